@@ -5,16 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from swarms_tot.errors import TreeOfThoughtsError
 from swarms_tot.models.base import Model, ModelSpec
-from swarms_tot.tree import (
-    Budget,
-    Example,
-    Rating,
-    Steps,
-    Thought,
-    ThoughtNode,
-    TreeOfThoughtsResult,
-    Verdict,
-)
+from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.tree import Budget, Example, Rating, Steps, Thought, ThoughtNode, Verdict
 
 if TYPE_CHECKING:
     from swarms_tot.agent import TreeOfThoughts

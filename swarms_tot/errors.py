@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from swarms_tot.tree import TreeOfThoughtsResult
+from typing import Any
 
 
 class TreeOfThoughtsError(Exception):
     """The base of all our errors."""
 
-    result: TreeOfThoughtsResult | None = None
-    """The tree so far, or None when the search had not begun."""
+    result: Any = None
+    """The `TreeOfThoughtsResult` so far, or None when the search had not begun."""
 
 
 class SettingsError(TreeOfThoughtsError, ValueError):

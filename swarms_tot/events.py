@@ -8,7 +8,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from swarms_tot.tree import Budget, Spend, Status, ToolCall, TreeOfThoughtsResult, Usage
+from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.tree import Budget, Spend, Status, ToolCall, Usage
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,8 +13,8 @@ from swarms.structs.groupchat import RESPOND_TOOL
 
 from swarms_tot.engine import Settings
 from swarms_tot.errors import ModelError, SettingsError
+from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.text import one_line
-from swarms_tot.tree import TreeOfThoughtsResult
 
 Json = dict[str, Any]
 

@@ -21,10 +21,11 @@ from swarms_tot.engine.task import Image
 from swarms_tot.errors import SettingsError
 from swarms_tot.events import Event, SearchFinished
 from swarms_tot.models import Model, ModelSpec
-from swarms_tot.subagents.prompts import SYSTEM_PROMPT, numbered
+from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.roles.prompts import SYSTEM_PROMPT, numbered
 from swarms_tot.text import brief
 from swarms_tot.threads import run_sync
-from swarms_tot.tree import Budget, Example, Rating, Steps, Thought, TreeOfThoughtsResult, Verdict
+from swarms_tot.tree import Budget, Example, Rating, Steps, Thought, Verdict
 
 SearchAlgorithm = Literal["bfs", "dfs", "best_first", "astar", "mcts"]
 GenerationStrategy = Literal["propose", "sample"]

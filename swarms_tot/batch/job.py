@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from swarms_tot.engine import Search, Settings
-from swarms_tot.models.calling.meter import Meter
-from swarms_tot.models.calling.store import MemoryStore
+from swarms_tot.engine.meter import Meter
+from swarms_tot.engine.store import MemoryStore
+from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.threads import run_sync
-from swarms_tot.tree import Budget, StopReason, ThoughtNode, TreeOfThoughtsResult, Usage
+from swarms_tot.tree import Budget, StopReason, ThoughtNode, Usage
 
 Amounts = dict[str, float]
 """By the names of a budget's fields."""

@@ -12,7 +12,8 @@ from swarms_tot.batch.purse import Purse
 from swarms_tot.batch.runners import ExecutorRunner, LoopRunner, Runner, Running
 from swarms_tot.engine import Settings
 from swarms_tot.errors import SettingsError, TreeOfThoughtsError
-from swarms_tot.tree import Budget, TreeOfThoughtsResult
+from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.tree import Budget
 
 DEFAULT_IN_FLIGHT = 32
 MAX_IN_FLIGHT = 10_000

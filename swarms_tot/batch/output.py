@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from swarms_tot.batch.tasklist import scratch_database, storable
 from swarms_tot.errors import FormatError
-from swarms_tot.tree.result import FORMAT_VERSION, TreeOfThoughtsResult
+from swarms_tot.result import FORMAT_VERSION, TreeOfThoughtsResult
 
 _OPENING = f'{{"format_version": {FORMAT_VERSION}, "id": "'.encode()
 """How every line that we write begins."""

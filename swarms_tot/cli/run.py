@@ -14,11 +14,11 @@ from swarms_tot.cli.flags import Flags
 from swarms_tot.engine import Search, Settings
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.local import DEMO_MODEL
+from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.tasks import story
 from swarms_tot.terminal import LiveTree, TerminalReviewer
 from swarms_tot.text import printable
 from swarms_tot.threads import run_sync
-from swarms_tot.tree import TreeOfThoughtsResult
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from swarms_tot.cli import codes
 from swarms_tot.cli.console import Stderr
+from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.terminal.words import brief, count, spending
-from swarms_tot.tree import Budget, Spend, TreeOfThoughtsResult, Usage
+from swarms_tot.tree import Budget, Spend, Usage
 
 FINISHED = ("verified", "solved", "unsolved")
 """The outcomes that are not done again."""

@@ -10,8 +10,8 @@ from typing import Any, TextIO
 from swarms_tot.cli import codes
 from swarms_tot.cli.files import check_writable, open_text
 from swarms_tot.errors import FormatError, SettingsError
+from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.text import one_line
-from swarms_tot.tree import TreeOfThoughtsResult
 
 
 def view(name: str, output: Path | None, label: str | None, line: int | None, mermaid: bool) -> int:

@@ -1,8 +1,8 @@
 """How many model calls some settings can make."""
 
+from swarms_tot.engine.calls.retry import most_requests
 from swarms_tot.engine.settings import Settings
-from swarms_tot.models.calling.retry import most_requests
-from swarms_tot.subagents.tools import MAX_TOOL_ROUNDS
+from swarms_tot.roles.toolbox import MAX_TOOL_ROUNDS
 from swarms_tot.tree.growth import MAX_ASKS, MAX_CHILDREN, MAX_NODES
 
 

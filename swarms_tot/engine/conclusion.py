@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel
 
 from swarms_tot.engine.settings import Settings
+from swarms_tot.roles.writers import Answerer, parse_answer
 from swarms_tot.strategies.base import worth
-from swarms_tot.subagents.writers import Answerer, parse_answer
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
 

@@ -1,20 +1,20 @@
 """Fills each slot of one search with a sub-agent or the user's code, as the settings say."""
 
+from swarms_tot.engine.calls.caller import Caller
+from swarms_tot.engine.calls.sender import Sender
 from swarms_tot.engine.settings import Settings
+from swarms_tot.engine.store import Store
 from swarms_tot.engine.task import Task
-from swarms_tot.models.calling.caller import Caller
-from swarms_tot.models.calling.sender import Sender
-from swarms_tot.models.calling.store import Store
 from swarms_tot.models.route import Route
+from swarms_tot.roles.base import SubAgent
+from swarms_tot.roles.code import CodeEvaluator, CodeGenerator
+from swarms_tot.roles.evaluators import BatchValuer, Valuer, Voter
+from swarms_tot.roles.generators import ModelGenerator
+from swarms_tot.roles.review import Reviewed
+from swarms_tot.roles.slots import Evaluator, Generator
+from swarms_tot.roles.toolbox import Toolbox
+from swarms_tot.roles.writers import Answerer, Planner
 from swarms_tot.strategies.base import Policy
-from swarms_tot.subagents.base import SubAgent
-from swarms_tot.subagents.code import CodeEvaluator, CodeGenerator
-from swarms_tot.subagents.evaluators import BatchValuer, Valuer, Voter
-from swarms_tot.subagents.generators import ModelGenerator
-from swarms_tot.subagents.review import Reviewed
-from swarms_tot.subagents.slots import Evaluator, Generator
-from swarms_tot.subagents.tools import Toolbox
-from swarms_tot.subagents.writers import Answerer, Planner
 from swarms_tot.tree.growth import Tree
 from swarms_tot.workers import Workers
 

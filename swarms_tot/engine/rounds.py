@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
+from swarms_tot.engine.calls.sender import Sender
 from swarms_tot.engine.checks import Checks
 from swarms_tot.engine.conclusion import is_rated_a_solution
 from swarms_tot.engine.crew import Crew
 from swarms_tot.engine.settings import Settings
 from swarms_tot.errors import CallFailedError
 from swarms_tot.events import StagesPlanned
-from swarms_tot.models.calling.sender import Sender
+from swarms_tot.roles.slots import Judgement, Proposal
 from swarms_tot.strategies import STRATEGIES
 from swarms_tot.strategies.base import Action, Expand, Finish, Guess, Plan, Rate, Rounds
 from swarms_tot.strategies.escalation import guess_first
-from swarms_tot.subagents.slots import Judgement, Proposal
 from swarms_tot.tree import StopReason, Thought, ThoughtNode
 from swarms_tot.tree.growth import Tree
 

@@ -7,19 +7,20 @@ from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from typing import Any
 
 from swarms_tot.engine.broadcast import Broadcast, Listener
+from swarms_tot.engine.calls.sender import Sender
 from swarms_tot.engine.conclusion import Conclusion
 from swarms_tot.engine.crew import Crew
 from swarms_tot.engine.identity import describe
+from swarms_tot.engine.journal import Journal
+from swarms_tot.engine.meter import Meter
 from swarms_tot.engine.rounds import Player
 from swarms_tot.engine.settings import Settings
+from swarms_tot.engine.store import MemoryStore, Store
 from swarms_tot.engine.task import Image, read_task
 from swarms_tot.errors import SettingsError, TreeOfThoughtsError
 from swarms_tot.events import Event, SearchFinished, SearchStarted
-from swarms_tot.models.calling.journal import Journal
-from swarms_tot.models.calling.meter import Meter
-from swarms_tot.models.calling.sender import Sender
-from swarms_tot.models.calling.store import MemoryStore, Store
-from swarms_tot.tree import StopReason, TreeOfThoughtsResult
+from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.tree import StopReason
 from swarms_tot.tree.growth import Tree
 
 

@@ -23,9 +23,9 @@ from swarms_tot.models.base import Model, ModelSpec
 from swarms_tot.models.resolve import resolve
 from swarms_tot.models.route import Route
 from swarms_tot.models.runner import is_agent
+from swarms_tot.roles.prompts import SYSTEM_PROMPT
+from swarms_tot.roles.tool import Tool
 from swarms_tot.strategies import STRATEGIES
-from swarms_tot.subagents.prompts import SYSTEM_PROMPT
-from swarms_tot.subagents.tools import Tool
 from swarms_tot.text import brief
 from swarms_tot.tree import Budget, Example
 

@@ -10,7 +10,8 @@ from swarms_tot.errors import SettingsError
 from swarms_tot.learn.files import replacing
 from swarms_tot.learn.labels import Label, label_tree
 from swarms_tot.learn.results import Results, each_result
-from swarms_tot.tree import ThoughtNode, TreeOfThoughtsResult
+from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.tree import ThoughtNode
 
 FORMAT_VERSION = 1
 MIN_WEIGHT = 0.5

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from swarms_tot.tree import ThoughtNode, TreeOfThoughtsResult
+from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.node import Judge
 
 Basis = Literal["won", "rejected", "explored", "rated"]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from swarms_tot.errors import FormatError, SettingsError
-from swarms_tot.tree import TreeOfThoughtsResult
+from swarms_tot.result import TreeOfThoughtsResult
 
 MAX_RESULT_CHARS = 1_000_000_000
 """Above what the largest tree takes."""

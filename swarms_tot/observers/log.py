@@ -5,8 +5,8 @@ from __future__ import annotations
 from loguru import logger
 
 from swarms_tot import events
+from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.text import one_line
-from swarms_tot.tree import TreeOfThoughtsResult
 
 _LINE_WIDTH = 400
 

@@ -9,8 +9,9 @@ from opentelemetry import trace
 from opentelemetry.trace import Span, SpanKind, StatusCode, TracerProvider
 
 from swarms_tot import events
+from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.text import one_line
-from swarms_tot.tree import TreeOfThoughtsResult, Usage
+from swarms_tot.tree import Usage
 
 # A model's name starts with litellm's word for its provider, where the conventions may have another.
 _PROVIDERS = {

@@ -11,9 +11,10 @@ from rich.live import Live
 from rich.text import Text
 
 from swarms_tot import events
+from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.terminal.outline import Outline
 from swarms_tot.terminal.words import brief, count, plain, spending, verdict
-from swarms_tot.tree import Budget, Spend, TreeOfThoughtsResult
+from swarms_tot.tree import Budget, Spend
 
 FRAMES_PER_SECOND = 5
 PLAIN_LINES = 200

@@ -3,8 +3,9 @@
 from rich.console import Console
 from rich.text import Text
 
+from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.text import one_line, printable
-from swarms_tot.tree import Budget, Spend, TreeOfThoughtsResult
+from swarms_tot.tree import Budget, Spend
 
 
 def plain(console: Console, text: str, style: str = "") -> Text:

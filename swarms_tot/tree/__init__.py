@@ -1,10 +1,9 @@
-"""Plain, serialisable data: what a search is given, what it grows and what it returns."""
+"""Plain, serialisable data: what a search is given, and what it grows."""
 
 from swarms_tot.tree.budget import Budget
 from swarms_tot.tree.node import Status, ThoughtNode
-from swarms_tot.tree.result import StopReason, TreeOfThoughtsResult
 from swarms_tot.tree.usage import Spend, Usage
-from swarms_tot.tree.values import Example, Mark, Rating, Steps, Thought, ToolCall, Verdict
+from swarms_tot.tree.values import Example, Mark, Rating, Steps, StopReason, Thought, ToolCall, Verdict
 
 __all__ = [
     "Budget",
@@ -18,7 +17,6 @@ __all__ = [
     "Thought",
     "ThoughtNode",
     "ToolCall",
-    "TreeOfThoughtsResult",
     "Usage",
     "Verdict",
 ]

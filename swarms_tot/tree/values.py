@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any, Literal, Self
 
 from swarms_tot.errors import SettingsError
+from swarms_tot.text import brief
+
+StopReason = Literal["solved", "exhausted", "budget", "cancelled", "error"]
 
 
 class Steps(tuple[str, ...]):
@@ -35,11 +39,17 @@ class Verdict:
     reason: str | None = None
     state: Any = None
     answer: str | None = None
+    score: float | None = None
 
     @classmethod
-    def invalid(cls, reason: str = "") -> Verdict:
-        """The step is wrong. The model is shown `reason` when it is asked for other steps."""
-        return cls("invalid", str(reason) or None)
+    def invalid(cls, reason: str = "", *, score: float | None = None) -> Verdict:
+        """The step is wrong. The model is shown `reason` when it is asked for other steps.
+
+        `score` is partial credit from 0 to 1, such as the share of tests passed.
+        """
+        if score is not None and not (isinstance(score, Real) and 0 <= score <= 1):
+            raise SettingsError(f"A verdict's score must be from 0 to 1, not {brief(score)}.")
+        return cls("invalid", str(reason) or None, score=None if score is None else float(score))
 
     @classmethod
     def valid(cls, state: Any = None) -> Verdict:

@@ -10,7 +10,7 @@ import pytest
 from swarms_tot import Budget, Example, Thought, Verdict
 from swarms_tot.errors import InvalidReplyError
 from swarms_tot.models import FunctionCall
-from swarms_tot.subagents.tools import MAX_TOOL_ROUNDS
+from swarms_tot.roles.toolbox import MAX_TOOL_ROUNDS
 from swarms_tot.testing import ScriptedModel, paths_in
 from tests.support.searching import ALGORITHMS, Lock, asked, find, nodes, search
 

@@ -4,7 +4,7 @@ import re
 from swarms_tot.models import Request
 from swarms_tot.models.reading import function_for
 from swarms_tot.models.resolve import resolve
-from swarms_tot.subagents.schemas import FinalAnswer
+from swarms_tot.roles.schemas import FinalAnswer
 
 TURNS = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "What is 6 x 7?"}]
 PATH = ["go left", "go down"]

@@ -6,7 +6,7 @@ from swarms_tot.models import FunctionCall, Reply
 from swarms_tot.models.provider.replies import reply_from
 from swarms_tot.models.reading import read_call
 from swarms_tot.models.secrets import Secrets
-from swarms_tot.subagents.schemas import FinalAnswer
+from swarms_tot.roles.schemas import FinalAnswer
 
 
 @pytest.mark.parametrize(

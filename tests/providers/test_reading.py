@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, RootModel
 from swarms_tot.errors import InvalidReplyError
 from swarms_tot.models import FunctionCall, Reply
 from swarms_tot.models.reading import MAX_REPLY_CHARACTERS, find_calls, function_for, read_call
-from swarms_tot.subagents.schemas import EvaluateThought, FinalAnswer, ProposeThoughts, ballot_of
+from swarms_tot.roles.schemas import EvaluateThought, FinalAnswer, ProposeThoughts, ballot_of
 
 LEFT = '{"thoughts": [{"content": "go left"}]}'
 

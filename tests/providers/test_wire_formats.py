@@ -9,7 +9,7 @@ from swarms_tot import errors
 from swarms_tot.models import Price
 from swarms_tot.models.reading import function_for, read_call
 from swarms_tot.models.resolve import resolve
-from swarms_tot.subagents.schemas import FinalAnswer, ProposeThoughts
+from swarms_tot.roles.schemas import FinalAnswer, ProposeThoughts
 from swarms_tot.tree import Usage
 from tests.providers.helpers import TURNS, complete, model_at, request
 from tests.support.server import KEY, Response, Server, call, fail, say

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from swarms_tot.tree import TreeOfThoughtsResult
+from swarms_tot.result import TreeOfThoughtsResult
 from tests.viewer.trees import HOSTILE, HOSTILE_SHOWN, Tree, bushy, chain, every_status, with_text
 
 

@@ -2,7 +2,8 @@
 
 import random
 
-from swarms_tot.tree import Mark, Spend, ThoughtNode, ToolCall, TreeOfThoughtsResult, Usage
+from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.tree import Mark, Spend, ThoughtNode, ToolCall, Usage
 
 HOSTILE = "</script><img src=x onerror=alert(1)><!-- <script> $data \x1b[31mred \ud83d \u202e"
 HOSTILE_SHOWN = "</script><img src=x onerror=alert(1)><!-- <script> $data \\x1b[31mred \\ud83d \\u202e"

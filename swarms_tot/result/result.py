@@ -6,11 +6,9 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from swarms_tot.tree.node import ThoughtNode
+from swarms_tot.tree import StopReason, ThoughtNode
 
 FORMAT_VERSION = 1
-
-StopReason = Literal["solved", "exhausted", "budget", "cancelled", "error"]
 
 
 @dataclass
@@ -92,7 +90,7 @@ class TreeOfThoughtsResult:
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> TreeOfThoughtsResult:
         """Read what `to_dict` wrote, ours or that of `swarms.TreeOfThoughts`."""
-        from swarms_tot.tree.loading import read_result  # Pydantic is slow to import.
+        from swarms_tot.result.loading import read_result  # Pydantic is slow to import.
 
         return cls(**read_result(data, FORMAT_VERSION))
 

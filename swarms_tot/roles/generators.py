@@ -7,10 +7,10 @@ from typing import Any
 
 from swarms_tot.models import Reply
 from swarms_tot.models.reading import find_calls
-from swarms_tot.subagents import prompts, schemas
-from swarms_tot.subagents.base import Shot, SubAgent, arguments
-from swarms_tot.subagents.slots import Proposal
-from swarms_tot.subagents.tools import MAX_CALLS_PER_ROUND, MAX_TOOL_ROUNDS, Toolbox
+from swarms_tot.roles import prompts, schemas
+from swarms_tot.roles.base import Shot, SubAgent, arguments
+from swarms_tot.roles.slots import Proposal
+from swarms_tot.roles.toolbox import MAX_CALLS_PER_ROUND, MAX_TOOL_ROUNDS, Toolbox
 from swarms_tot.tree import Example, Steps, Thought, ThoughtNode, ToolCall
 from swarms_tot.tree.growth import Tree
 from swarms_tot.workers import Workers

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from swarms_tot.models.calling.journal import Journal
-from swarms_tot.models.calling.meter import Meter
-from swarms_tot.subagents.code import as_score
-from swarms_tot.subagents.slots import Evaluator, Judgement
+from swarms_tot.engine.journal import Journal
+from swarms_tot.engine.meter import Meter
+from swarms_tot.roles.code import as_score
+from swarms_tot.roles.slots import Evaluator, Judgement
 from swarms_tot.tree import Rating, Steps, ThoughtNode
 from swarms_tot.workers import Workers
 

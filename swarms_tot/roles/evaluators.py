@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from swarms_tot.subagents import prompts, schemas
-from swarms_tot.subagents.base import Shot, SubAgent
-from swarms_tot.subagents.slots import Judgement
+from swarms_tot.roles import prompts, schemas
+from swarms_tot.roles.base import Shot, SubAgent
+from swarms_tot.roles.slots import Judgement
 from swarms_tot.tree import Example, Mark, Rating, ThoughtNode
 from swarms_tot.tree.growth import Tree
 from swarms_tot.tree.node import by_parent

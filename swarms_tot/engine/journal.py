@@ -8,8 +8,8 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from swarms_tot.models.calling.meter import Meter
-from swarms_tot.models.calling.store import MemoryStore, Store, digest
+from swarms_tot.engine.meter import Meter
+from swarms_tot.engine.store import MemoryStore, Store, digest
 
 FLUSH_SECONDS = 1.0
 

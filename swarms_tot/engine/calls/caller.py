@@ -2,24 +2,19 @@
 
 import asyncio
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
+from swarms_tot.engine.calls.failover import Failover
+from swarms_tot.engine.calls.sender import OverBudget, Reader, Sender
+from swarms_tot.engine.store import Store, digest
 from swarms_tot.errors import (
     CallFailedError,
-    ContextWindowError,
     InvalidReplyError,
-    ModelError,
     TransientError,
 )
-from swarms_tot.models.base import Model, Request
-from swarms_tot.models.calling import retry
-from swarms_tot.models.calling.sender import OverBudget, Reader, Sender
-from swarms_tot.models.calling.store import Store, digest
+from swarms_tot.models.base import Request
 from swarms_tot.models.route import Route
-from swarms_tot.tree import Spend
-
-REASK = "Your last reply could not be used: {error}\nCall {name} again, with whole and valid arguments."
 
 MAX_FAILED_CALLS = 3
 """When this many different calls in a row fail through all their retries, the provider is down."""
@@ -40,8 +35,7 @@ class Caller:
     def __init__(self, route: Route, sender: Sender, cache: Store | None, slots: asyncio.Semaphore) -> None:
         self.route = route
         self._sender, self._cache, self._slots = sender, cache, slots
-        self._working = list(route.models)
-        self._first_failure: str | None = None
+        self._failover = Failover(route, sender)
         self._failed_prompts: set[str] = set()
 
     async def call(self, request: Request, read: Reader) -> Outcome:
@@ -72,7 +66,7 @@ class Caller:
                 return {"value": value}
         try:
             async with self._slots:
-                value, spend = await self._fall_back(request, read)
+                value, spend = await self._failover.send(request, read)
         except InvalidReplyError:
             if request.role != "evaluator":
                 raise  # It may end the search, so a resumed one must try it again.
@@ -80,48 +74,3 @@ class Caller:
         if self._cache:
             self._cache.put({name: value})
         return {"value": value, "tokens": spend.usage.total_tokens, "cost_usd": spend.cost_usd}
-
-    async def _fall_back(self, request: Request, read: Reader) -> tuple[Any, Spend]:
-        *earlier, last = self._working
-        for model in earlier:
-            try:
-                if model in self._working:
-                    return await self._retry(model, request, read)
-            except (InvalidReplyError, ContextWindowError):
-                pass  # The trouble is with this request, so the model keeps its place.
-            except ModelError as error:
-                self._working = [other for other in self._working if other is not model]
-                self._first_failure = self._first_failure or str(error)
-        try:
-            return await self._retry(last, request, read)
-        except ModelError as error:
-            if self._first_failure:
-                error.args = (f"{error} It stood in after this: {self._first_failure}",)
-            raise
-
-    async def _retry(self, model: Model, request: Request, read: Reader) -> tuple[Any, Spend]:
-        asked = request
-
-        async def attempt() -> tuple[Any, Spend]:
-            nonlocal asked
-            try:
-                return await self._sender.send(model, asked, read)
-            except InvalidReplyError as error:
-                asked = _with_note(request, REASK.format(error=error, name=request.functions[0].name))
-                raise
-
-        try:
-            return await retry.attempts(self.route.retries)(attempt)
-        except InvalidReplyError as error:
-            raise InvalidReplyError(
-                f"{model.name} gave no usable reply in {1 + retry.MAX_REASKS} tries. If it was cut off, raise "
-                f'max_tokens; otherwise use a model that can call functions. It was last told: "{error}"'
-            ) from None
-
-
-def _with_note(request: Request, note: str) -> Request:
-    """The note joins the last turn, because some providers refuse two user turns in a row."""
-    *earlier, last = request.messages
-    content = last["content"]
-    content = f"{content}\n\n{note}" if isinstance(content, str) else [*content, {"type": "text", "text": note}]
-    return replace(request, messages=[*earlier, {**last, "content": content}])

@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from swarms_tot.engine.journal import Journal
 from swarms_tot.errors import CallbackError
-from swarms_tot.models.calling.journal import Journal
-from swarms_tot.subagents.slots import Judgement, Proposal
+from swarms_tot.roles.slots import Judgement, Proposal
 from swarms_tot.tree import Mark, Rating, Steps, Thought, ThoughtNode
 from swarms_tot.workers import Workers
 

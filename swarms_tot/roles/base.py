@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from swarms_tot.engine.calls.caller import Caller, Outcome
+from swarms_tot.engine.calls.sender import Reader
 from swarms_tot.models import Function, Reply, Request
-from swarms_tot.models.calling.caller import Caller, Outcome
-from swarms_tot.models.calling.sender import Reader
 from swarms_tot.models.reading import function_for, read_call
 from swarms_tot.tree import ThoughtNode
 

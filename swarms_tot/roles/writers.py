@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from swarms_tot.errors import CallFailedError, InvalidReplyError
 from swarms_tot.models import Reply
 from swarms_tot.models.reading import function_for, read_arguments, read_call
-from swarms_tot.subagents import prompts, schemas
-from swarms_tot.subagents.base import SubAgent, arguments
+from swarms_tot.roles import prompts, schemas
+from swarms_tot.roles.base import SubAgent, arguments
 from swarms_tot.tree import ThoughtNode
 
 

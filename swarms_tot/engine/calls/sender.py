@@ -5,12 +5,12 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
+from swarms_tot.engine.calls import retry
+from swarms_tot.engine.journal import Journal
+from swarms_tot.engine.meter import Meter, Ticket
 from swarms_tot.errors import CallbackError, CallTimeoutError, ModelError, TransientError, TreeOfThoughtsError
 from swarms_tot.events import CallFinished, CallStarted, Event
 from swarms_tot.models.base import Model, Reply, Request, estimate_tokens
-from swarms_tot.models.calling import retry
-from swarms_tot.models.calling.journal import Journal
-from swarms_tot.models.calling.meter import Meter, Ticket
 from swarms_tot.tree import Spend, Usage
 
 Reader = Callable[[Reply], Any]

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from swarms_tot.errors import FormatError
 from swarms_tot.tree.node import Judge, Status, ThoughtNode
-from swarms_tot.tree.values import Mark, ToolCall
+from swarms_tot.tree.values import Mark, StopReason, ToolCall
 
 
 class _Stored(BaseModel):
@@ -52,7 +52,7 @@ class _Result(_Stored):
     usage: dict[str, int]
     tree: Any
     verified: bool = False
-    stop_reason: Literal["solved", "exhausted", "budget", "cancelled", "error"] = "exhausted"
+    stop_reason: StopReason = "exhausted"
     error: str | None = None
     route: Literal["search", "direct"] = "search"
     stages: list[str] | None = None
