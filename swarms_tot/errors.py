@@ -43,6 +43,10 @@ class ModelError(TreeOfThoughtsError, RuntimeError):
 
     kind = "model_error"
     """The name under which `result.faults` counts it."""
+    usage: Any = None
+    """The `Usage` that the provider says it billed for the failed request, or None if it gave no count."""
+    maybe_billed: bool = False
+    """Whether it may have been billed though no count came: a connection dropped, a timeout, a garbled 200."""
 
 
 class AuthenticationError(ModelError):
@@ -67,6 +71,13 @@ class ContextWindowError(ModelError):
     """The prompt is longer than the model can read."""
 
     kind = "context_window"
+
+
+class OutputCapError(ModelError):
+    """Reasoning filled `max_tokens` before any answer was written. Under a cap that a budget lowered, that ends it."""
+
+    kind = "output_cap"
+    maybe_billed = True
 
 
 class CertificateError(ModelError):
@@ -106,6 +117,7 @@ class CallTimeoutError(TransientError):
     """No reply came in time."""
 
     kind = "timeout"
+    maybe_billed = True
 
 
 class UnreachableError(ModelError):

@@ -83,7 +83,7 @@ class Meter:
             self.exhausted = True
             return None
         worst = Usage(read, int(cap))
-        usd = model.price.of(worst) if model.price else 0.0
+        usd = model.price.worst(read).of(worst) if model.price else 0.0
         return Ticket(replace(request, max_tokens=int(cap)), worst.total_tokens, usd, cap < wanted)
 
     def admit(self, ticket: Ticket) -> bool:
@@ -151,7 +151,8 @@ class Meter:
         room = math.inf
         if self.budget.tokens is not None:
             room = self.budget.tokens - self._tokens - read
-        if self.budget.usd is not None and (price := model.price):
+        if self.budget.usd is not None and model.price:
+            price = model.price.worst(read)
             left = self.budget.usd - self._usd - price.of(Usage(read))
             if left < 0:
                 return 0

@@ -36,6 +36,8 @@ class Request:
     """A cap that a budget needs kept, reasoning included. It replaces the model's own."""
     sample: int = 0
     """Tells apart requests that are otherwise the same, and so should get different replies."""
+    shared: int = 0
+    """How many characters at the start of the last turn's text are the same in all requests of the search."""
 
     @property
     def prompt(self) -> str:
@@ -76,6 +78,10 @@ class Price(NamedTuple):
         cached = 0 if self.cached_input is None else min(usage.cached_tokens, usage.input_tokens)
         read = (usage.input_tokens - cached) * self.input + cached * (self.cached_input or 0)
         return (read + usage.output_tokens * self.output) / 1e6
+
+    def worst(self, input_tokens: int) -> Price:
+        """The highest rates at which a request of up to this much input can be billed. Budgets set these aside."""
+        return self
 
 
 class Model(ABC):
