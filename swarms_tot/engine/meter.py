@@ -19,6 +19,7 @@ class Ticket:
     """An admitted request, and what is set aside for it."""
 
     request: Request
+    model: Model
     tokens: int = 0
     usd: float = 0.0
     is_last: bool = False
@@ -29,6 +30,8 @@ class Meter:
     def __init__(self, budget: Budget, keep_answer_call: bool = False) -> None:
         self.budget = budget
         self.by_role: dict[str, Spend] = {}
+        self.by_model: dict[str, Spend] = {}
+        """By the model's name. It lacks what a checkpoint of release 1.0 carried over."""
         self.total = Spend()
         self.faults: Counter[str] = Counter()
         self.estimated = False
@@ -72,7 +75,7 @@ class Meter:
         if not self._has_call(request.role):
             return None
         if self.budget.tokens is None and self.budget.usd is None:
-            return Ticket(request)
+            return Ticket(request, model)
         read = model.count_tokens(request)
         wanted = model.max_tokens or max(DEFAULT_OUTPUT_CAP, model.min_tokens)
         # Requests in flight rarely use all that they hold, so wait for them before lowering the cap.
@@ -84,12 +87,12 @@ class Meter:
             return None
         worst = Usage(read, int(cap))
         usd = model.price.worst(read).of(worst) if model.price else 0.0
-        return Ticket(replace(request, max_tokens=int(cap)), worst.total_tokens, usd, cap < wanted)
+        return Ticket(replace(request, max_tokens=int(cap)), model, worst.total_tokens, usd, cap < wanted)
 
     def admit(self, ticket: Ticket) -> bool:
         if not self._has_call(ticket.request.role):
             return False
-        self._add(ticket.request.role, Spend(calls=1))
+        self._add(ticket.request.role, ticket.model, Spend(calls=1))
         self._held_tokens += ticket.tokens
         self._held_usd += ticket.usd
         self._in_flight += 1
@@ -102,12 +105,12 @@ class Meter:
         if spend is not None:
             self._held_tokens -= ticket.tokens
             self._held_usd -= ticket.usd
-            self._add(ticket.request.role, spend)
+            self._add(ticket.request.role, ticket.model, spend)
             self.paid_now += spend.usage
 
-    def admit_cache_hit(self, role: str) -> bool:
+    def admit_cache_hit(self, role: str, model: Model) -> bool:
         if admitted := self._has_call(role):
-            self._add(role, Spend(cached_calls=1))
+            self._add(role, model, Spend(cached_calls=1))
         return admitted
 
     def admit_tool_call(self) -> bool:
@@ -118,6 +121,7 @@ class Meter:
     def snapshot(self) -> dict[str, Any]:
         return {
             "by_role": {role: spend.to_dict() for role, spend in self.by_role.items()},
+            "by_model": {name: spend.to_dict() for name, spend in self.by_model.items()},
             "faults": dict(self.faults),
             "estimated": self.estimated,
             "tool_calls": self._tool_calls,
@@ -127,15 +131,17 @@ class Meter:
         }
 
     def restore(self, snapshot: dict[str, Any]) -> None:
-        for role, spend in snapshot["by_role"].items():
-            self._add(role, Spend.from_dict(spend))
+        self.by_role = {role: Spend.from_dict(spend) for role, spend in snapshot["by_role"].items()}
+        self.by_model = {name: Spend.from_dict(spend) for name, spend in snapshot.get("by_model", {}).items()}
+        self.total = sum(self.by_role.values(), Spend())
         self.faults.update(snapshot["faults"])
         self.estimated, self._tool_calls = snapshot["estimated"], snapshot["tool_calls"]
         self._held_tokens, self._held_usd = snapshot["held_tokens"], snapshot["held_usd"]
         self._began -= snapshot["seconds"]
 
-    def _add(self, role: str, spend: Spend) -> None:
+    def _add(self, role: str, model: Model, spend: Spend) -> None:
         self.by_role[role] = self.by_role.get(role, Spend()) + spend
+        self.by_model[model.name] = self.by_model.get(model.name, Spend()) + spend
         self.total += spend
 
     def _has_call(self, role: str) -> bool:

@@ -7,10 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from swarms_tot import Budget, Verdict
-from swarms_tot.engine import Settings, max_calls
+from swarms_tot.engine import Search, Settings, max_calls
 from swarms_tot.errors import CallFailedError, CallTimeoutError, RateLimitError, SettingsError, TransientError
 from swarms_tot.models import Price, Reply
 from swarms_tot.testing import ScriptedModel
+from swarms_tot.threads import run_sync
+from swarms_tot.tree import Spend
 from tests.support.searching import ALGORITHMS, Lock, asked, nodes, search, timeless
 
 PRICE = (2.0, 10.0)
@@ -153,6 +155,26 @@ def test_usage_and_cost_by_role_and_by_node():
     assert roles["evaluator"]["cost_usd"] == pytest.approx(roles["evaluator"]["total_tokens"] * 10 / 1e6)
     assert result.cost_usd == pytest.approx(sum(spend["cost_usd"] for spend in roles.values()))
     assert result.cost_usd == pytest.approx(sum(node.cost_usd for node in nodes(result)))
+
+
+def test_the_meter_keeps_each_models_spend(tmp_path):
+    writer, judge = ScriptedModel(price=(1, 1)), ScriptedModel(price=(10, 10))
+    judge.name = "judge"
+
+    def meter(**stores):
+        checkpoint = stores.pop("checkpoint", None)
+        job = Search(Settings(model=writer, evaluator_model=judge, max_depth=1, **stores), "Go.", checkpoint=checkpoint)
+        run_sync(job.run())
+        return job.meter
+
+    paid = meter(cache=tmp_path / "cache", checkpoint=tmp_path / "run")
+    assert paid.by_model == {
+        "judge": paid.by_role["evaluator"],
+        "scripted": paid.by_role["generator"] + paid.by_role["answer"],
+    }
+    assert meter(checkpoint=tmp_path / "run").by_model == paid.by_model
+    cached = meter(cache=tmp_path / "cache").by_model
+    assert cached == {"judge": Spend(cached_calls=3), "scripted": Spend(cached_calls=2)}
 
 
 def test_an_unknown_price():

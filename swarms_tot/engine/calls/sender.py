@@ -58,7 +58,7 @@ class Sender:
             self._finished(number, model, request, reply.output, spend or Spend(), fault or None)
 
     def count_cache_hit(self, model: Model, request: Request, output: str) -> None:
-        if not self.meter.admit_cache_hit(request.role):
+        if not self.meter.admit_cache_hit(request.role, model):
             raise OverBudget
         number = next(self._ids)
         self.emit(CallStarted(number, request.role, model.name, request.messages))
