@@ -1,0 +1,87 @@
+"""Which answers count as one."""
+
+from decimal import Decimal
+from itertools import combinations
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from swarms_tot.answers import plain_form
+
+# Each row is one answer, and no two rows are the same.
+ANSWERS = [
+    ["1000", "1,000", "1000.0", "+1000", "1e3", "1E+3", " 1,000.00. ", "1{,}000", r"1,\!000"],
+    [".5", "0.5", "0.50", "5e-1", "+.5"],
+    ["5", "5.", "5.0", "005", "5?"],
+    ["-5", "−5", "-5.0"],
+    ["0", "-0", "0.00", "0e99"],
+    ["5!", "5!."],
+    ["5!!"],
+    ["n!"],
+    ["n"],
+    ["12"],
+    ["1,2", "1, 2"],
+    ["1 2", "1\n2"],
+    ["1.2"],
+    ["(1,200)", "( 1, 200 )"],
+    ["(1200)"],
+    ["1200", "1,200"],
+    ["3.10.1"],
+    ["3.1.1"],
+    ["v1.10"],
+    ["v1.1"],
+    ["0101"],
+    ["101"],
+    ["13:05"],
+    ["13:5"],
+    ["0.333...", "0.333…"],
+    ["0.333"],
+    ["2²"],
+    ["22"],
+    ["1e999999999", "10e999999998"],
+    ["1e999999998"],
+    ["1e" + "9" * 5000],
+    ["9" * 5000],
+    ["9" * 4999 + "8"],
+    ["Paris", "paris.", " PARIS!\n"],
+    ["Café", "cafe\u0301"],
+    ["It costs $1,250.50.", "it costs $ 1250.5"],
+    ["5 km", "5km", "5.0 KM"],
+    ["x + 1", "x+1"],
+    ["now here"],
+    ["nowhere"],
+    ["?"],
+    ["!"],
+    ["", " "],
+]
+
+
+@pytest.mark.parametrize("spellings", ANSWERS, ids=lambda row: row[0][:20])
+def test_spellings_of_one_answer_are_one(spellings):
+    assert len({plain_form(spelling) for spelling in spellings}) == 1
+
+
+def test_different_answers_stay_apart():
+    forms = [(row[0], plain_form(row[0])) for row in ANSWERS]
+    assert [(a, b) for (a, first), (b, second) in combinations(forms, 2) if first == second] == []
+
+
+numbers = st.builds(lambda n, e: Decimal(f"{n}e{e}"), st.integers(-(10**40), 10**40), st.integers(-40, 40))
+
+
+@given(numbers, st.sampled_from(["f", ",f", "+f", "e", "E", ".45f"]))
+def test_a_number_keeps_its_value_and_loses_its_spelling(number, style):
+    form = plain_form(format(number, style))
+    assert form == plain_form(str(number))
+    assert Decimal(form.replace(" ", "")) == number
+
+
+@given(st.lists(st.text("abcXYZé019+-/()", min_size=1), min_size=1), st.sampled_from(["  ", "\n", "\t", "\xa0"]))
+def test_case_spacing_and_a_full_stop_do_not_count(words, space):
+    assert plain_form(space + space.join(words).swapcase() + ".") == plain_form(" ".join(words))
+
+
+@given(st.text() | st.text("0123456789.,e+-!() "))
+def test_any_text_has_a_form_that_is_blank_only_if_it_is(text):
+    assert bool(plain_form(text)) == bool(text.strip())
