@@ -1,0 +1,6 @@
+"""Ready-made checks: run a program on an answer, or compare two answers as mathematics."""
+
+from swarms_tot.checks.commands import CommandCheck, command
+from swarms_tot.checks.mathematics import same_math
+
+__all__ = ["CommandCheck", "command", "same_math"]

@@ -1,0 +1,206 @@
+"""A program as the check of an answer."""
+
+import asyncio
+import errno
+import math
+import os
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+
+from swarms_tot.checks import environment, feedback, judging, staging
+from swarms_tot.checks.process import Scratch
+from swarms_tot.errors import SettingsError
+from swarms_tot.text import brief, one_line
+from swarms_tot.threads import in_thread
+from swarms_tot.tree import Verdict
+
+PathName = str | os.PathLike[str]
+
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\$`])*"|\\.""")
+_SHELL_SYNTAX = re.compile(r"[|&;<>()$`*?~\n]|^\s*\w+=|^\s*(?:!|exit|exec|cd)\s")
+_FENCED = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+([^\s`]*+)[^\n`]*+\n(.*\n)[ \t]*\1", re.DOTALL)
+_TEST_FILES = ("test_*.py", "*_test.py", "conftest.py", "tests/**", "test/**")
+_PYTEST_SETTINGS = (
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    ".pytest.toml",
+    "pyproject.toml",
+    "tox.ini",
+    "setup.cfg",
+)
+
+
+def command(
+    command: str | Sequence[PathName],
+    *,
+    file: PathName | None = None,
+    timeout: float = 60,
+    folder: PathName | None = ".",
+    env: Mapping[str, str] | None = None,
+) -> "CommandCheck":
+    """A check that passes when a program exits with status 0, and otherwise gives its output as feedback.
+
+    It is no sandbox: code that a model wrote runs with all of your rights.
+
+    Args:
+        command: A line as you would type it, or a list of its words. The answer is never put in it.
+        file: Where the answer is written, within the copy of `folder`. With none, it goes to standard input.
+        timeout: Seconds until the program and all that it started are killed, and the answer fails.
+        folder: Each check runs in its own temporary copy of this. None gives it an empty folder.
+        env: Variables to add. Of your own, the program sees only a few, such as PATH and HOME.
+    """
+    if os.name != "posix":
+        raise SettingsError("checks.command needs Linux or macOS. On Windows, run it under WSL.")
+    try:
+        line = command if isinstance(command, str) else tuple(os.fspath(word) for word in command)
+        words = _words(line)
+    except (TypeError, ValueError) as error:
+        raise SettingsError(f"The command must be a line or a list of words, with closed quotes: {error}.") from None
+    if not words or not words[0]:
+        raise SettingsError('The command is empty. Give one such as "pytest -q".')
+    if file is not None and (Path(file).is_absolute() or ".." in Path(file).parts or not Path(file).name):
+        raise SettingsError(f'file must be a relative path such as "src/slug.py", with no "..", not {brief(file)}.')
+    if not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
+        raise SettingsError(f"timeout must be a number of seconds above 0, not {brief(timeout)}.")
+    if folder is not None and not os.path.isdir(folder := os.path.expanduser(folder)):
+        raise SettingsError(f"There is no folder {brief(folder)} for the command to run in.")
+    return CommandCheck(
+        line,
+        None if file is None else Path(file).as_posix(),
+        float(timeout),
+        None if folder is None else Path(folder).resolve(),
+        tuple(sorted((name, str(value)) for name, value in (env or {}).items())),
+    )
+
+
+@dataclass(frozen=True)
+class CommandCheck:
+    """What `checks.command` returns: a function for `check_answer` or `verifier`."""
+
+    command: str | tuple[str, ...]
+    """A line, or its words."""
+    file: str | None
+    """Where the answer is written, or None for standard input."""
+    timeout: float
+    """Seconds that the program may run."""
+    folder: Path | None
+    """The folder of which each check gets a copy."""
+    env: tuple[tuple[str, str], ...]
+    """The variables that the user has added."""
+
+    def __call__(self, task: str, answer: str | Sequence[str], workdir: Path | None = None) -> Verdict:
+        """Check an answer, or the last of some steps. With `workdir`, check the files that are there."""
+        return self._check(answer, workdir, Event())
+
+    async def acall(self, task: str, answer: str | Sequence[str], workdir: Path | None = None) -> Verdict:
+        """The same from async code. Cancelling it kills the program."""
+        cancelled = Event()
+        checking = asyncio.ensure_future(in_thread(self._check, answer, workdir, cancelled))
+        try:
+            return await asyncio.shield(checking)
+        finally:
+            cancelled.set()
+            await asyncio.gather(checking, return_exceptions=True)
+
+    @property
+    def protects(self) -> tuple[str, ...]:
+        """For pytest, globs of the tests and their configuration, which an attempt must leave as they are."""
+        if not self._is_pytest:
+            return ()
+        words = _words(self.command)
+        paths = [word.partition("::")[0] for word in words if "--doctest-modules" not in words]
+        named = [os.path.normpath(path) for path in paths if re.fullmatch(r"[^/=-][^=]*\.(py|ini|toml|cfg)", path)]
+        usual = (*_TEST_FILES, *_PYTEST_SETTINGS)
+        return tuple(dict.fromkeys([*usual, *(f"**/{glob}" for glob in usual), *named]))
+
+    def __repr__(self) -> str:
+        """It leaves out the folder, since a project that has moved still has the same check."""
+        env = {name: feedback.HIDDEN if environment.secrets_in(name, value) else value for name, value in self.env}
+        return f"checks.command({self.command!r}, file={self.file!r}, timeout={self.timeout:g}, env={env!r})"
+
+    @property
+    def _is_pytest(self) -> bool:
+        return any(os.path.basename(word) in ("pytest", "py.test", "-mpytest") for word in _words(self.command))
+
+    @property
+    def _needs_shell(self) -> bool:
+        return isinstance(self.command, str) and bool(_SHELL_SYNTAX.search(_QUOTED.sub("_", self.command.strip())))
+
+    def _check(self, answer: str | Sequence[str], workdir: Path | None, cancelled: Event) -> Verdict:
+        text = answer if isinstance(answer, str) else "".join(answer[-1:])
+        given = _unfenced(text, self.file).encode(errors="replace")
+        with Scratch(cancelled) as scratch:
+            if workdir is None:
+                root = self._stage(given, scratch)
+            elif (root := Path(workdir).resolve()).is_dir():
+                staging.drop_bytecode(root)
+            else:
+                raise SettingsError(f"There is no folder {brief(str(workdir))} for the command to run in.")
+            words = self._words_from(root)
+            env = environment.variables(root, self.folder, scratch.path, dict(self.env))
+            try:
+                ending = scratch.run(words, root, env, b"" if self.file or workdir else given, self.timeout)
+            except (FileNotFoundError, PermissionError) as error:
+                raise SettingsError(
+                    f"The check cannot run {brief(_words(self.command)[0])}: {error.strerror}. "
+                    "Install it, make it executable, or give its full path."
+                ) from None
+            except OSError as error:
+                if error.errno != errno.ENOEXEC or not (self.file or workdir):
+                    raise
+                return Verdict.invalid("The program could not be started. A script must begin with a #! line.")
+            secrets = environment.secrets(dict(self.env), [root, self.folder or root])
+            shown = feedback.steady(ending.output, root, scratch.path, secrets)
+            # In a working folder, a missing file may be the attempt's doing.
+            line = judging.what_is_missing(shown, _words(self.command), files_too=workdir is None)
+            if line and (ending.status or self._needs_shell):
+                raise SettingsError(f"The check cannot run ({one_line(line, 300)}). Install or correct what it names.")
+            return judging.judge(ending, shown, scratch.path / "report.xml", self._is_pytest, self.timeout)
+
+    def _stage(self, answer: bytes, scratch: Scratch) -> Path:
+        """Make the copy of the user's folder, with the answer in it."""
+        words = _words(self.command)
+        reads_input = self._needs_shell or re.search(r" (-[qvx]*s[qvx]*|--capture[= ]no)( |$)", " ".join(words))
+        if self._is_pytest and not (self.file or reads_input):
+            raise SettingsError(
+                "pytest would never see the answer, and would test your files as they are. "
+                'Name the file that the answer becomes, as in file="slug.py", or give the search a workdir.'
+            )
+        root = scratch.path / "copy" / (self.folder.name if self.folder else "")
+        root.mkdir(parents=True)
+        if self.folder:
+            staging.copy_folder(self.folder, root, scratch)
+        if self.file:
+            paths = (root / staging.relocated(word, self.folder, root).partition("::")[0] for word in words[1:])
+            staging.write_answer(answer, self.file, root, filter(os.path.exists, paths))
+        return root
+
+    def _words_from(self, root: Path) -> list[str]:
+        words = _words(self.command)
+        moved = [staging.relocated(word, self.folder, root) for word in words]
+        if not self._needs_shell:
+            return moved
+        line = str(self.command)
+        for old, new in zip(words, moved, strict=True):
+            if old != new:
+                literal = shlex.quote(new).replace("\\", r"\\")
+                line = re.sub(rf"""(?<!\S)(["']?){re.escape(old)}\1(?!\S)""", literal, line)
+        return ["/bin/sh", "-c", line]
+
+
+def _words(command: str | tuple[str, ...]) -> list[str]:
+    return shlex.split(command) if isinstance(command, str) else list(command)
+
+
+def _unfenced(answer: str, file: str | None) -> str:
+    """The inside of a Markdown fence that holds the whole answer."""
+    match = _FENCED.fullmatch(answer.strip())
+    if not match or f"\n{match[1]}" in f"\n{match[3]}":
+        return answer
+    belongs = file and file.endswith(".md") and match[2] not in ("md", "markdown")
+    return answer if belongs else match[3]

@@ -1,0 +1,77 @@
+"""The environment variables of a command, and the secrets that it must not show."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from io import StringIO
+from pathlib import Path
+
+from dotenv.parser import parse_stream  # `dotenv_values` logs a warning for each line that it cannot read.
+
+from swarms_tot.checks.staging import relocated
+
+# A list of what may pass, since a secret can have any name.
+_PASSED = re.compile(
+    r"HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_[A-Z]+|TZ|(DY)?LD_LIBRARY_PATH|XDG_[A-Z]+_HOME|SSL_CERT_(FILE|DIR)"
+    r"|VIRTUAL_ENV|CONDA_PREFIX|PYENV_(ROOT|VERSION)|PYTHON(HOME|USERBASE)|NODE_PATH|NVM_DIR|GO(PATH|ROOT|CACHE)"
+    r"|(JAVA|CARGO|RUSTUP|GEM)_HOME|DOTNET_ROOT|SDKROOT|CC|CXX"
+)
+_SECRET_NAME = re.compile(r"key|token|secret|passw|credential|cookie|auth(?!or)|(^|_)(pat|pass|dsn)$", re.I)
+_PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+_SHORTEST_SECRET = 8
+"""A shorter value, such as "test", may well be in honest output."""
+
+
+def variables(root: Path, folder: Path | None, scratch: Path, extra: Mapping[str, str]) -> dict[str, str]:
+    """The environment of a command that runs in `root`, which stands in for the user's `folder`."""
+    (temporary := scratch / "tmp").mkdir()
+    for_pytest = shlex.join([f"--junitxml={scratch / 'report.xml'}", "-o", f"cache_dir={scratch / 'cache'}"])
+    inherited = [os.path.abspath(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+    inherited = [
+        relocated(entry, folder, root) for entry in [*extra.get("PYTHONPATH", "").split(os.pathsep), *inherited]
+    ]
+    # These come before site-packages, where an editable install points to the user's own folder.
+    sources = [root] if (root / "src/__init__.py").exists() else [root, root / "src"]
+    return {
+        **{name: value for name, value in os.environ.items() if _PASSED.fullmatch(name)},
+        "PATH": _search_path(root, folder),
+        "TMPDIR": str(temporary),
+        "NO_COLOR": "1",
+        "COLUMNS": "200",
+        "PYTHONHASHSEED": "0",
+        "PYTHONUNBUFFERED": "1",
+        "PYTHONIOENCODING": "utf-8",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        **extra,
+        "PYTHONPATH": os.pathsep.join(str(entry) for entry in [*sources, *inherited] if entry),
+        "PYTEST_ADDOPTS": f"{for_pytest} {extra.get('PYTEST_ADDOPTS', '')}",
+    }
+
+
+def _search_path(root: Path, folder: Path | None) -> str:
+    """The active virtual environment, the project's, the one that runs this code, and then the user's PATH."""
+    path = os.environ.get("PATH", os.defpath).split(os.pathsep)
+    homes = [os.environ.get("VIRTUAL_ENV"), *(at / name for at in (root, folder) if at for name in (".venv", "venv"))]
+    first = [str(Path(home, "bin").resolve()) for home in homes if home and Path(home, "pyvenv.cfg").exists()]
+    if (own := os.path.dirname(sys.executable)) not in path or sys.prefix != sys.base_prefix:
+        first.append(own)
+    return os.pathsep.join([*first, *path])
+
+
+def secrets(extra: Mapping[str, str], folders: Iterable[Path]) -> set[str]:
+    """The values to hide in feedback. A program can come by them in other ways than its environment."""
+    pairs: list[tuple[str, str | None]] = [*os.environ.items(), *extra.items()]
+    for folder in folders:
+        with suppress(OSError):
+            stored = StringIO((folder / ".env").read_text("utf-8-sig", "replace"))
+            pairs += [(binding.key, binding.value) for binding in parse_stream(stored) if binding.key]
+    return {secret for name, value in pairs if value for secret in secrets_in(name, value)}
+
+
+def secrets_in(name: str, value: str) -> list[str]:
+    named = _SECRET_NAME.search(name) and not (os.path.isabs(value) and os.path.exists(value))
+    found = [value.strip()] if named or value.startswith("sk-") else []
+    return [secret for secret in found + _PASSWORD_IN_URL.findall(value) if len(secret) >= _SHORTEST_SECRET]

@@ -1,0 +1,58 @@
+"""Turns a program's output into feedback that is short, safe, and the same each time.
+
+Feedback is part of the key of each stored reply, so a duration in it would make a resumed search pay again.
+"""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from swarms_tot.checks.process import PREFIX
+from swarms_tot.text import printable
+
+MAX_CHARACTERS = 5_800
+HIDDEN = "[hidden]"
+CUT = "\n[... output cut here ...]\n"
+
+_TIME = r"\d{1,9}(?:\.\d{1,9})? ?(?:ms|s|seconds)\b"
+_NOISE = [
+    (r"^-* ?generated xml file: .*\n?", ""),
+    (rf"^{_TIME} (?:setup|call|teardown) .*\n?", ""),
+    (r"^([=_!-])\1{3,}+ (.*) \1+$", r"\1\1\1 \2 \1\1\1"),  # The length of a rule depends on its title.
+    (r"(?<! ) ++(?=\[ *\d+%\]$)", " "),
+    (r"\bat 0x[0-9a-fA-F]{5,}+|\bat 0x[0-9a-fA-F]*+(?=\.\.\.)", "at 0x..."),
+    (r"\.\.\.(?:t? ?0?x)?[0-9a-f]{4,16}>", "...>"),  # An address in a repr that pytest has shortened.
+    (r"\bid='\d{6,}'", "id='...'"),
+    (r"(?<=<tmp>/tmp/tmp)\w{8}", "..."),
+    (r"^((?:Current t|T)hread) 0x[0-9a-f]+", r"\1"),
+]
+# As pytest, unittest, cargo, go, jest, mocha, vitest and node write them.
+_DURATION = re.compile(
+    rf" (?:in|took|after) {_TIME}(?: \(\d+:\d\d:\d\d\))?(?=[ =.]*$)| \({_TIME}\)$|\t{_TIME}$"
+    rf"|^\W{{0,20}}(?:Time:|Elapsed:|Duration:? |Start at |duration_ms:?) *\d.*",
+    re.IGNORECASE,
+)
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+def steady(output: str, root: Path, scratch: Path, secrets: Iterable[str]) -> str:
+    """The output of a program that ran in `root`, without secrets or what differs from run to run."""
+    text = _COLOUR.sub("", output)
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, HIDDEN)
+    text = printable(text).replace(f"{root}/", "").replace(str(root), ".").replace(str(scratch), "<tmp>")
+    text = re.sub(rf"(?<={PREFIX})\w+", "", text)
+    for folder in (root, scratch):  # What is left of a path that pytest has shortened.
+        for start in range(1, len(str(folder)) - 1):
+            text = text.replace(f"...{str(folder)[start:]}/", ".../")
+    for pattern, replacement in _NOISE:
+        text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
+    # A time in an assertion or in a line of the test is the test's own.
+    lines = (line if line.startswith(("E ", "> ")) else _DURATION.sub("", line) for line in text.split("\n"))
+    return "\n".join(lines).strip("\n")
+
+
+def shortened(text: str) -> str:
+    """The beginning, which has the first failure, and the end, which has the summary."""
+    half = MAX_CHARACTERS // 2
+    return text if len(text) <= MAX_CHARACTERS else text[:half] + CUT + text[-half:]
