@@ -12,11 +12,13 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "swarms_tot"
 
-BASE = {"errors", "text", "threads", "workers"}
+BASE = {"answers", "errors", "text", "threads", "workers"}
 CORE = BASE | {"tree", "events"}
 MAY_IMPORT = {
     "tree": BASE | {"viewer"},  # `to_html` hands the viewer a dictionary.
     "viewer": BASE,
+    "answers": set(),
+    "checks": BASE | {"tree"},
     "events": CORE,
     "observers": CORE,
     "strategies": CORE,

@@ -20,7 +20,7 @@ _NOISE = [
     (rf"^{_TIME} (?:setup|call|teardown) .*\n?", ""),
     (r"^([=_!-])\1{3,}+ (.*) \1+$", r"\1\1\1 \2 \1\1\1"),  # The length of a rule depends on its title.
     (r"(?<! ) ++(?=\[ *\d+%\]$)", " "),
-    (r"\bat 0x[0-9a-fA-F]{5,}+|\bat 0x[0-9a-fA-F]*+(?=\.\.\.)", "at 0x..."),
+    (r"\bat 0x[0-9a-fA-F]{9,}+|\bat 0x[0-9a-fA-F]*+(?=\.\.\.)", "at 0x..."),
     (r"\.\.\.(?:t? ?0?x)?[0-9a-f]{4,16}>", "...>"),  # An address in a repr that pytest has shortened.
     (r"\bid='\d{6,}'", "id='...'"),
     (r"(?<=<tmp>/tmp/tmp)\w{8}", "..."),

@@ -15,9 +15,11 @@ MAX_MEMORY = 2 * 1024**3
 def parsed(latex: str) -> Any:
     """The whole text as an expression. `math_verify.parse` would settle for any part that it can read."""
     from latex2sympy2_extended import NormalizationConfig, latex2sympy
+    from latex2sympy2_extended.latex2sympy2 import ConversionConfig
 
     tidying = NormalizationConfig(basic_latex=True, malformed_operators=True, nits=True, units=False, boxed="none")
-    return latex2sympy(latex, is_real=True, normalization_config=tidying)
+    as_written = ConversionConfig(lowercase_symbols=False)
+    return latex2sympy(latex, is_real=True, normalization_config=tidying, conversion_config=as_written)
 
 
 def value(latex: str) -> tuple[float, float]:

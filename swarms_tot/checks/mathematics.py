@@ -40,12 +40,10 @@ def _require_extra() -> None:
 
 @lru_cache(REMEMBERED)
 def _same(a: str, b: str) -> bool:
-    if plain_form(a) == plain_form(b):
-        return True
     first, second = read(a), read(b)
     if first.unit and second.unit and first.unit != second.unit:
         return False
-    if first.text == second.text:
+    if (first.text == second.text or plain_form(a) == plain_form(b)) and not _case_differs(first, second):
         return True
     if not (first.latex and second.latex) or (first.is_decimal and second.is_decimal):
         return False
@@ -57,9 +55,17 @@ def _same(a: str, b: str) -> bool:
     return bool(_solver.ask("same", first.latex, second.latex))
 
 
+def _case_differs(first: Written, second: Written) -> bool:
+    """R - r is not r - R, though the choice (B) is (b)."""
+    x, y = ("".join(filter(str.isalpha, answer.latex or "")) for answer in (first, second))
+    return len(x) > 1 and x != y and x.lower() == y.lower()
+
+
 @lru_cache(REMEMBERED)
 def _value(answer: Written) -> complex | None:
     """Its rough value, NaN if it is no number, or None if it cannot be read. That costs the time limit only once."""
+    if answer.is_decimal:
+        return float(answer.text.replace(" ", ""))
     parts = _solver.ask("value", answer.latex)
     return None if parts is None else complex(*parts)
 

@@ -24,7 +24,7 @@ _FUNCTION = re.compile(r"(?<![\\A-Za-z])(?:sqrt|pi|sin|cos|tan|cot|sec|csc|log|l
 _COMMAND = re.compile(r"\\(?:begin|end)\{\w+\}(?:\{[lcr|]+\})?|\\[A-Za-z]+")
 # Times and ratios, dates and ranges, numbers in another base, and numbers side by side.
 _NO_ARITHMETIC = re.compile(r"\d\s*:\s*\d|^\d+(?:[-–]\d+)+$|^\d+(?:/\d+){2}$|[\d)}]_|\d\.\d+\.\d|\d +\d+(?![\d/])")
-_DECIMAL = re.compile(r"(?:- )?[\d.]+(?:e[+-]\d+)?")
+_DECIMAL = re.compile(r"(?:- )?[0-9]+(?:\.[0-9]+)?(?:e[+-]\d+)?")
 _SCIENTIFIC = re.compile(r"(?<=\d)[eE]([+-]?\d+)$")
 
 

@@ -1,6 +1,7 @@
 """Runs a program so that neither it nor its temporary folder outlives the check."""
 
 import contextlib
+import errno
 import os
 import selectors
 import signal
@@ -13,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 from typing import IO, Self
+
+from tenacity import retry, retry_if_exception, stop_after_delay, wait_fixed
 
 PREFIX = "swarms-tot-check-"
 KEPT_BYTES = 64 * 1024
@@ -66,19 +69,7 @@ class Scratch:
         self.stop_if_cancelled()
         # A file, since a pipe would block when the program does not read it.
         (given := self.path / "input").write_bytes(stdin)
-        with (
-            given.open("rb") as source,
-            subprocess.Popen(
-                words,
-                bufsize=0,
-                stdin=source,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                cwd=cwd,
-                env=env,
-                start_new_session=True,
-            ) as program,
-        ):
+        with given.open("rb") as source, _start(words, cwd, env, source) as program:
             assert self._watchdog.stdin and program.stdout
             try:
                 self._watchdog.stdin.write(b"%d\n" % program.pid)
@@ -105,6 +96,26 @@ class Scratch:
                     with contextlib.suppress(subprocess.TimeoutExpired):
                         program.wait(POLL_SECONDS)
         return Ending(status, kept.decode(errors="replace"))
+
+
+# A script just written is "busy" while another thread's new process still holds it open.
+@retry(
+    retry=retry_if_exception(lambda error: isinstance(error, OSError) and error.errno == errno.ETXTBSY),
+    wait=wait_fixed(POLL_SECONDS),
+    stop=stop_after_delay(2),
+    reraise=True,
+)
+def _start(words: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: IO[bytes]) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        words,
+        bufsize=0,
+        stdin=stdin,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        cwd=cwd,
+        env=env,
+        start_new_session=True,
+    )
 
 
 def _kill_group(leader: int) -> None:

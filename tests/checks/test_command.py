@@ -118,6 +118,11 @@ def test_only_tests_that_ran_and_passed_count(project, arguments, answer, score)
     assert (verdict.kind, verdict.score) == ("invalid", score)
 
 
+def test_many_fresh_scripts_start_at_once(project):
+    with ThreadPoolExecutor(16) as pool:
+        assert all(pool.map(checks.command("./run.sh", file="run.sh"), ["task"] * 300, ["#!/bin/sh\n"] * 300))
+
+
 def test_unittest_with_no_tests_is_no_pass(project):
     assert not checks.command("python -m unittest", file="slug.py")("task", RIGHT)
 
