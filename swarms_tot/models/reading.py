@@ -10,9 +10,11 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from swarms_tot.errors import InvalidReplyError
+from swarms_tot.models import thinking
 from swarms_tot.models.base import FunctionCall, Reply
-from swarms_tot.models.loose_json import Broken, Found, scan
-from swarms_tot.models.schemas import UNFINISHED, Schema, fit, function_for, plain
+from swarms_tot.models.loose_json import Broken, loads
+from swarms_tot.models.scanning import Found, scan
+from swarms_tot.models.schemas import Schema, fit, function_for, plain
 from swarms_tot.text import one_line
 
 __all__ = ["MAX_REPLY_CHARACTERS", "find_calls", "function_for", "read_arguments", "read_call"]
@@ -24,6 +26,7 @@ _MAX_WRAPPERS = 8
 _NAME_KEYS = ("name", "function", "tool", "tool_name", "function_name", "action", "recipient_name")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "params", "tool_input", "action_input")
 _WRAPPER_KEYS = (*_ARGUMENT_KEYS, "function", "function_call", "tool_calls", "tool_uses", "properties")
+_UNMISTAKABLE = {code: f"\\u{ord(char):04x}" for code, char in zip("\\bfnrt", "\\\b\f\n\r\t", strict=True)}
 # These messages of Pydantic's quote the input.
 _QUOTING = {"union_tag_invalid": "The tag should be one of those in the schema", "uuid_parsing": "Not a UUID"}
 
@@ -101,10 +104,16 @@ def _is_remark(found: Found) -> bool:
 
 
 def _written(arguments: Any) -> str:
+    """As JSON that will be read back as it is."""
+    if isinstance(arguments, Broken):
+        return arguments.text
     try:
-        return arguments.text if isinstance(arguments, Broken) else json.dumps(arguments)
+        text = json.dumps(arguments)
+        if loads(text) == json.loads(text):
+            return text
     except RecursionError:
         return "["  # Any reader refuses this, as it would have refused the original.
+    return re.sub(r"\\[\\bfnrt]", lambda escape: _UNMISTAKABLE[escape[0][1]], text)
 
 
 class _Offered:
@@ -170,7 +179,8 @@ class _Offered:
         keys = list(value) if len(value) == 1 else [key for key in _WRAPPER_KEYS if key in value]
         for key in keys:
             part = value[key]
-            if isinstance(part, dict) or key in _WRAPPER_KEYS or self.name(key):
+            wraps = isinstance(part, dict) and not re.fullmatch(thinking.NAMES, key, re.I)
+            if wraps or key in _WRAPPER_KEYS or self.name(key):
                 return [(self.name(key), part)]
         return []
 
@@ -178,7 +188,8 @@ class _Offered:
         return self.any_keys or any(plain(key) in self.fields for key in value)
 
     def is_call(self, value: dict[str, Any]) -> bool:
-        return isinstance(value.get("function"), dict) or any(self.name(value.get(k)) for k in _NAME_KEYS)
+        names = [*value] if len(value) == 1 else []
+        return isinstance(value.get("function"), dict) or any(map(self.name, [*names, *map(value.get, _NAME_KEYS)]))
 
 
 def _list_field(shape: Schema) -> str | None:
@@ -221,8 +232,9 @@ def _joined(payloads: list[Any], list_field: str | None) -> dict[str, Any] | Non
 
 def _judge(payloads: list[Any], schema: type[M], shape: Schema) -> tuple[Any, M]:
     """Several calls are one call in parts, or else the first that is valid counts."""
-    if any(isinstance(payload, Broken) for payload in payloads):
-        raise InvalidReplyError(UNFINISHED)
+    for payload in payloads:
+        if isinstance(payload, Broken):
+            raise InvalidReplyError(payload.why)
     problems = []
     fitted = {}
     for payload in payloads:

@@ -13,11 +13,10 @@ from pydantic import BaseModel, PydanticUserError
 
 from swarms_tot.errors import InvalidReplyError, SettingsError
 from swarms_tot.models.base import Function
-from swarms_tot.models.loose_json import MAX_DEPTH, Broken, Number, loads, scan
+from swarms_tot.models.loose_json import MAX_DEPTH, UNCLEAR, Broken, Number, loads
+from swarms_tot.models.scanning import scan
 
 Schema = dict[str, Any]
-
-UNFINISHED = "The arguments are unfinished or are not valid JSON. Send them whole."
 
 _OPENS_JSON = re.compile(r"""\s*+(```\w*+)?[\s\["]*+\{\s*+\\?["']""")
 _MAPS_OF_SCHEMAS = {"properties", "patternProperties", "dependentSchemas"}
@@ -155,8 +154,8 @@ def _as_container(text: str, schema: Schema) -> Any:
         return value
     if text.lstrip().startswith("```") and len(found := scan(text)) == 1 and found[0].alone:
         return found[0].value if isinstance(found[0].value, dict | list) else text
-    if isinstance(value, Broken) and _OPENS_JSON.match(value.text):
-        raise InvalidReplyError(UNFINISHED)
+    if isinstance(value, Broken) and (value.why == UNCLEAR or _OPENS_JSON.match(value.text)):
+        raise InvalidReplyError(value.why)
     required = schema.get("required", ())
     # A list of strings where objects with one needed string were wanted.
     kinds = [schema.get("properties", {}).get(name, {}).get("type") for name in required]
