@@ -49,7 +49,11 @@ class Request:
 class FunctionCall:
     name: str
     arguments: str
-    """As the model wrote them: usually JSON, not yet checked."""
+    """As the model wrote them: usually JSON, not yet checked. A dictionary is written out as JSON."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.arguments, str):
+            object.__setattr__(self, "arguments", json.dumps(self.arguments))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,36 +1,56 @@
-"""One function of the user's, as a model is offered it."""
+"""A tool as a model is offered it: a function of the user's, or one that comes with a JSON schema."""
 
+import copy
+import dis
 import functools
 import inspect
+import json
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Awaitable, Callable
+from inspect import Parameter
+from pathlib import Path
+from typing import Annotated, Any, Unpack, get_args, get_origin, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_model
+from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, RootModel, create_model, model_validator
+from pydantic.fields import FieldInfo
 
 from swarms_tot.errors import SettingsError
-from swarms_tot.models.reading import function_for
+from swarms_tot.models import FunctionCall, Reply
+from swarms_tot.models.reading import function_for, read_call
+from swarms_tot.roles.lazy import read_out
+
+_VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
 class Tool:
-    """A function, with the schema that its signature and docstring give."""
+    """A function, with the schema that its signature and docstring give.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    With `has_workdir`, a parameter named `workdir` is hidden from the model and filled by `prepare`.
+    """
+
+    name: str
+    schema: type[BaseModel]
+    takes_workdir = False
+    """Whether `prepare` must be given the branch's folder."""
+
+    def __init__(self, function: Callable[..., Any], has_workdir: bool = False) -> None:
         described = function.func if isinstance(function, functools.partial) else function
         self.function = function
         self.name = getattr(described, "__name__", type(described).__name__)
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", self.name):
             raise SettingsError(f"tools: {self.name!r} cannot be a tool's name. Define it with def, in ASCII.")
+        # What a partial has bound is the user's to decide, and may be a secret.
+        self._bound = set(getattr(function, "keywords", ()))
+        if getattr(described, "needs_workdir", False) is True and not (has_workdir or "workdir" in self._bound):
+            raise SettingsError(f"tools: {self.name} works on the files of a folder. Name the folder with workdir.")
         try:
-            # What a partial has bound is the user's to decide, and may be a secret.
-            bound = getattr(function, "keywords", {})
-            self._parameters = [
-                parameter
-                for parameter in inspect.signature(function, eval_str=True).parameters.values()
-                if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-                and parameter.name not in bound
-            ]
-            self.schema = self._schema(inspect.getdoc(described) or self.name)
+            parameters = inspect.signature(function, eval_str=True).parameters.values()
+            self._parameters = [p for p in parameters if p.name not in self._bound]
+            self.takes_workdir = has_workdir and any(p.name == "workdir" for p in self._parameters)
+            shown = [p for p in self._parameters if not (has_workdir and p.name == "workdir")]
+            alone = all(p.kind in _VARIADIC for p in shown)
+            self._shown = [p for p in shown if p.kind not in _VARIADIC or _is_for_the_model(p, described, alone)]
+            self.schema = _schema(self.name, inspect.getdoc(described) or self.name, self._shown)
             self.offer = function_for(self.schema)
         except (NameError, TypeError, ValueError, PydanticUserError) as error:
             raise SettingsError(
@@ -38,19 +58,107 @@ class Tool:
                 + str(error).partition("\n")[0]
             ) from None
 
-    def bind(self, valid: BaseModel) -> Callable[[], Any]:
-        values = list(zip(self._parameters, dict(valid).values(), strict=True))
-        args = [value for parameter, value in values if parameter.kind is parameter.POSITIONAL_ONLY]
-        kwargs = {parameter.name: value for parameter, value in values[len(args) :]}
+    def prepare(self, written: str, workdir: Path | None = None) -> tuple[dict[str, Any], Callable[[], Awaitable[Any]]]:
+        """The arguments that a model wrote, as checked JSON values, and an async function that makes the call.
+
+        Raises:
+            InvalidReplyError: With one line that tells the model how to mend its call.
+        """
+        valid = read_call(Reply(calls=(FunctionCall(self.name, written.strip() or "{}"),)), self.name, self.schema)
+        return json.loads(valid.model_dump_json(by_alias=True, exclude_unset=True)), self.bind(valid, workdir)
+
+    def bind(self, valid: BaseModel, workdir: Path | None = None) -> Callable[[], Awaitable[Any]]:
+        return functools.partial(read_out, self._call(valid, workdir))
+
+    def _call(self, valid: Any, workdir: Path | None) -> Callable[[], Any]:
+        kwargs = {name: value for name, value in (valid.model_extra or {}).items() if name not in self._bound}
+        for i, parameter in enumerate(self._shown):
+            if parameter.kind is not Parameter.VAR_KEYWORD:
+                kwargs[parameter.name] = getattr(valid, f"argument_{i}")
+        for name, field in type(valid).model_fields.items():
+            if name.startswith("key_") and name in valid.model_fields_set:
+                kwargs[field.alias] = getattr(valid, name)
+        if self.takes_workdir:
+            kwargs["workdir"] = workdir
+        spread = any(parameter.kind is Parameter.VAR_POSITIONAL for parameter in self._shown)
+        args = []
+        for parameter in self._parameters:
+            if parameter.kind is Parameter.VAR_POSITIONAL and spread:
+                args += kwargs.pop(parameter.name)
+            elif parameter.kind <= (Parameter.POSITIONAL_OR_KEYWORD if spread else Parameter.POSITIONAL_ONLY):
+                args.append(kwargs.pop(parameter.name))
         return functools.partial(self.function, *args, **kwargs)
 
-    def _schema(self, description: str) -> type[BaseModel]:
-        # Under aliases, a parameter may have a name that Pydantic keeps for itself.
-        fields: dict[str, Any] = {
-            f"argument_{i}": (
-                Any if parameter.annotation is parameter.empty else parameter.annotation,
-                Field(... if parameter.default is parameter.empty else parameter.default, alias=parameter.name),
-            )
-            for i, parameter in enumerate(self._parameters)
+
+class SchemaTool(Tool):
+    """A tool that is described by a JSON schema. `function` is given the arguments as one dictionary."""
+
+    def __init__(self, name: str, description: str, parameters: dict[str, Any], function: Callable[..., Any]) -> None:
+        from jsonschema import Draft202012Validator, exceptions, validators
+        from referencing import Registry
+
+        # An empty registry, so that no `$ref` is fetched.
+        validator = validators.validator_for(parameters, Draft202012Validator)(parameters, registry=Registry())
+        offered = {key: value for key, value in parameters.items() if key != "$schema"}
+        # `true` is a schema too, but providers take only objects.
+        fields: Any = {
+            key: {} if isinstance(part, bool) else part for key, part in offered.get("properties", {}).items()
         }
-        return create_model(self.name, __doc__=description, __config__=ConfigDict(extra="forbid"), **fields)
+
+        class SchemaArguments(RootModel[dict[str, Any]]):
+            __doc__ = description or name
+
+            @classmethod
+            def model_json_schema(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:
+                return copy.deepcopy({"type": "object", **offered, "properties": fields})
+
+            @model_validator(mode="after")
+            def fits(self) -> "SchemaArguments":
+                if error := exceptions.best_match(validator.iter_errors(self.root)):
+                    raise ValueError(": ".join([*map(str, error.absolute_path), error.message]))
+                return self
+
+        self.name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
+        self.function, self.schema = function, SchemaArguments
+        self.offer = function_for(SchemaArguments, self.name)
+
+    def _call(self, valid: Any, workdir: Path | None) -> Callable[[], Any]:
+        return functools.partial(self.function, valid.root)
+
+
+def _is_for_the_model(variadic: Parameter, function: Any, alone: bool) -> bool:
+    """Whether `*numbers` or `**sides` carries the tool's input, and does not just take up what is left over."""
+    if variadic.annotation not in (Parameter.empty, Any, object):
+        return True
+    if not alone and (variadic.kind is Parameter.VAR_KEYWORD or variadic.name == "args"):
+        return False
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    if code is None:
+        return False
+    # Newer Pythons load two names in one instruction.
+    used = [i.argval if isinstance(i.argval, tuple) else (i.argval,) for i in dis.get_instructions(code)]
+    return any(variadic.name in names for names in used)
+
+
+def _schema(name: str, description: str, parameters: list[Parameter]) -> type[BaseModel]:
+    # Under aliases, a parameter may have a name that Pydantic keeps for itself.
+    fields: dict[str, Any] = {}
+    base: dict[str, Any] = {"model_config": ConfigDict(extra="forbid"), "__module__": __name__}
+    for i, parameter in enumerate(parameters):
+        kind: Any = Any if parameter.annotation is Parameter.empty else parameter.annotation
+        default = ... if parameter.default is Parameter.empty else parameter.default
+        if get_origin(kind) is Unpack and parameter.kind is Parameter.VAR_KEYWORD:
+            (keys,) = get_args(kind)
+            for key, hint in get_type_hints(keys).items():
+                fields[f"key_{key}"] = hint, Field(... if key in keys.__required_keys__ else None, alias=key)
+        elif parameter.kind is Parameter.VAR_KEYWORD:
+            base["model_config"] = ConfigDict(extra="allow")
+            base["__annotations__"] = {"__pydantic_extra__": dict[str, kind]}
+        elif parameter.kind is Parameter.VAR_POSITIONAL:
+            fields[f"argument_{i}"] = list[kind], Field(default_factory=list, alias=parameter.name)
+        elif isinstance(default, FieldInfo):
+            fields[f"argument_{i}"] = Annotated[kind, Field(alias=parameter.name)], copy.copy(default)
+        else:
+            fields[f"argument_{i}"] = kind, Field(default, alias=parameter.name)
+    model: type[BaseModel] = create_model(name, __doc__=description, __base__=type(name, (BaseModel,), base), **fields)
+    return model
