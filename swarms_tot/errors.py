@@ -34,6 +34,14 @@ class CacheError(FormatError):
     """The cache file cannot be used."""
 
 
+class WorkdirError(TreeOfThoughtsError):
+    """A branch's files cannot be kept, or its changes cannot be applied."""
+
+
+class ToolError(TreeOfThoughtsError):
+    """A call of a file tool or an MCP tool failed. The message is shown to the model."""
+
+
 class MissingExtraError(TreeOfThoughtsError, ImportError):
     """An optional dependency is not installed."""
 

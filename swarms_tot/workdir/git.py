@@ -1,0 +1,138 @@
+"""A private git repository in a temporary folder, which keeps bytes exactly as they are."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+import uuid
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from swarms_tot.errors import SettingsError, WorkdirError
+from swarms_tot.text import one_line
+from swarms_tot.workdir.paths import remove
+
+Entries = dict[str, str]
+"""For each path, its mode and the id of its blob, with a space between them."""
+
+_POSIX = str(os.name == "posix").lower()
+_CONFIG = f"""
+[core]
+compression = 0
+fsync = none
+fileMode = {_POSIX}
+ignoreCase = false
+protectNTFS = {str(os.name == "nt").lower()}
+attributesFile =
+excludesFile =
+"""
+# These outrank every `.gitattributes`.
+_ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding\n"
+
+
+class Git:
+    """Runs git on the repository, with none of the user's settings. Safe to use from several threads."""
+
+    def __init__(self) -> None:
+        if shutil.which("git") is None:
+            raise SettingsError("workdir needs the program git, which is not on the PATH. Install git.")
+        self.root = Path(tempfile.mkdtemp(prefix="swarms-tot-")).resolve()
+        self.directory = self.root / "git"
+        self.closed = False
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._lock = threading.Lock()
+
+    def create(self) -> None:
+        self.run("init", "--bare", "--quiet", "--template=")
+        with open(self.directory / "config", "a", encoding="utf-8") as config:
+            config.write(_CONFIG)
+        (self.directory / "info").mkdir(exist_ok=True)
+        (self.directory / "info/attributes").write_text(_ATTRIBUTES, "utf-8")
+
+    def run(
+        self, *args: str, feed: bytes = b"", folder: Path | None = None, index: Path | None = None, fine: int = 0
+    ) -> bytes:
+        """What a command prints. `folder` is its work tree, and `fine` a further exit code that is no failure."""
+        settings = {"GIT_DIR": self.directory, "GIT_WORK_TREE": folder, "GIT_INDEX_FILE": index}
+        settings |= {"HOME": self.root, "XDG_CONFIG_HOME": self.root}
+        env = {name: str(value) for name, value in settings.items() if value}
+        code, output, errors = self._spawn(args, feed, folder or self.root, env | {"GIT_CONFIG_NOSYSTEM": "1"})
+        if code not in (0, fine):
+            raise WorkdirError(f"workdir: git {args[0]} failed. {one_line(errors.decode(errors='replace'), 400)}")
+        return output
+
+    def ask_user(self, folder: Path, *args: str) -> bytes:
+        """What a command that only reads prints in the user's own repository. Nothing if there is none."""
+        env = {name: value for name, value in os.environ.items() if name.startswith("GIT_CONFIG_")}
+        code, output, _ = self._spawn(("-c", "core.fsmonitor=", "--no-optional-locks", *args), b"", folder, env)
+        return b"" if code else output
+
+    def add(self, paths: Collection[str], folder: Path) -> Entries:
+        """Store these files of a folder."""
+        if not paths:
+            return {}
+        with self._index({}) as index:
+            self.run("update-index", "--add", "-z", "--stdin", feed=joined(sorted(paths)), folder=folder, index=index)
+            rows = (row.split("\t", 1) for row in split(self.run("ls-files", "--stage", "-z", index=index)))
+            return {path: entry.removesuffix(" 0") for entry, path in rows}
+
+    def check_out(self, entries: Entries, folder: Path) -> None:
+        """Write stored files into a folder."""
+        if entries:
+            with self._index(entries) as index:
+                self.run("checkout-index", "--all", folder=folder, index=index)
+
+    def matching(self, entries: Entries, pathspecs: Collection[str]) -> list[str]:
+        if not (entries and pathspecs):
+            return []
+        with self._index(entries) as index:
+            return split(self.run("ls-files", "-z", "--", *pathspecs, index=index))
+
+    @contextmanager
+    def _index(self, entries: Entries) -> Iterator[Path]:
+        """An index for one job. One that listed every file would cost more to write than the job does."""
+        index = self.root / uuid.uuid4().hex
+        try:
+            if entries:
+                feed = joined(f"{entries[path]}\t{path}" for path in sorted(entries))
+                self.run("update-index", "-z", "--index-info", feed=feed, index=index)
+            yield index
+        finally:
+            remove(index)
+
+    def close(self) -> None:
+        with self._lock:
+            self.closed = True
+            running = list(self._running)
+        for process in running:
+            process.kill()
+            process.wait()
+        remove(self.root)
+
+    def _spawn(self, args: tuple[str, ...], feed: bytes, cwd: Path, env: dict[str, str]) -> tuple[int, bytes, bytes]:
+        env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | env
+        pipe = subprocess.PIPE
+        with self._lock:
+            if self.closed:
+                raise WorkdirError("workdir: the search has ended, and its copies are gone.")
+            # In a session of its own, so that Ctrl-C reaches the search alone.
+            process = subprocess.Popen(
+                ["git", *args], stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env, start_new_session=True
+            )
+            self._running.add(process)
+        output, errors = process.communicate(feed)
+        with self._lock:
+            self._running.discard(process)
+        return process.returncode, output, errors
+
+
+def joined(paths: Iterable[str]) -> bytes:
+    """Paths as git reads them with `-z`."""
+    return os.fsencode("".join(f"{path}\0" for path in paths))
+
+
+def split(output: bytes) -> list[str]:
+    """The fields that git wrote with `-z`."""
+    return os.fsdecode(output).split("\0")[:-1]

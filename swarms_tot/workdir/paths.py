@@ -1,0 +1,46 @@
+"""Which paths a branch may own, and how a folder is removed."""
+
+import contextlib
+import os
+import re
+import shutil
+from pathlib import Path
+
+# With the spellings that Windows and macOS take for the same name.
+_GIT = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.I | re.S)
+_ENV = re.compile(r"\.env(rc)?([. :].*)?", re.I | re.S)
+_TEMPLATE = re.compile(r"\.(example|sample|template|dist)\Z", re.I)
+_UNSEEN = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+
+
+def is_private(path: str) -> bool:
+    """Whether a relative path is in `.git`, or is `.env` or its kin, other than a template like `.env.example`."""
+    parts = re.split(r"[/\\]", _UNSEEN.sub("", path))
+    return any(_GIT.fullmatch(part) or (_ENV.fullmatch(part) and not _TEMPLATE.search(part)) for part in parts)
+
+
+def is_plain(path: str) -> bool:
+    """Whether a path leads straight down from a folder."""
+    refused = "\0\\:" if os.name == "nt" else "\0"
+    return not any(sign in path for sign in refused) and all(part not in ("", ".", "..") for part in path.split("/"))
+
+
+def parents(path: str) -> list[str]:
+    """The folders above a relative path, outermost first."""
+    parts = path.split("/")
+    return ["/".join(parts[:end]) for end in range(1, len(parts))]
+
+
+def remove(path: str | Path) -> None:
+    """Remove whatever is there, read-only folders too. No link is followed."""
+    if os.path.islink(path) or not os.path.isdir(path):
+        Path(path).unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    with contextlib.suppress(OSError):  # As a rule it is gone by now.
+        os.chmod(path, 0o700)
+        for folder, folders, files in os.walk(path):
+            for name in folders + (files if os.name == "nt" else []):
+                if not os.path.islink(inner := os.path.join(folder, name)):
+                    os.chmod(inner, 0o700)
+        shutil.rmtree(path)

@@ -1,0 +1,44 @@
+"""The `workdir` setting."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+
+from swarms_tot.errors import SettingsError
+from swarms_tot.text import brief
+
+
+@dataclass(frozen=True)
+class Workdir:
+    """A folder of which each branch edits its own copy. A copy is no sandbox: code that runs there can leave it."""
+
+    path: str | os.PathLike[str]
+    """The folder, kept as an absolute `Path`."""
+    protect: Sequence[str] | None = None
+    """Globs, as in `.gitignore`, for paths that no attempt may change. None leaves the choice to the check."""
+    _: KW_ONLY
+    link: Sequence[str] = ()
+    """Further paths that copies reach by a link, such as large data or `.env`. A write there reaches the original."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.path, str | os.PathLike) or not os.fspath(self.path):
+            raise SettingsError(f"workdir must be the path of a folder, not {brief(self.path)}.")
+        folder = Path(self.path).expanduser().resolve()
+        object.__setattr__(self, "path", folder)
+        object.__setattr__(self, "link", _inside(folder, "link", self.link))
+        if self.protect is not None:
+            object.__setattr__(self, "protect", _inside(folder, "protect", self.protect))
+
+
+def _inside(folder: Path, setting: str, given: object) -> tuple[str, ...]:
+    """The entries, written from the folder down."""
+    entries = []
+    for entry in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
+        text = os.fspath(entry).replace(os.sep, "/") if isinstance(entry, str | os.PathLike) else ""
+        if not text.strip() or text.startswith("!") or ".." in text.split("/"):
+            raise SettingsError(
+                f"Workdir's {setting} takes paths inside the folder, with no '..' or leading '!', not {brief(entry)}."
+            )
+        entries.append(text.removeprefix(folder.as_posix()) if text.startswith(f"{folder.as_posix()}/") else text)
+    return tuple(entries)

@@ -1,0 +1,217 @@
+"""The files of every branch of one search."""
+
+import contextlib
+import hashlib
+import json
+import os
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Self
+
+from swarms_tot.errors import SettingsError, WorkdirError
+from swarms_tot.workdir import protection
+from swarms_tot.workdir.changes import Changes
+from swarms_tot.workdir.copies import FolderCopy, differing
+from swarms_tot.workdir.files import Change, Content
+from swarms_tot.workdir.git import Entries, Git
+from swarms_tot.workdir.ignoring import Ignoring
+from swarms_tot.workdir.paths import parents, remove
+from swarms_tot.workdir.setting import Workdir
+from swarms_tot.workdir.survey import Survey
+
+MAX_CHANGED_BYTES = 100_000_000
+"""Of the files that differ between two snapshots, before and after together."""
+
+
+class Snapshots:
+    """Takes a snapshot of the user's folder, and lends copies. A snapshot is known by the id of its content.
+
+    Every method blocks, and may be called from any thread. The user's folder is only read.
+
+    Args:
+        workdir: The folder. It may hold 100,000 files and 1,000 MB, not counting what it ignores.
+        leave_out: Files that are no part of the project though they may lie in it, such as the search's checkpoint.
+    """
+
+    folder: Path
+    """The user's folder."""
+    base: str
+    """The snapshot of the user's folder."""
+    too_large: list[str]
+    """Ignored paths that copies lack because of their size. `Workdir(link=...)` makes them reachable."""
+
+    def __init__(self, workdir: Workdir, leave_out: Iterable[str | os.PathLike[str]] = ()) -> None:
+        self.folder, self._protect = Path(workdir.path), workdir.protect
+        if not self.folder.is_dir():
+            raise SettingsError(f"workdir: {self.folder} is not a folder.")
+        self._git = git = Git()
+        weakref.finalize(self, git.close)  # For a search that is cancelled before it has this in hand.
+        self._idle: list[FolderCopy] = []
+        self._lock = threading.Lock()
+        try:
+            with self._working():
+                git.create()
+                self._ignoring = Ignoring(git, self.folder)
+                left_out = [git.root, *(Path(path).expanduser().resolve() for path in leave_out)]
+                survey = Survey(git, self._ignoring, self.folder, workdir.link, left_out)
+                self._base = git.add(survey.files, self.folder)
+                for path, target in survey.links.items():
+                    (link := git.root / "links" / path).parent.mkdir(parents=True, exist_ok=True)
+                    link.symlink_to(target)
+                self._extras = git.add(survey.extras, self.folder) | git.add(survey.links, git.root / "links")
+        except BaseException:
+            self.close()
+            raise
+        self.too_large, self._empty = sorted(survey.too_large), survey.empty
+        self._above_extras = {parent for path in self._extras for parent in parents(path)}
+        self.base = _digest(self._base)
+        self._deltas: dict[str, dict[str, str | None]] = {self.base: {}}
+
+    def lend(self, snapshot: str) -> "Loan":
+        """A copy that holds the snapshot and is the borrower's alone. A new one is made only if none is idle."""
+        with self._working():
+            files, extras = self._files(snapshot), self._extras
+            if not self._above_extras.isdisjoint(files):  # A file has taken the place of their folder.
+                extras = {path: entry for path, entry in extras.items() if files.keys().isdisjoint(parents(path))}
+            files.update(extras)
+            with self._lock:
+                copy = self._idle.pop() if self._idle else None
+            if copy is not None:
+                try:
+                    copy.reset(files, self._empty)
+                    return Loan(self, copy)
+                except (OSError, WorkdirError):  # Its last borrower has left it beyond repair.
+                    remove(copy.home)
+            copy = FolderCopy(self._git, self._ignoring, self.folder.name)
+            copy.reset(files, self._empty)
+            return Loan(self, copy)
+
+    def changes(self, snapshot: str, since: str | None = None) -> Changes:
+        """How a snapshot differs from another, by default from the base."""
+        old, new = self._files(since or self.base), self._files(snapshot)
+        paths = sorted(differing(old, new))
+        read = self._read({side[path] for path in paths for side in (old, new) if path in side})
+        files = (Change(path, read.get(old.get(path, "")), read.get(new.get(path, ""))) for path in paths)
+        return Changes(str(self.folder), tuple(files))
+
+    def rebuild(self, changes: Changes, since: str | None = None) -> str:
+        """The snapshot that `changes` gave these for. Raises `WorkdirError` if they started from other files."""
+        files = self._files(since or self.base)
+        read = self._read({files[path] for path in changes.changed_files if path in files})
+        for path, before, after in changes.files:
+            if read.get(files.pop(path, "")) != before:
+                raise WorkdirError(f"{path} has changed since this branch's files were stored.")
+            if after:
+                blob = self._git.run("hash-object", "-w", "--no-filters", "--stdin", feed=after.data)
+                files[path] = f"{after.mode} {blob.decode().strip()}"
+        return self._keep(files)
+
+    def protected(self, snapshot: str, default: Sequence[str] = ()) -> list[str]:
+        """The protected paths in which a snapshot differs from the base.
+
+        `default` holds the check's globs for its tests, and counts unless the user has given a list. Under it a new
+        test is fine, but no change to an existing one, nor any file that alters how they run, such as `conftest.py`.
+        """
+        globs = default if self._protect is None else self._protect
+        changed = {path: entry or self._base[path] for path, entry in self._deltas[snapshot].items()}
+        # Apart, as one index cannot hold both a file and the folder that it has replaced.
+        sides = [{p: entry for p, entry in changed.items() if (p in self._base) is old} for old in (True, False)]
+        old, new = (self._git.matching(side, protection.pathspecs(globs)) for side in sides)
+        if self._protect is None and default:
+            return protection.altered_tests(self.changes(snapshot).files, old)
+        return sorted(old + new)
+
+    def close(self) -> None:
+        """Remove all that is on disk, lent copies too. It may be called again."""
+        self._git.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    @contextlib.contextmanager
+    def _working(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            mend = " Make it readable, or list it in .gitignore." if isinstance(error, PermissionError) else ""
+            raise WorkdirError(f"workdir: {error}.{mend}") from error
+        finally:
+            if self._git.closed:  # Meanwhile, so this thread may have written after the rest was removed.
+                self.close()
+
+    def _files(self, snapshot: str) -> Entries:
+        files = dict(self._base)
+        for path, entry in self._deltas[snapshot].items():
+            if entry:
+                files[path] = entry
+            else:
+                del files[path]
+        return files
+
+    def _keep(self, files: Entries) -> str:
+        """A snapshot is kept as what differs from the base, so that it takes little memory."""
+        delta = {path: files.get(path) for path in differing(files, self._base)}
+        snapshot = _digest([self.base, delta]) if delta else self.base
+        self._deltas[snapshot] = delta
+        return snapshot
+
+    def _read(self, entries: set[str]) -> dict[str, Content]:
+        if not entries:
+            return {}
+        feed = "\n".join(entry.split()[1] for entry in entries).encode()
+        sizes = list(map(int, self._git.run("cat-file", "--batch-check=%(objectsize)", feed=feed).split()))
+        if sum(sizes) > MAX_CHANGED_BYTES:
+            raise WorkdirError(f"The changed files hold over {MAX_CHANGED_BYTES // 10**6} MB, too much to keep.")
+        output, contents, end = self._git.run("cat-file", "--batch", feed=feed), {}, -1
+        for entry, size in zip(entries, sizes, strict=True):
+            start = output.index(b"\n", end + 1) + 1
+            end = start + size
+            contents[entry] = Content(entry.split()[0], output[start:end])
+        return contents
+
+
+class Loan:
+    """A lent copy. As a context manager it is released at the end, and is not used again after an error."""
+
+    path: Path
+    """The copy's folder."""
+
+    def __init__(self, lender: Snapshots, copy: FolderCopy) -> None:
+        self.path = copy.path
+        self._lender = lender
+        self._copy: FolderCopy | None = copy
+
+    def capture(self) -> str:
+        """Give the copy back, and keep its files as a snapshot. Ignored files and `.env` are no part of that."""
+        if self._copy is None:
+            raise WorkdirError("workdir: this copy has been given back.")
+        with self._lender._working():
+            snapshot = self._lender._keep(self._copy.capture(self._lender._extras))
+        self.release()
+        return snapshot
+
+    def release(self, reuse: bool = True) -> None:
+        """Give the copy back, unless that is done. `reuse=False` removes it, as when something may still run there."""
+        lender = self._lender
+        with lender._working():
+            with lender._lock:
+                copy, self._copy = self._copy, None
+                if copy is not None and reuse:
+                    lender._idle.append(copy)
+            if copy is not None and not reuse:
+                remove(copy.home)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
+        self.release(reuse=kind is None)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]

@@ -1,0 +1,166 @@
+"""Sorts what is in the user's folder by how a copy gets it.
+
+The project's files are versioned. Of what it ignores, installed dependencies are linked; caches and build output,
+which checks write to, are left out; and the rest, such as generated sources, is copied while it is small.
+A `.env` is left out unless git tracks it.
+"""
+
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from swarms_tot.errors import SettingsError
+from swarms_tot.workdir.git import Git, split
+from swarms_tot.workdir.ignoring import CACHES, DEPENDENCIES, Ignoring
+from swarms_tot.workdir.paths import is_private, parents
+
+MAX_FILES = 100_000
+MAX_BYTES = 1_000_000_000
+MAX_EXTRA_FILES = 2_000
+MAX_EXTRA_BYTES = 100_000_000
+
+_OUTPUT = {"build", "_build", "dist", "target", "out", "obj", "coverage", "htmlcov", ".next", ".gradle", ".cache"}
+_NODE_CACHES = {".cache", ".tmp", ".vite", ".vite-temp", ".vitest"}
+
+
+class Survey:
+    """All paths are relative to the folder, with forward slashes."""
+
+    def __init__(
+        self, git: Git, ignoring: Ignoring, folder: Path, link: Collection[str], leave_out: Collection[Path]
+    ) -> None:
+        self.files: list[str] = []
+        """The project's own."""
+        self.extras: list[str] = []
+        """Ignored files that each copy gets, but whose changes are not kept."""
+        self.links = {Path(path.strip("/")).as_posix(): str(folder / path.strip("/")) for path in link}
+        """Where each link leads."""
+        self.empty: list[str] = []
+        """Folders with no file, which git cannot hold."""
+        self.too_large: list[str] = []
+        """Ignored paths that are left out for their size."""
+        self._folder = folder
+        for path, target in self.links.items():
+            if path == "." or not os.path.exists(target):
+                raise SettingsError(f"Workdir's link names {path!r}, which is no file or folder inside {folder}.")
+        # With the files that SQLite and locks keep beside them.
+        self._left_out = {f"{path}{end}" for path in leave_out for end in ("", "-wal", "-shm", "-journal", ".lock")}
+        self._add_extras(self._walk(git, ignoring))
+
+    def _walk(self, git: Git, ignoring: Ignoring) -> list[str]:
+        """Finds the project's files, a level at a time, and gives the ignored paths that are yet to be sorted."""
+        tracked: set[str] = set()
+        others, level, size, folders = [], [""], 0, 0
+        while level:
+            entries: dict[str, os.DirEntry[str]] = {}
+            for prefix in level:
+                if not prefix or os.path.lexists(self._folder / prefix / ".git"):
+                    for path in split(git.ask_user(self._folder / prefix, "ls-files", "-z")):
+                        tracked.update([prefix + path, *parents(prefix + path)])
+                entries |= self._entries(prefix, tracked)
+            ignored = ignoring.among(entries.keys() - tracked)
+            level = []
+            for path, entry in entries.items():
+                if path not in tracked and (path in ignored or _is_environment(entry)):
+                    others += self._sort_ignored(path, entry)
+                elif is_private(entry.name):  # Tests may need one that is committed, but no attempt may change it.
+                    others.append(path)
+                elif entry.is_symlink() and (target := self._from_a_copy(entry)):
+                    self.links[path] = target
+                elif entry.is_dir(follow_symlinks=False):
+                    level.append(f"{path}/")
+                else:
+                    self.files.append(path)
+                    size += entry.stat(follow_symlinks=False).st_size
+            folders += len(level)
+            if max(len(self.files), folders) > MAX_FILES or size > MAX_BYTES:
+                raise SettingsError(
+                    f"workdir: {self._folder} holds over {MAX_FILES:,} files or {MAX_BYTES // 10**6:,} MB. "
+                    "Name a smaller folder, or list what is large in .gitignore."
+                )
+        return others
+
+    def _entries(self, prefix: str, tracked: Collection[str] = ()) -> dict[str, os.DirEntry[str]]:
+        with os.scandir(self._folder / prefix) as found:
+            entries = {prefix + entry.name: entry for entry in found if entry.path not in self._left_out}
+        if prefix and not entries:
+            self.empty.append(prefix[:-1])
+        return {
+            path: entry
+            for path, entry in entries.items()
+            if path not in self.links
+            and (entry.is_symlink() or entry.is_file() or entry.is_dir())
+            and (not is_private(entry.name) or path in tracked or _is_environment(entry))
+        }
+
+    def _from_a_copy(self, link: os.DirEntry[str]) -> str | None:
+        """Where a link must lead, if from a copy it would lead back to the user's folder, or nowhere."""
+        target, above = os.readlink(link), os.path.dirname(link)
+        if os.path.isabs(target):
+            real = Path(os.path.realpath(link))
+            return os.path.relpath(real, above) if real.is_relative_to(self._folder) else None
+        place = Path(os.path.normpath(os.path.join(above, target)))
+        return str(place) if os.path.exists(place) and not place.is_relative_to(self._folder) else None
+
+    def _sort_ignored(self, path: str, entry: os.DirEntry[str]) -> list[str]:
+        if entry.name == "node_modules" and os.path.isdir(entry):
+            self._link_packages(path)
+        elif entry.name in DEPENDENCIES or _is_environment(entry):
+            self.links[path] = entry.path
+        elif not (_is_cache(entry) or entry.name in _OUTPUT):
+            if not (entry.is_symlink() and (target := self._from_a_copy(entry))):
+                return [path]
+            self.links[path] = target
+        return []
+
+    def _link_packages(self, path: str) -> None:
+        """One by one, as tools keep caches among them, and a workspace's packages lead back into the project."""
+        for name in set(os.listdir(self._folder / path)) - _NODE_CACHES:
+            package = self._folder / path / name
+            real = Path(os.path.realpath(package))
+            if name.startswith("@") and package.is_dir():
+                self._link_packages(f"{path}/{name}")
+            elif real.is_relative_to(self._folder) and "node_modules" not in real.relative_to(self._folder).parts:
+                self.links[f"{path}/{name}"] = os.path.relpath(real, package.parent)
+            else:
+                self.links[f"{path}/{name}"] = str(package)
+
+    def _add_extras(self, paths: list[str]) -> None:
+        """The smallest first, while they fit."""
+        measured = []
+        for path in paths:
+            files, size = [], 0
+            try:
+                for file in self._files_under(path):
+                    files.append(file)
+                    size += (self._folder / file).lstat().st_size
+                    if len(files) > MAX_EXTRA_FILES:
+                        break
+            except OSError:  # Such as a container's data, which the user cannot read either.
+                continue
+            measured.append((size, path, files))
+        room = MAX_EXTRA_BYTES
+        for size, path, files in sorted(measured):
+            if size <= room and len(self.extras) + len(files) <= MAX_EXTRA_FILES:
+                self.extras += files
+                room -= size
+            else:
+                self.too_large.append(path)
+
+    def _files_under(self, path: str) -> Iterator[str]:
+        place = self._folder / path
+        if place.is_symlink() or (place.is_file() and os.access(place, os.R_OK)):
+            yield path
+        elif place.is_dir():
+            for inner, entry in self._entries(f"{path}/").items():
+                if self._sort_ignored(inner, entry):
+                    yield from self._files_under(inner)
+
+
+def _is_environment(entry: os.DirEntry[str]) -> bool:
+    marks = () if entry.is_file(follow_symlinks=False) else ("pyvenv.cfg", "conda-meta")
+    return any(os.path.exists(f"{entry.path}/{mark}") for mark in marks)
+
+
+def _is_cache(entry: os.DirEntry[str]) -> bool:
+    return entry.name in CACHES or entry.name.endswith(".pyc") or os.path.exists(f"{entry.path}/CACHEDIR.TAG")

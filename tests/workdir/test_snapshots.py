@@ -1,0 +1,300 @@
+"""Snapshots of real folders and repositories, and the copies that are lent from them."""
+
+import gc
+import json
+import os
+import pickle
+import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from swarms_tot.errors import SettingsError, WorkdirError
+from swarms_tot.workdir import Changes, Snapshots, Workdir, snapshots, survey
+from tests.support.folders import Link, Script, commit, edited, git, held, put, seen
+
+FILES = {
+    "a.py": b"one\n",
+    "deep/er/b.bin": b"\0\xff",
+    "run": Script(b"#!/bin/sh\n"),
+    "short": Link("a.py"),
+    ':odd [*] "é"\t\n\\': b"",
+}
+
+
+def test_a_folder_that_is_no_repository(project, private):
+    put(project, FILES)
+    (project / "logs/today").mkdir(parents=True)
+    os.mkfifo(project / "pipe")
+    with Snapshots(Workdir(project)) as store, store.lend(store.base) as copy:
+        assert held(copy.path) == FILES
+        assert (copy.path.name, (copy.path / "logs/today").is_dir()) == ("project", True)
+        assert copy.capture() == store.base
+    assert (held(project), list(private.iterdir())) == (FILES, [])
+
+
+def test_a_repository_is_taken_as_it_is_and_left_untouched(project):
+    put(project, {"a": b"1", "gone": b"1", ".gitignore": b"build/\n", "build/kept": b"1", "inner/c": b"1"})
+    commit(project / "inner")
+    commit(project)
+    git(project, "add", "-f", "build/kept")
+    put(project, {"a": b"2", "gone": None, "new": b"3", "build/junk": b"", "inner/c": b"4", "inner/d": b"5"})
+    before = held(project)
+    with Snapshots(Workdir(project)) as store:
+        files = {"a": b"2", "new": b"3", "inner/c": b"4", "inner/d": b"5", "build/kept": b"1"}
+        assert seen(store) == {".gitignore": b"build/\n", "build/junk": b"", **files}
+        snapshot = edited(store, {"inner/c": b"6", "build/kept": b"7", "build/other": b"8"})
+        assert store.changes(snapshot).changed_files == ["build/kept", "inner/c"]
+    assert held(project) == before
+
+
+def test_a_subfolder_keeps_every_rule_of_its_repository(project, tmp_path):
+    put(project, {".gitignore": b"/app/*.one\r\n\r\nscratch/\r\n", "app/a": b"", "other": b"", "scratch/b": b""})
+    commit(project)
+    put(project, {".git/info/exclude": b"*.two"})
+    put(tmp_path, {"home/.config/git/ignore": b"*.three"})
+    new = dict.fromkeys(["x.one", "x.two", "x.three", "sub/x.four"], b"")
+    with Snapshots(Workdir(project / "app")) as store:
+        assert seen(store) == {"a": b""}
+        assert store.changes(edited(store, new)).changed_files == ["sub/x.four"]
+    with Snapshots(Workdir(project / "scratch")) as store:
+        assert store.changes(edited(store, {"b": b"1", "c": b""})).changed_files == ["b", "c"]
+
+
+def test_no_setting_of_the_users_alters_bytes_or_runs(project, tmp_path, monkeypatch):
+    files = {
+        ".gitattributes": b"* text eol=crlf ident filter=loud\n*.wide working-tree-encoding=UTF-16\n",
+        "unix": b"$Id$\nb\n",
+        "dos": b"a\r\nb\n",
+    }
+    put(project, files)
+    commit(project)
+    put(project, {"a.wide": b"abc"})
+    hook = Script(f"#!/bin/sh\ntouch {tmp_path}/ran\n".encode())
+    config = f"[core]\nautocrlf=true\nhooksPath={tmp_path}/hooks\nfsmonitor={tmp_path}/hooks/post-index-change\n"
+    config += '[filter "loud"]\nclean=tr a-z A-Z\nsmudge=tr a-z A-Z\n'
+    put(tmp_path, {"hooks/post-index-change": hook, "home/.gitconfig": config.encode()})
+    monkeypatch.setenv("GIT_INDEX_FILE", str(project / ".git/index"))  # As inside a hook.
+    monkeypatch.setenv("GIT_OBJECT_DIRECTORY", str(project / ".git/objects"))
+    before = held(project)
+    with Snapshots(Workdir(project)) as store:
+        snapshot = edited(store, {"new": b"x\r\ny\n"})
+        assert seen(store, snapshot) == {**files, "a.wide": b"abc", "new": b"x\r\ny\n"}
+    assert (held(project), (tmp_path / "ran").exists()) == (before, False)
+
+
+def test_an_edit_that_keeps_size_and_time_is_seen(project):
+    put(project, {"a": b"00"})
+    with Snapshots(Workdir(project)) as store:
+        snapshot = store.base
+        for number in range(10, 30):
+            with store.lend(snapshot) as copy:
+                stat = (copy.path / "a").stat()
+                (copy.path / "a").write_text(str(number))
+                os.utime(copy.path / "a", ns=(stat.st_atime_ns, stat.st_mtime_ns))
+                snapshot = copy.capture()
+            assert store.changes(snapshot).files[0].after.data == str(number).encode()
+        assert edited(store, {"a": b"29"}) == snapshot
+        assert edited(store, {"a": b"00"}, snapshot) == store.base
+
+
+@pytest.mark.parametrize("captured", [True, False])
+def test_nothing_of_one_branch_reaches_the_next(project, tmp_path, captured):
+    put(project, FILES | {".gitignore": b"*.log"})
+    put(tmp_path, {"outside/er/b.bin": b"theirs"})
+    with Snapshots(Workdir(project)) as store:
+        with store.lend(store.base) as copy:
+            put(copy.path, {"__pycache__/a.pyc": b"", "x.log": b"", ".env": b"", "run": None, "../beside": b""})
+            put(copy.path, {"deep": Link(str(tmp_path / "outside")), "inner/c": b""})
+            commit(copy.path / "inner")
+            (copy.path / "empty/too").mkdir(parents=True)
+            (copy.path / "a.py").chmod(0o400)
+            os.mkfifo(copy.path / "pipe")
+            if captured:
+                assert store.changes(copy.capture()).changed_files == ["deep", "deep/er/b.bin", "inner/c", "run"]
+        with store.lend(store.base) as again:
+            assert (again.path, held(again.path)) == (copy.path, held(project))
+            assert sorted(os.listdir(again.path)) == sorted(os.listdir(project))
+            assert (again.path / "a.py").stat().st_mode & 0o200
+            assert os.listdir(again.path.parent) == ["project"]
+    assert held(tmp_path / "outside") == {"er/b.bin": b"theirs"}
+
+
+def test_what_is_ignored_is_linked_copied_or_left_out(project, monkeypatch):
+    monkeypatch.setattr(survey, "MAX_EXTRA_BYTES", 10)
+    put(project, {".gitignore": b"build/\ndata/\nbig/\nreports/\n_version.py\n", "packages/own/index.js": b"old"})
+    put(project, {"env/pyvenv.cfg": b"", "env/lib/x.py": b"x", "node_modules/dep/index.js": b"dep"})
+    put(project, {"node_modules/@us/own": Link("../../packages/own"), "node_modules/.cache/c": b"mine"})
+    put(project, {"build/o": b"mine", "reports/r": b"mine", "_version.py": b"1", "__pycache__/a.pyc": b""})
+    put(project, {"data/rows": b"many" * 9, "big/rows": b"many" * 9, "packages/_version.py": b""})
+    before = held(project)
+    with Snapshots(Workdir(project, link=["data"])) as store:
+        assert store.too_large == ["big"]
+        with store.lend(store.base) as copy:
+            for name in ("env/lib/x.py", "node_modules/dep/index.js", "data/rows", "_version.py", "reports/r"):
+                assert (copy.path / name).read_bytes() == before[name]
+            assert (copy.path / "env").is_symlink()
+            assert not any((copy.path / name).exists() for name in ("build", "big", "__pycache__"))
+            written = ["build/o", "reports/r", "_version.py", "node_modules/.cache/c", "packages/own/index.js"]
+            put(copy.path, dict.fromkeys(written, b"new"))
+            assert (copy.path / "node_modules/@us/own/index.js").read_bytes() == b"new"
+            snapshot = copy.capture()
+        assert store.changes(snapshot).changed_files == ["packages/own/index.js"]
+        assert seen(store, snapshot)["reports/r"] == b"mine"
+        assert edited(store, {"env/own": b""}) == store.base
+        assert seen(store, edited(store, {"node_modules": None, "packages": b"a file"}))["packages"] == b"a file"
+    assert held(project) == before
+
+
+def test_a_link_means_in_a_copy_what_it_meant_in_the_folder(project, tmp_path):
+    put(tmp_path, {"shared": b"beside"})
+    put(project, {"a": b"1", "sub/absolute": Link(str(project / "a")), "sub/up": Link("../../shared")})
+    with Snapshots(Workdir(project)) as store, store.lend(store.base) as copy:
+        assert (copy.path / "sub/up").read_bytes() == b"beside"
+        (copy.path / "sub/absolute").write_bytes(b"2")
+        assert store.changes(copy.capture()).changed_files == ["a"]
+    assert (project / "a").read_bytes() == b"1"
+
+
+def test_secrets_and_the_searchs_own_files_are_in_no_snapshot(project, private):
+    committed = {".env.test": b"KEY=test", ".env.example": b"KEY="}
+    put(project, committed)
+    commit(project)
+    put(project, {".env": b"KEY=hunter2", "api/.env.local": b"KEY=hunter2", "run.db": b"1", "run.db-wal": b"1"})
+    with Snapshots(Workdir(project), leave_out=[project / "run.db"]) as store:
+        assert seen(store) == committed
+        assert edited(store, {".env": b"KEY=other", ".env.test": b"KEY=other"}) == store.base
+    with Snapshots(Workdir(project, link=[".env"])) as store, store.lend(store.base) as copy:
+        assert (copy.path / ".env").read_bytes() == b"KEY=hunter2"
+
+
+def test_there_are_as_many_copies_as_are_lent_at_once(project):
+    put(project, FILES)
+    together = threading.Barrier(3)
+
+    def branch(number):
+        with store.lend(store.base) as copy:
+            assert held(copy.path) == FILES
+            put(copy.path, {f"own-{number}": b""})
+            together.wait(60)
+            return copy.path, store.changes(copy.capture()).changed_files
+
+    with Snapshots(Workdir(project)) as store, ThreadPoolExecutor(3) as pool:
+        paths, changed = zip(*pool.map(branch, range(12)), strict=True)
+    assert (len(set(paths)), list(changed)) == (3, [[f"own-{number}"] for number in range(12)])
+
+
+def test_a_copy_is_not_lent_again_after_an_error(project):
+    with Snapshots(Workdir(project)) as store:
+        with pytest.raises(TimeoutError), store.lend(store.base) as copy:
+            raise TimeoutError
+        assert not copy.path.exists()
+        assert store.lend(store.base).path != copy.path
+
+
+def test_closing_leaves_nothing_while_a_copy_is_still_held(project, private):
+    put(project, FILES)
+    store = Snapshots(Workdir(project))
+    with store.lend(store.base) as copy:
+        (copy.path / "deep").chmod(0o500)
+        store.close()
+        assert list(private.iterdir()) == []
+        put(copy.path, {"late/file": b""})
+        with pytest.raises(WorkdirError, match="has ended"):
+            copy.capture()
+    assert list(private.iterdir()) == []
+    with pytest.raises(WorkdirError):
+        store.lend(store.base)
+    Snapshots(Workdir(project))
+    gc.collect()
+    assert list(private.iterdir()) == []
+
+
+def test_limits_and_bad_settings_are_refused(project, private, monkeypatch):
+    put(project, {"a": b""})
+    monkeypatch.setattr(snapshots, "MAX_CHANGED_BYTES", 5)
+    with Snapshots(Workdir(project)) as store, pytest.raises(WorkdirError, match="too much to keep"):
+        store.changes(edited(store, {"a": b"123456"}))
+    with pytest.raises(SettingsError, match="not a folder"):
+        Snapshots(Workdir(project / "a"))
+    with pytest.raises(SettingsError, match="'data', which is no file"):
+        Snapshots(Workdir(project, link=["data"]))
+    os.truncate(project / "a", survey.MAX_BYTES + 1)
+    with pytest.raises(SettingsError, match=r"1,000 MB.*\.gitignore"):
+        Snapshots(Workdir(project))
+    for bad in ({"path": 3}, {"path": ".", "protect": [3]}, {"path": ".", "protect": ["../x"]}):
+        with pytest.raises(SettingsError):
+            Workdir(**bad)
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(SettingsError, match="Install git"):
+        Snapshots(Workdir(project))
+    assert list(private.iterdir()) == []
+
+
+def test_the_setting_holds_across_processes_and_folders(project, monkeypatch):
+    monkeypatch.chdir(project)
+    workdir = pickle.loads(pickle.dumps(Workdir(".", protect="*.md")))
+    assert (workdir.path, workdir.protect, Workdir(".", []).protect) == (project, ("*.md",), ())
+
+
+CHECKS = ("test_*.py", "tests/**", "pyproject.toml", "setup.cfg")
+TOML = b'[project]\nname = "x"\n[tool.pytest.ini_options]\naddopts = "-q"\n'
+
+
+@pytest.mark.parametrize(
+    ("protect", "default", "files", "refused"),
+    [
+        (None, CHECKS, {"app.py": b"1", "tests/test_new.py": b"", "pyproject.toml": TOML.replace(b"x", b"y")}, []),
+        (None, CHECKS, {"tests/test_a.py": None, "tests/data/rows": b"1"}, ["tests/data/rows", "tests/test_a.py"]),
+        (None, CHECKS, {"tests/conftest.py": b"", "pytest.py": b""}, ["pytest.py", "tests/conftest.py"]),
+        (None, CHECKS, {"pyproject.toml": TOML.replace(b"-q", b"--co")}, ["pyproject.toml"]),
+        (None, CHECKS, {"pyproject.toml": b"["}, ["pyproject.toml"]),
+        (None, CHECKS, {"setup.cfg": b"[tool:pytest]\naddopts=--co", "tox.ini": b"[flake8]\n"}, ["setup.cfg"]),
+        (None, CHECKS, {".gitignore": b"conftest.py", "conftest.py": b""}, ["conftest.py"]),
+        (None, (), {"tests/test_a.py": b"1", "conftest.py": b""}, []),
+        ([], CHECKS, {"tests/test_a.py": b"1", "conftest.py": b""}, []),
+        (["data/", "/*.md"], CHECKS, {"tests/data/new": b"", "a.md": b"", "b/a.md": b""}, ["a.md", "tests/data/new"]),
+        (["./tests"], (), {"tests": b"", "app.py": b"1"}, ["tests", "tests/data/rows", "tests/test_a.py"]),
+    ],
+)
+def test_protected_paths(project, protect, default, files, refused):
+    put(project, {"app.py": b"", "tests/test_a.py": b"", "tests/data/rows": b"", "pyproject.toml": TOML})
+    with Snapshots(Workdir(project, protect)) as store:
+        assert store.protected(edited(store, files), default) == refused
+
+
+def test_a_branch_is_not_rebuilt_on_other_files(project):
+    put(project, {"a": b"1"})
+    with Snapshots(Workdir(project)) as store:
+        changes = store.changes(edited(store, {"a": b"2"}))
+    put(project, {"a": b"3"})
+    with Snapshots(Workdir(project)) as store, pytest.raises(WorkdirError, match="a has changed"):
+        store.rebuild(changes)
+
+
+contents = st.sampled_from([b"", b"a\n", b"a\r\nb", b"\0\xff", Script(b"a\n"), Link("a"), Link("../nowhere")])
+edits = st.dictionaries(st.sampled_from(["a", "b", "a/b", "a/c", "a/b/c", "b/é f"]), contents | st.none(), max_size=4)
+
+
+@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(edits, edits, edits)
+def test_any_edits_are_captured_rebuilt_and_applied(start, first, second):
+    project, control = Path(tempfile.mkdtemp()), Path(tempfile.mkdtemp())
+    put(project, start)
+    for files in (start, first, second):
+        put(control, files)
+    with Snapshots(Workdir(project)) as store:
+        parent = edited(store, first)
+        child = edited(store, second, parent)
+        assert seen(store) == held(project)
+        stored = json.dumps([store.changes(parent).to_dict(), store.changes(child, parent).to_dict()])
+    with Snapshots(Workdir(project)) as store:
+        one, two = map(Changes.from_dict, json.loads(stored))
+        assert store.rebuild(two, store.rebuild(one)) == child
+        assert seen(store, child) == held(control)
+        store.changes(child).apply()
+    assert held(project) == held(control)
