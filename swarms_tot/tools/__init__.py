@@ -1,0 +1,6 @@
+"""Ready-made tools for a search: those that work on a branch's files, and those of an MCP server."""
+
+from swarms_tot.tools.files import file_tools
+from swarms_tot.tools.servers import MCPServer
+
+__all__ = ["MCPServer", "file_tools"]

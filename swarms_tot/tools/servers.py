@@ -1,0 +1,87 @@
+"""An MCP server as a source of tools."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from swarms_tot.errors import SettingsError
+
+if TYPE_CHECKING:
+    from swarms_tot.roles.tool import Tool
+
+
+class MCPServer:
+    """A server whose tools the model may call. It goes in `tools=[...]`, and is connected only while a search runs.
+
+    What its tools do happens outside the branch's folder: all branches share it, and nothing undoes it.
+
+    Args:
+        server: An `http://` or `https://` address, or the command that starts a server, as a string or a list of
+            words. An address that ends in `/sse` is spoken to in the older SSE transport. No shell runs the command.
+        headers: For an address: further headers, such as `Authorization`.
+        env: For a command: its environment variables. Of yours it gets only a few, such as `PATH` and `HOME`.
+        cwd: For a command: the folder in which it runs.
+        only: The names of the tools to offer. None offers all.
+        timeout: Seconds for the server to start and list its tools.
+    """
+
+    def __init__(
+        self,
+        server: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+        *,
+        headers: Mapping[str, str] | None = None,
+        env: Mapping[str, str] | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+        only: Sequence[str] | None = None,
+        timeout: float = 60.0,
+    ) -> None:
+        self.url: str | None = None
+        self.command: list[str] = []
+        try:
+            if isinstance(server, str) and server.strip().lower().startswith(("http://", "https://")):
+                self.url = server.strip()
+                address = urlsplit(self.url)
+                # A key may stand anywhere else in an address or a command.
+                self.label = f"{address.scheme}://{address.netloc.rpartition('@')[2]}" if address.port != 0 else ""
+            else:
+                words = [server] if isinstance(server, os.PathLike) else server
+                self.command = _words(words) if isinstance(words, str) else [os.fspath(word) for word in words]
+                self.label = "" if {"=", ":"} & set(self.command[0][2:]) else os.path.basename(self.command[0])
+        except (TypeError, ValueError, IndexError):
+            self.label = ""
+        if not self.label or self.label.endswith("/"):
+            raise SettingsError(
+                'MCPServer takes an address such as "http://localhost:8000/mcp", or a command such as '
+                '"python server.py". Give a command its variables with env=.'
+            )
+        if (env or cwd) if self.url else headers:
+            raise SettingsError("MCPServer takes headers only with an address, and env and cwd only with a command.")
+        for name, given in (("headers", headers), ("env", env)):
+            if not isinstance(given or {}, Mapping) or not all(isinstance(v, str) for v in (given or {}).values()):
+                raise SettingsError(f"MCPServer's {name} must map names to strings. Is one of the values None?")
+        if not (isinstance(timeout, int | float) and timeout > 0):
+            raise SettingsError("MCPServer's timeout must be a number of seconds above 0.")
+        self.headers = {name: value.strip() for name, value in (headers or {}).items()}
+        self.env, self.timeout = dict(env or {}), timeout
+        self.cwd = None if cwd is None else os.path.abspath(cwd)
+        self.only = None if only is None else (only,) if isinstance(only, str) else tuple(only)
+
+    def connect(self) -> AbstractAsyncContextManager[list["Tool"]]:
+        """Connects, or starts the server, and gives its tools. They work until the block ends, on its event loop.
+
+        Raises:
+            SettingsError: If the server cannot be reached or started.
+        """
+        from swarms_tot.tools.connection import connected
+
+        return connected(self)
+
+    def __repr__(self) -> str:
+        return f"MCPServer({self.label!r})"
+
+
+def _words(command: str) -> list[str]:
+    return shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
