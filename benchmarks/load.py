@@ -1,11 +1,12 @@
 """Many searches in one process, through real litellm, against a loopback server in another process.
 
-python benchmarks/load.py [crowd] [endurance] [cpu]
+python benchmarks/load.py [crowd] [limited] [limiters] [endurance] [cpu]
 """
 
 import argparse
 import asyncio
 import gc
+import math
 import multiprocessing
 import os
 import random
@@ -15,8 +16,9 @@ import sys
 import threading
 import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from unittest import mock
 
 os.environ.setdefault("SWARMS_TELEMETRY_ON", "false")
 os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
@@ -24,8 +26,10 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import psutil
 
+from tests.support.limiters import FixedWindow, SlidingWindow, TokenBucket
 from tests.support.server import DROP, KEY, Response, Server, call, fail
 
+NARROW = {"breadth": 1, "max_depth": 2}
 FAILURES = [
     fail(500),
     fail(429),
@@ -53,13 +57,15 @@ def solve(seen):
     return {"answer": f"exit {number}" if on_path else "lost"}
 
 
-def serve(pipe, failure_rate):
+def serve(pipe, failure_rate, limiter, tells):
     chance, counts, lock = random.Random(0), Counter(), threading.Lock()
     bodies = []
 
     def handler(seen):
         with lock:
             failure = chance.choice(FAILURES) if chance.random() < failure_rate else None
+            if limiter and (wait := limiter.wait(time.monotonic())):
+                failure = fail(429, "Rate limit reached.", {"Retry-After": math.ceil(wait)} if tells else {})
             counts.update(requests=1, failed=failure is not None)
             if len(bodies) < 9:
                 bodies.append(seen.body)
@@ -72,17 +78,17 @@ def serve(pipe, failure_rate):
 
 
 @contextmanager
-def served(failure_rate=0.0):
+def served(failure_rate=0.0, limiter=None, tells=True, shape=NARROW):
     """An agent, its server's address, and a function that gives the server's counts and first requests."""
     from swarms_tot import TreeOfThoughts
 
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
-    process = context.Process(target=serve, args=(theirs, failure_rate), daemon=True)
+    process = context.Process(target=serve, args=(theirs, failure_rate, limiter, tells), daemon=True)
     process.start()
     url = ours.recv()
     kwargs = {"llm_base_url": url, "llm_api_key": KEY}
-    agent = TreeOfThoughts(model_name="gpt-4o", breadth=1, max_depth=2, agent_kwargs=kwargs)
+    agent = TreeOfThoughts(model_name="gpt-4o", agent_kwargs=kwargs, **shape)
     yield agent, url, lambda: ours.send(True) or ours.recv()
     ours.send(False)
     process.join()
@@ -92,14 +98,15 @@ def is_right(result, number):
     return (result.answer, result.steps, result.solved) == (f"exit {number}", path_of(number), True)
 
 
-def crowd(searches=200):
-    async def at_once(agent):
-        tasks = [agent.asearch(f"Leave maze {number}.") for number in range(searches)]
-        return await asyncio.gather(*tasks, return_exceptions=True)
+async def at_once(agent, searches):
+    tasks = [agent.asearch(f"Leave maze {number}.") for number in range(searches)]
+    return await asyncio.gather(*tasks, return_exceptions=True)
 
+
+def crowd(searches=200):
     with served(failure_rate=0.1) as (agent, _, report):
         began = time.monotonic()
-        results = asyncio.run(at_once(agent))
+        results = asyncio.run(at_once(agent, searches))
         seconds, (counts, _) = time.monotonic() - began, report()
     done = {number: result for number, result in enumerate(results) if not isinstance(result, BaseException)}
     wrong = sum(not is_right(result, number) for number, result in done.items())
@@ -117,6 +124,51 @@ def crowd(searches=200):
     print(f"  the server got {counts['requests']} requests and failed {counts['failed']}")
     print(f"  the results count {calls} calls and {faults} faults")
     return (len(done), wrong, crossed, calls, faults) == (searches, 0, 0, counts["requests"], counts["failed"])
+
+
+def against(limiter, rate, searches, *, tells=True, shape=NARROW, paced=True):
+    """Whether all searches end right with every node rated, the share refused, and the time over the ideal."""
+    from swarms_tot.engine.calls import throttle
+
+    # The control only honours Retry-After, and backs off.
+    unpaced = mock.patch.multiple(throttle.Throttle, opens_at=lambda self: self.paused_until)
+    with served(shape=shape) as (agent, _, _):
+        calls = agent.search("Leave maze 0.").llm_calls
+    with served(0, limiter, tells, shape) as (agent, _, report), nullcontext() if paced else unpaced:
+        began = time.monotonic()
+        results = asyncio.run(at_once(agent, searches))
+        seconds, (counts, _) = time.monotonic() - began, report()
+    whole = sum(
+        not isinstance(result, BaseException)
+        and is_right(result, number)
+        and all(node.score is not None for node in result.root.walk() if node is not result.root)
+        for number, result in enumerate(results)
+    )
+    refused, slowness = counts["failed"] / counts["requests"], seconds / (searches * calls / rate)
+    print(
+        f"  {type(limiter).__name__}, {'Retry-After' if tells else 'no header'}, {'paced' if paced else 'not paced'}: "
+        f"{whole} of {searches} whole, {refused:.1%} of {counts['requests']} requests refused, "
+        f"{seconds:.0f} s, {slowness:.2f} times the ideal",
+        flush=True,
+    )
+    return whole == searches, refused, slowness
+
+
+def limited():
+    print("200 searches against 20 requests a second")
+    against(TokenBucket(20), 20, 200, paced=False)
+    whole, refused, slowness = against(TokenBucket(20), 20, 200)
+    print("60 searches with default settings against 5 a second")
+    against(TokenBucket(5), 5, 60, shape={}, paced=False)
+    return against(TokenBucket(5), 5, 60, shape={})[0] and whole and refused < 0.1 and slowness <= 1.3
+
+
+def limiters():
+    print("200 searches against 20 requests a second, or 600 a minute")
+    runs = [against(kind(20), 20, 200) for kind in (FixedWindow, SlidingWindow)]
+    runs += [against(kind(20), 20, 200, tells=False) for kind in (TokenBucket, FixedWindow, SlidingWindow)]
+    runs += [against(SlidingWindow(600, 60), 10, 200, tells=tells) for tells in (True, False)]
+    return all(whole for whole, _, _ in runs)
 
 
 def endurance(searches=1000):
@@ -165,7 +217,7 @@ def cpu(rounds=9, searches=20):
 
 
 def main():
-    parts = {part.__name__: part for part in (crowd, endurance, cpu)}
+    parts = {part.__name__: part for part in (crowd, limited, limiters, endurance, cpu)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     chosen = parser.parse_args().parts or list(parts)

@@ -10,7 +10,16 @@ os.environ["WORKSPACE_DIR"] = _workspace.name
 for _name in [name for name in os.environ if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL"))]:
     del os.environ[_name]
 
+import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
+
+from swarms_tot.engine.calls.pace import forget_paces  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def fresh_paces():
+    """Names and ports are reused, so one test's rate limit must not slow the next."""
+    forget_paces()

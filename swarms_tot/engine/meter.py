@@ -12,11 +12,13 @@ from swarms_tot.tree import Budget, Spend, Usage
 
 DEFAULT_OUTPUT_CAP = 4096
 """Under a budget of tokens or dollars, the output cap of a model that has none of its own."""
+HIGHEST_OUTPUT_CAP = 65_536
+"""How far that cap is raised, if reasoning fills it."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Ticket:
-    """An admitted request, and what is set aside for it."""
+    """A request that the budget can bear, and what is set aside for it."""
 
     request: Request
     model: Model
@@ -24,9 +26,18 @@ class Ticket:
     usd: float = 0.0
     is_last: bool = False
     """Whether its output cap was lowered to all that the budget has left."""
+    counted: int = 0
+    """Its input tokens, as its model counts them."""
+
+    @property
+    def may_grow(self) -> bool:
+        """Whether its output cap is only our default, which the user did not choose."""
+        return not self.model.max_tokens and 0 < (self.request.max_tokens or 0) < HIGHEST_OUTPUT_CAP
 
 
 class Meter:
+    """A request is reserved for, waits its turn, is released and admitted as it is sent, and is then settled."""
+
     def __init__(self, budget: Budget, keep_answer_call: bool = False) -> None:
         self.budget = budget
         self.by_role: dict[str, Spend] = {}
@@ -46,6 +57,10 @@ class Meter:
         # Set aside for requests in flight. One whose outcome is never known may have been billed, so its share stays.
         self._held_tokens, self._held_usd = 0, 0.0
         self._in_flight = 0
+        self._reserved: list[Ticket] = []
+        self._caps: dict[str, int] = {}
+        self._miscounts: dict[str, tuple[float, int]] = {}
+        """By model: the most that it has billed above its own count of the input, as a ratio and in tokens."""
         self._settled = asyncio.Event()
         self._began = time.monotonic()
 
@@ -60,37 +75,36 @@ class Meter:
 
     @property
     def _calls(self) -> int:
-        return self.total.calls + self.total.cached_calls + self._tool_calls
+        return self.total.calls + self.total.cached_calls + self._tool_calls + len(self._reserved)
 
     @property
     def _tokens(self) -> int:
-        return self.total.usage.total_tokens + self._held_tokens
+        return self.total.usage.total_tokens + self._held_tokens + sum(ticket.tokens for ticket in self._reserved)
 
     @property
     def _usd(self) -> float:
-        return (self.total.cost_usd or 0) + self._held_usd
+        return (self.total.cost_usd or 0) + self._held_usd + sum(ticket.usd for ticket in self._reserved)
 
-    async def room_for(self, request: Request, model: Model) -> Ticket | None:
-        """What the request must set aside, or None if the budget cannot bear it. `admit` makes it so."""
+    async def reserve(self, request: Request, model: Model) -> Ticket | None:
+        """Set aside the request's worst case, or give None if the budget cannot bear it."""
         if not self._has_call(request.role):
             return None
-        if self.budget.tokens is None and self.budget.usd is None:
-            return Ticket(request, model)
-        read = model.count_tokens(request)
-        wanted = model.max_tokens or max(DEFAULT_OUTPUT_CAP, model.min_tokens)
-        # Requests in flight rarely use all that they hold, so wait for them before lowering the cap.
-        while (cap := min(wanted, self._output_room(read, model))) < wanted and self._in_flight:
-            self._settled.clear()
-            await self._settled.wait()
-        if cap < min(wanted, model.min_tokens):
-            self.exhausted = True
+        is_counted = self.budget.tokens is not None or self.budget.usd is not None
+        ticket = await self._room_for(request, model) if is_counted else Ticket(request, model)
+        if not ticket or not self._has_call(request.role):
             return None
-        worst = Usage(read, int(cap))
-        usd = model.price.worst(read).of(worst) if model.price else 0.0
-        return Ticket(replace(request, max_tokens=int(cap)), model, worst.total_tokens, usd, cap < wanted)
+        self._reserved.append(ticket)
+        return ticket
+
+    def release(self, ticket: Ticket) -> None:
+        """Give back what was reserved."""
+        self._reserved.remove(ticket)
+        self._settled.set()
 
     def admit(self, ticket: Ticket) -> bool:
-        if not self._has_call(ticket.request.role):
+        """Count a request that has just been released, unless time has run out."""
+        if self.seconds >= self.deadline:
+            self.exhausted = True
             return False
         self._add(ticket.request.role, ticket.model, Spend(calls=1))
         self._held_tokens += ticket.tokens
@@ -107,6 +121,15 @@ class Meter:
             self._held_usd -= ticket.usd
             self._add(ticket.request.role, ticket.model, spend)
             self.paid_now += spend.usage
+            if 0 < ticket.counted < (billed := spend.usage.input_tokens):
+                ratio, excess = self._miscounts.get(ticket.model.name, (1.0, 0))
+                worst = max(ratio, billed / ticket.counted), max(excess, billed - ticket.counted)
+                self._miscounts[ticket.model.name] = worst
+
+    def raise_cap(self, ticket: Ticket) -> None:
+        """Reasoning filled the request's cap, so the model's next requests get a higher one."""
+        higher = min(4 * (ticket.request.max_tokens or 0), HIGHEST_OUTPUT_CAP)
+        self._caps[ticket.model.name] = max(self._caps.get(ticket.model.name, 0), higher)
 
     def admit_cache_hit(self, role: str, model: Model) -> bool:
         if admitted := self._has_call(role):
@@ -127,6 +150,7 @@ class Meter:
             "tool_calls": self._tool_calls,
             "held_tokens": self._held_tokens,
             "held_usd": self._held_usd,
+            "miscounts": dict(self._miscounts),
             "seconds": self.seconds,
         }
 
@@ -137,6 +161,7 @@ class Meter:
         self.faults.update(snapshot["faults"])
         self.estimated, self._tool_calls = snapshot["estimated"], snapshot["tool_calls"]
         self._held_tokens, self._held_usd = snapshot["held_tokens"], snapshot["held_usd"]
+        self._miscounts = {name: tuple(pair) for name, pair in snapshot.get("miscounts", {}).items()}
         self._began -= snapshot["seconds"]
 
     def _add(self, role: str, model: Model, spend: Spend) -> None:
@@ -151,6 +176,31 @@ class Meter:
         ) and self.seconds < self.deadline
         self.exhausted |= not has_call
         return has_call
+
+    async def _room_for(self, request: Request, model: Model) -> Ticket | None:
+        counted = model.count_tokens(request)
+        while True:
+            read = self._most_input(counted, model)
+            wanted = model.max_tokens or max(self._caps.get(model.name, DEFAULT_OUTPUT_CAP), model.min_tokens)
+            cap = int(min(wanted, self._output_room(read, model)))
+            if cap == wanted or not (self._in_flight or self._reserved):
+                break
+            # Other requests rarely use all that they hold, so wait for them before lowering the cap.
+            self._settled.clear()
+            await self._settled.wait()
+        if cap < min(wanted, model.min_tokens):
+            self.exhausted = True
+            return None
+        worst = Usage(read, cap)
+        usd = model.price.of(worst) if model.price else 0.0
+        return Ticket(replace(request, max_tokens=cap), model, worst.total_tokens, usd, cap < wanted, counted)
+
+    def _most_input(self, counted: int, model: Model) -> int:
+        """The provider may count in smaller tokens, or may add a prompt of its own. Either is allowed for."""
+        if model.name not in self._miscounts:
+            return counted
+        ratio, excess = self._miscounts[model.name]
+        return math.ceil(1.05 * max(counted * ratio, counted + excess))
 
     def _output_room(self, read: int, model: Model) -> float:
         """The most output that the budget can pay for, after this much input."""

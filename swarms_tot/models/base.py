@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
@@ -11,6 +12,9 @@ from typing import Any, NamedTuple
 from swarms_tot.tree.usage import Usage
 
 TOKENS_PER_IMAGE = 1600
+# What tokenizers pack well: a word with the space before it and a stop after it, or an indent.
+_WORD = re.compile(r" ?(?<![A-Za-z0-9])(?:[A-Za-z][a-z]{1,19}+|(?:a|I)(?= [a-z]{2}))(?![A-Za-z0-9])[.,:]?|  ++")
+_OTHER_SCRIPT = re.compile(r" ?[\x80-\uffff]++")
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,11 +127,11 @@ class Model(ABC):
 
     def count_tokens(self, request: Request) -> int:
         """The request's input tokens. This estimate errs high, so that budgets hold."""
-        tokens = estimate_tokens(json.dumps([[f.name, f.description, f.parameters] for f in request.functions]))
+        tokens = int(len(json.dumps([[f.name, f.description, f.parameters] for f in request.functions])) / 2.4)
         for message in request.messages:
             content = message["content"]
             images = 0 if isinstance(content, str) else sum(part["type"] != "text" for part in content)
-            tokens += 8 + estimate_tokens(text_of(content)) + images * TOKENS_PER_IMAGE
+            tokens += 8 + _most_tokens(text_of(content)) + images * TOKENS_PER_IMAGE
         return tokens
 
 
@@ -157,3 +161,12 @@ def text_of(content: str | list[dict[str, Any]]) -> str:
 def estimate_tokens(text: str) -> int:
     """Three bytes a token: over the truth for English, and about right for code and Chinese."""
     return len(text.encode(errors="replace")) // 3 + 1
+
+
+def _most_tokens(text: str) -> int:
+    """A count that errs high: 2.4 bytes a token in words, 2 in other scripts, and 1 in digits, signs and keys."""
+    less_words = _WORD.sub("", text)
+    whole, rest, dense = (
+        len(part.encode(errors="replace")) for part in (text, less_words, _OTHER_SCRIPT.sub("", less_words))
+    )
+    return int((whole - rest) / 2.4 + (rest - dense) / 2 + dense) + 1

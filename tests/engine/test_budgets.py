@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from swarms_tot import Budget, Verdict
 from swarms_tot.engine import Search, Settings, max_calls
-from swarms_tot.errors import CallFailedError, CallTimeoutError, RateLimitError, SettingsError, TransientError
+from swarms_tot.errors import CallFailedError, CallTimeoutError, SettingsError, TransientError, UnsupportedError
 from swarms_tot.models import Price, Reply
 from swarms_tot.testing import ScriptedModel
 from swarms_tot.threads import run_sync
@@ -52,9 +52,9 @@ class Provider(ScriptedModel):
         for _ in range(self.random.randrange(6)):
             await asyncio.sleep(0)
         self.in_flight -= 1
-        fault = self.random.random() < self.failing and self.random.choice(["busy", "down", "prose", "late"])
-        if fault in ("busy", "down"):
-            raise RateLimitError("429") if fault == "busy" else TransientError("503")
+        fault = self.random.random() < self.failing and self.random.choice(["odd", "down", "prose", "late"])
+        if fault in ("odd", "down"):
+            raise UnsupportedError("400") if fault == "odd" else TransientError("503")
         reply = await super().complete(request)
         self.tokens += reply.usage.total_tokens
         self.usd += Price(*PRICE).of(reply.usage)

@@ -9,7 +9,6 @@ from swarms_tot.models.provider.quirks import quirks_of
 def fresh_process(monkeypatch):
     """Ports are reused, so what was learned of one server must not reach the next. Backoff is cut short."""
     quirks_of.cache_clear()
-    monkeypatch.setattr(retry, "_paused_until", {})
     monkeypatch.setattr(retry, "backoff", lambda state: 0.001)
 
 

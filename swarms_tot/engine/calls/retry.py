@@ -1,30 +1,31 @@
-"""When a failed request is sent again, and how long a model is left in peace."""
+"""Whether a failed request is sent again, and how soon."""
 
-import asyncio
+import random
 import time
 from collections import Counter
-
-from tenacity import AsyncRetrying, RetryCallState, wait_random_exponential
 
 from swarms_tot.errors import (
     CallTimeoutError,
     InvalidReplyError,
-    QuotaError,
+    ModelError,
+    RateLimitError,
     TransientError,
     UnreachableError,
     UnsupportedError,
 )
-from swarms_tot.models.base import Model
+from swarms_tot.models import Request
 
 MAX_REASKS = 3
 MAX_ADAPTATIONS = 4
 MAX_TIMEOUT_RETRIES = 2
-MAX_PAUSE_SECONDS = 300
 
-backoff = wait_random_exponential(multiplier=0.5, max=20)
+REFUSAL_WAITS = (0, 2, 5, 15, 45)
+"""The least seconds before a refused call's retries. They outlast a limit by the minute, even if it names no time."""
 
-_paused_until: dict[tuple[str, str], float] = {}
-"""By model and endpoint, for every search in the process."""
+
+def backoff(failures: int) -> float:
+    """Seconds to wait after so many faults."""
+    return random.uniform(0, min(0.5 * 2 ** min(failures - 1, 6), 20))
 
 
 def most_requests(retries: int) -> int:
@@ -32,30 +33,45 @@ def most_requests(retries: int) -> int:
     return 1 + retries + MAX_REASKS + MAX_ADAPTATIONS
 
 
-def attempts(retries: int) -> AsyncRetrying:
+class Attempts:
     """The attempts of one call on one model. Each kind of failure has an allowance of its own."""
-    used: Counter[str] = Counter()
-    limits = {
-        "reask": MAX_REASKS,
-        "adapt": MAX_ADAPTATIONS,
-        "retry": retries,
-        "timeout": MAX_TIMEOUT_RETRIES,
-        "connect": 1,
-    }
 
-    def again(state: RetryCallState) -> bool:
-        drawn = _allowances(state)
-        used.update(drawn)
-        return bool(drawn) and all(used[name] <= limits[name] for name in drawn)
+    def __init__(self, request: Request, retries: int) -> None:
+        self.request = request
+        """As it is to be sent next."""
+        self.refusals = 0
+        """How often a rate limit has refused it."""
+        self.has_begun = False
+        self._refused_until = 0.0
+        self._used: Counter[str] = Counter()
+        self._limits = {
+            "reask": MAX_REASKS,
+            "adapt": MAX_ADAPTATIONS,
+            "retry": retries,
+            "timeout": MAX_TIMEOUT_RETRIES,
+            "connect": 1,
+        }
 
-    def wait(state: RetryCallState) -> float:
-        return backoff(state) if "retry" in _allowances(state) else 0
+    def wait(self) -> float:
+        """Seconds until a refused call may join the line again."""
+        return max(self._refused_until - time.monotonic(), 0)
 
-    return AsyncRetrying(retry=again, wait=wait, sleep=asyncio.sleep)
+    def after(self, error: ModelError) -> float | None:
+        """Count a failure. Returns the seconds to back off, or None if this model is not to be asked again."""
+        self.has_begun = True
+        drawn = _allowances(error)
+        self._used.update(drawn)
+        if not drawn or any(self._used[name] > self._limits[name] for name in drawn):
+            return None
+        if isinstance(error, RateLimitError):
+            self._refused_until = time.monotonic() + REFUSAL_WAITS[min(self.refusals, len(REFUSAL_WAITS) - 1)]
+            self.refusals += 1
+            return 0
+        return backoff(self._used["retry"]) if "retry" in drawn else 0
 
 
-def _allowances(state: RetryCallState) -> tuple[str, ...]:
-    match state.outcome and state.outcome.exception():
+def _allowances(error: ModelError) -> tuple[str, ...]:
+    match error:
         case InvalidReplyError():
             return ("reask",)
         case UnsupportedError():
@@ -67,21 +83,3 @@ def _allowances(state: RetryCallState) -> tuple[str, ...]:
         case TransientError():
             return ("retry",)
     return ()
-
-
-def pause(model: Model, error: TransientError) -> None:
-    """Honour the error's `Retry-After`."""
-    if not error.retry_after:
-        return
-    if error.retry_after > MAX_PAUSE_SECONDS:
-        raise QuotaError(
-            f"{model.name} will take no request for {error.retry_after:.0f} s. "
-            f"Try again then, or name fallback_models. {error}"
-        ) from None
-    key = model.name, model.endpoint
-    _paused_until[key] = max(_paused_until.get(key, 0), time.monotonic() + error.retry_after)
-
-
-async def until_unpaused(model: Model) -> None:
-    while (left := _paused_until.get((model.name, model.endpoint), 0) - time.monotonic()) > 0:
-        await asyncio.sleep(left)

@@ -1,14 +1,24 @@
-"""Sends one request: within the budget, under a timeout, counted and reported."""
+"""Sends one request: within the budget, at its model's pace, under a timeout, counted and reported."""
 
 import asyncio
 import itertools
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager
 from typing import Any
 
-from swarms_tot.engine.calls import retry
+from swarms_tot.engine.calls.pace import pace_of
 from swarms_tot.engine.journal import Journal
 from swarms_tot.engine.meter import Meter, Ticket
-from swarms_tot.errors import CallbackError, CallTimeoutError, ModelError, TransientError, TreeOfThoughtsError
+from swarms_tot.errors import (
+    CallbackError,
+    CallTimeoutError,
+    ModelError,
+    OutputCapError,
+    RateLimitError,
+    TreeOfThoughtsError,
+    UnsupportedError,
+)
 from swarms_tot.events import CallFinished, CallStarted, Event
 from swarms_tot.models.base import Model, Reply, Request, estimate_tokens
 from swarms_tot.tree import Spend, Usage
@@ -22,36 +32,78 @@ class OverBudget(Exception):
 
 
 class Sender:
+    """Sends the requests of one search."""
+
     def __init__(self, meter: Meter, journal: Journal, emit: Callable[[Event], None]) -> None:
         self.meter, self.journal, self.emit = meter, journal, emit
         self.any_succeeded = False
         self.last_failure: ModelError | None = None
+        self._last_refusal: RateLimitError | None = None
         self._ids = itertools.count()
         self._prepared: set[int] = set()
         # A fair lock: requests are admitted in the order asked, however many workers there are.
         self._queue = asyncio.Lock()
 
-    async def send(self, model: Model, request: Request, read: Reader) -> tuple[Any, Spend]:
-        ticket = await self._admit(model, request)
+    async def send(
+        self, model: Model, request: Request, read: Reader, refusals: int = 0, patience: float = math.inf
+    ) -> tuple[Any, Spend]:
+        """`refusals` and `patience` are as for `Pace.turn`."""
+        ticket = await self._reserve(model, request)
+        async with AsyncExitStack() as stack:
+            try:
+                with self.waiting_for(model):
+                    await stack.enter_async_context(pace_of(model).turn(refusals, patience))
+            finally:
+                self.meter.release(ticket)
+            if not self.meter.admit(ticket):
+                raise OverBudget
+            return await self._exchange(ticket, read)
+
+    @contextmanager
+    def waiting_for(self, model: Model) -> Iterator[None]:
+        """If the search is stopped within this block, and no call has succeeded, its error will say why."""
+        try:
+            yield
+        except asyncio.CancelledError:
+            said = f" Its last refusal: {self._last_refusal}" if self._last_refusal else ""
+            self.last_failure = RateLimitError(
+                f"The search ran out of time while it waited for the rate limit of {model.name}. "
+                f"Allow it more seconds, run fewer searches at once, or name fallback_models.{said}"
+            )
+            raise
+
+    async def _exchange(self, ticket: Ticket, read: Reader) -> tuple[Any, Spend]:
+        model, request = ticket.model, ticket.request
         number = next(self._ids)
         reply, spend, fault = Reply(), None, "cancelled"
         self.emit(CallStarted(number, request.role, model.name, request.messages))
         try:
             self.journal.save()  # Counted on disk before it is sent, so that a kill cannot hide it.
-            reply = await _complete(model, ticket.request)
-            spend = self._spend(model, ticket.request, reply)
+            reply = await _complete(model, request)
+            spend = self._spend(ticket, reply.usage or self._estimate(ticket, reply))
             if reply.truncated and ticket.is_last:
                 self.meter.exhausted = True
                 raise OverBudget
+            if ticket.may_grow and _only_thought(reply, request):
+                raise OutputCapError(f"{model.name} used all of its {request.max_tokens} tokens on reasoning.")
             value, fault = read(reply), ""
             return value, spend
         except ModelError as error:
-            fault, self.last_failure = error.kind, error
+            fault = error.kind
             self.meter.faults[fault] += 1
-            if spend is None and not isinstance(error, CallTimeoutError):
-                spend = Spend()  # Providers do not bill for an error.
-            if isinstance(error, TransientError):
-                retry.pause(model, error)
+            if spend is None and error.usage:
+                spend = self._spend(ticket, error.usage)
+            elif spend is None and not error.maybe_billed:
+                spend = Spend()
+            if isinstance(error, OutputCapError) and ticket.is_last:
+                self.meter.exhausted = True
+                raise OverBudget from None
+            if isinstance(error, OutputCapError) and ticket.may_grow:
+                self.meter.raise_cap(ticket)
+                raise UnsupportedError(str(error)) from None  # So that it is sent again at once.
+            self.last_failure = error
+            if isinstance(error, RateLimitError):
+                self._last_refusal = error
             raise
         finally:
             self.meter.settle(ticket, spend)
@@ -64,24 +116,23 @@ class Sender:
         self.emit(CallStarted(number, request.role, model.name, request.messages))
         self._finished(number, model, request, output, Spend(cached_calls=1), None)
 
-    async def _admit(self, model: Model, request: Request) -> Ticket:
+    async def _reserve(self, model: Model, request: Request) -> Ticket:
         async with self._queue:
             if id(model) not in self._prepared:  # A model may need to be loaded before it can count tokens.
                 await model.prepare()
                 self._prepared.add(id(model))
-            if ticket := await self.meter.room_for(request, model):
-                await retry.until_unpaused(model)
-            if not ticket or not self.meter.admit(ticket):
+            if not (ticket := await self.meter.reserve(request, model)):
                 raise OverBudget
             return ticket
 
-    def _spend(self, model: Model, request: Request, reply: Reply) -> Spend:
-        usage = reply.usage
-        if usage is None:
-            self.meter.estimated = True
-            written = estimate_tokens(reply.output)
-            usage = Usage(model.count_tokens(request), min(written, request.max_tokens or written))
-        return Spend(usage=usage, cost_usd=model.price.of(usage) if model.price else None)
+    def _estimate(self, ticket: Ticket, reply: Reply) -> Usage:
+        self.meter.estimated = True
+        written = estimate_tokens(reply.output)
+        return Usage(ticket.model.count_tokens(ticket.request), min(written, ticket.request.max_tokens or written))
+
+    def _spend(self, ticket: Ticket, usage: Usage) -> Spend:
+        price = ticket.model.price
+        return Spend(usage=usage, cost_usd=price.of(usage) if price else None)
 
     def _finished(
         self, number: int, model: Model, request: Request, output: str, spend: Spend, fault: str | None
@@ -100,6 +151,12 @@ class Sender:
                 self.meter.total,
             )
         )
+
+
+def _only_thought(reply: Reply, request: Request) -> bool:
+    """Whether hidden reasoning filled the cap. A filter cuts a reply off too, but anywhere."""
+    written = reply.usage.output_tokens if reply.usage else 0
+    return reply.truncated and not reply.output and written > 0.9 * (request.max_tokens or math.inf)
 
 
 async def _complete(model: Model, request: Request) -> Reply:

@@ -1,0 +1,136 @@
+"""How fast a model may be asked, as learned from its refusals. It is told the time, and never waits itself.
+
+Sending too fast costs a refusal and a pause, but sending too slowly goes unnoticed. So the rate starts high,
+falls at each refusal, and always creeps up again.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+FIRST_BURST = 32
+"""Requests that may be in flight at once after a lull. The number doubles for as long as none is refused."""
+REFUSAL_SECONDS = 0.5
+"""How long a refusal may take to come. Replies take much longer, so nothing here waits for one."""
+FIRST_RATE = 20
+"""Requests a second. One refusal is little evidence, so it slows from no less than this."""
+MEMORY_SECONDS = 60
+"""How long a rate that was kept up serves as a floor, so that stray refusals do not bring all to a crawl."""
+FIRST_PAUSE, LONGEST_PAUSE = 0.25, 8.0
+"""Seconds, when a refusal names no time. The pause doubles while nothing gets through."""
+FEW = 3
+
+
+@dataclass
+class _Run:
+    """The requests from one pause to the next."""
+
+    began: float = -math.inf
+    rate: float = math.inf
+    """Requests a second, at its start."""
+    patience: float = math.inf
+    """The number of requests after which the rate has doubled."""
+    sent: int = 0
+    refused: int = 0
+    ended: float = math.inf
+    """When its first refusal came."""
+    was_told: bool = False
+    """Whether a refusal said how long to wait."""
+
+    @property
+    def accepted(self) -> int:
+        return self.sent - self.refused
+
+    def rate_at(self, now: float) -> float:
+        """Level for a while, and then ever faster."""
+        if self.rate == math.inf:
+            return math.inf
+        return self.rate * (1 + (self.sent / self.patience) ** 3 + (max(now - self.began, 0) / 60) ** 2)
+
+
+class Throttle:
+    """The state of one model's limit. Times are in seconds, on any one clock."""
+
+    def __init__(self) -> None:
+        self.paused_until = -math.inf
+        self._next = -math.inf
+        self._run = _Run()
+        self._in_flight = 0
+        self._busy_since = self._last_busy = self._slowed_at = -math.inf
+        self._last_second: deque[float] = deque()
+        self._sustained: deque[tuple[float, float]] = deque()
+        self._empty_runs = 0
+        self._was_short = False
+
+    @property
+    def has_room(self) -> bool:
+        """Whether the next request is likely to be accepted."""
+        run = self._run
+        if not run.refused:
+            return run.sent > FEW or not self._was_short
+        return self._slowed_at == -math.inf or run.accepted > (0 if run.was_told else FEW)
+
+    def rate(self, now: float) -> float:
+        """Requests a second."""
+        return self._run.rate_at(now)
+
+    def opens_at(self) -> float:
+        """When the next request may go, unless a reply comes first."""
+        opens = max(self.paused_until, self._next)
+        if self._in_flight >= FIRST_BURST:
+            opens = max(opens, self._busy_since + REFUSAL_SECONDS * math.log2((self._in_flight + 1) / FIRST_BURST))
+        return opens
+
+    def send(self, now: float) -> None:
+        if not self._in_flight and now > self._last_busy + REFUSAL_SECONDS:
+            self._busy_since = now
+        if self._run.refused:
+            self._begin_run(now)
+        # A timer that is a little late must not lower the rate.
+        self._next = max(self._next, now - 0.005) + 1 / self.rate(now)
+        if self._empty_runs and not self._run.sent:  # One request is enough to see whether the limit still holds.
+            self._next = max(self._next, now + REFUSAL_SECONDS)
+        self._in_flight += 1
+        self._run.sent += 1
+        self._last_second.append(now)
+        while self._last_second[0] < now - 1:
+            self._last_second.popleft()
+
+    def end(self, now: float) -> None:
+        """A request has ended, in whatever way."""
+        self._in_flight -= 1
+        self._last_busy = now
+
+    def pause(self, now: float, seconds: float) -> None:
+        self.paused_until = max(self.paused_until, now + seconds)
+
+    def refuse(self, now: float, sent_at: float, retry_after: float | None) -> None:
+        run = self._run
+        if sent_at >= run.began:  # Or else the rate has been lowered since.
+            run.refused += 1
+            run.ended = min(run.ended, now)
+            run.was_told |= bool(retry_after)
+            doublings = 0 if run.accepted or run.rate == math.inf else min(self._empty_runs + 1, 10)
+            retry_after = retry_after or min(FIRST_PAUSE * 2**doublings, LONGEST_PAUSE)
+        self.pause(now, retry_after or 0)
+
+    def _begin_run(self, now: float) -> None:
+        last = self._run
+        is_first = last.rate == math.inf
+        self._was_short = last.accepted <= FEW and not is_first
+        if not last.accepted and not is_first:  # The pause was too short, which says nothing of the rate.
+            self._empty_runs += 1
+            self._run = _Run(now, last.rate, last.patience)
+            return
+        # The limit was reached at both ends, so what got through in between can be kept up.
+        self._sustained.append((now, last.accepted / max(last.ended - self._slowed_at, REFUSAL_SECONDS)))
+        while self._sustained[0][0] < now - MEMORY_SECONDS:
+            self._sustained.popleft()
+        floor = 0.95 * max(rate for _, rate in self._sustained)
+        too_fast = min(last.rate_at(last.ended), max(len(self._last_second), FIRST_RATE))
+        # The longer a rate held, the nearer it was to the limit.
+        share = 0.5 if self._was_short else 0.88 if last.accepted > last.patience / 4 else 0.75
+        rate = max(too_fast * share, floor)
+        # The more a pause costs, the longer it is before the next is risked. A first refusal may be a fluke.
+        self._run = _Run(now, rate, max(rate * (25 if last.was_told and not is_first else 2), 40))
+        self._slowed_at, self._empty_runs = last.ended, 0
