@@ -92,7 +92,7 @@ def test_it_speeds_up_when_the_limit_is_lifted(tells):
 @told_or_not
 def test_it_slows_down_when_the_limit_is_lowered(tells):
     _, share_refused, most = simulate(Changing(TokenBucket(50), TokenBucket(5), 30), 3000, tells=tells)
-    assert share_refused < 0.2
+    assert share_refused < 0.1
     assert most <= DEFAULT_RETRIES
 
 

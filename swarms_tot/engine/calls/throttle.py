@@ -18,7 +18,8 @@ MEMORY_SECONDS = 60
 """How long a rate that was kept up serves as a floor, so that stray refusals do not bring all to a crawl."""
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 8.0
 """Seconds, when a refusal names no time. The pause doubles while nothing gets through."""
-FEW = 3
+CALM = 8
+"""Requests accepted for each one refused, below which the rate is well over the limit."""
 
 
 @dataclass
@@ -41,6 +42,11 @@ class _Run:
     def accepted(self) -> int:
         return self.sent - self.refused
 
+    @property
+    def is_rough(self) -> bool:
+        """The first run always overshoots, and so does not count."""
+        return self.accepted < CALM * self.refused and self.rate < math.inf
+
     def rate_at(self, now: float) -> float:
         """Level for a while, and then ever faster."""
         if self.rate == math.inf:
@@ -60,15 +66,15 @@ class Throttle:
         self._last_second: deque[float] = deque()
         self._sustained: deque[tuple[float, float]] = deque()
         self._empty_runs = 0
-        self._was_short = False
+        self._was_rough = False
 
     @property
     def has_room(self) -> bool:
         """Whether the next request is likely to be accepted."""
         run = self._run
         if not run.refused:
-            return run.sent > FEW or not self._was_short
-        return self._slowed_at == -math.inf or run.accepted > (0 if run.was_told else FEW)
+            return run.sent > CALM or not self._was_rough
+        return not run.is_rough or (run.was_told and run.accepted > 0)
 
     def rate(self, now: float) -> float:
         """Requests a second."""
@@ -117,11 +123,13 @@ class Throttle:
     def _begin_run(self, now: float) -> None:
         last = self._run
         is_first = last.rate == math.inf
-        self._was_short = last.accepted <= FEW and not is_first
+        self._was_rough = last.is_rough
         if not last.accepted and not is_first:  # The pause was too short, which says nothing of the rate.
             self._empty_runs += 1
             self._run = _Run(now, last.rate, last.patience)
             return
+        if last.is_rough and last.refused > 1:  # These are no strays, so the limit has fallen.
+            self._sustained.clear()
         # The limit was reached at both ends, so what got through in between can be kept up.
         self._sustained.append((now, last.accepted / max(last.ended - self._slowed_at, REFUSAL_SECONDS)))
         while self._sustained[0][0] < now - MEMORY_SECONDS:
@@ -129,7 +137,7 @@ class Throttle:
         floor = 0.95 * max(rate for _, rate in self._sustained)
         too_fast = min(last.rate_at(last.ended), max(len(self._last_second), FIRST_RATE))
         # The longer a rate held, the nearer it was to the limit.
-        share = 0.5 if self._was_short else 0.88 if last.accepted > last.patience / 4 else 0.75
+        share = 0.5 if last.accepted <= 3 and not is_first else 0.88 if last.accepted > last.patience / 4 else 0.75
         rate = max(too_fast * share, floor)
         # The more a pause costs, the longer it is before the next is risked. A first refusal may be a fluke.
         self._run = _Run(now, rate, max(rate * (25 if last.was_told and not is_first else 2), 40))
