@@ -2,10 +2,11 @@
 
 import os
 import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
+from operator import attrgetter
 from pathlib import Path
-from stat import S_ISLNK, S_ISREG
-from typing import Any
+from stat import S_ISDIR, S_ISLNK, S_ISREG
+from typing import NamedTuple
 
 from swarms_tot.errors import WorkdirError
 from swarms_tot.workdir.git import Entries, Git
@@ -13,8 +14,15 @@ from swarms_tot.workdir.ignoring import Ignoring
 from swarms_tot.workdir.paths import is_private, parents, remove
 from swarms_tot.workdir.survey import MAX_BYTES, MAX_FILES
 
-Stamp = tuple[int, int, int, int]
-"""A file's change time, modification time, size and mode."""
+_stamp = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_mode", "st_ino")
+
+
+class _Scan(NamedTuple):
+    touched: dict[str, os.stat_result]
+    """Whatever is no folder, and is new or may have changed."""
+    gone: Collection[str]
+    folders: dict[str, int]
+    """Every folder, with its mode."""
 
 
 class FolderCopy:
@@ -27,25 +35,26 @@ class FolderCopy:
         self.path.mkdir()
         self._folder_mode = self.path.stat().st_mode
         self._held: Entries = {}
-        self._stamps: dict[str, Stamp | None] = {}
-        self._seen: tuple[dict[str, Stamp], dict[str, int]] | None = None
+        self._stamps: dict[str, tuple[int, ...] | None] = {}
+        self._seen: _Scan | None = None
         """The scan of a capture. That ends a loan, so the next reset need not scan again."""
 
     def reset(self, files: Entries, empty: Collection[str]) -> None:
         """Hold these files and these empty folders, and nothing that an earlier borrower left."""
-        for stray in self.home.iterdir():
-            if stray != self.path or stray.is_symlink():
-                remove(stray)
-        self.path.mkdir(exist_ok=True)
-        (found, folders), self._seen = self._seen or self._scan(), None
+        if not S_ISDIR(self.path.lstat().st_mode):
+            raise WorkdirError("workdir: the copy's own folder has been replaced.")
+        for stray in set(self.home.iterdir()) - {self.path}:
+            remove(stray)
+        (touched, gone, folders), self._seen = self._seen or self._scan(), None
         empty = [path for path in empty if files.keys().isdisjoint([path, *parents(path)])]
         wanted = {path.rpartition("/")[0] for path in files}.union(empty, [""])
         wanted.update(*map(parents, wanted))
         for path, mode in folders.items():
             if mode != self._folder_mode:
                 (self.path / path).chmod(self._folder_mode)
-        stale = differing(found, self._stamps) | differing(files, self._held)
-        for path in [*(stale & found.keys()), *(folders.keys() - wanted)]:
+        stale = differing(files, self._held).union(touched, gone)
+        there = [path for path in stale if path in touched or (path in self._held and path not in gone)]
+        for path in [*there, *(folders.keys() - wanted)]:
             remove(self.path / path)
         due = {path: files[path] for path in stale if path in files}
         self._git.check_out(due, self.path)
@@ -58,41 +67,43 @@ class FolderCopy:
         for path in stale:
             self._stamps.pop(path, None)
         for path in due:
-            stat = os.lstat(f"{self.path}/{path}")
-            stamp = stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size, stat.st_mode
+            stamp = _stamp(os.lstat(f"{self.path}/{path}"))
             self._stamps[path] = stamp if max(stamp[:2]) < now else None
         self._held = files
 
     def capture(self, extras: Entries) -> Entries:
         """The files that it holds now, less what is ignored. It takes the `extras` to be as they were."""
-        found, _ = self._seen = self._scan()
-        stale = differing(found, self._stamps)
-        stale = {path for path in stale if not is_private(path) and extras.keys().isdisjoint([path, *parents(path)])}
-        touched = {path for path in stale if path in found and (S_ISREG(found[path][3]) or S_ISLNK(found[path][3]))}
-        touched -= self._ignoring.among(touched.difference(self._held))
-        if len(touched) > MAX_FILES or sum(found[path][2] for path in touched) > MAX_BYTES:
+        touched, gone, _ = self._seen = self._scan()
+        stale = {
+            path
+            for path in [*touched, *gone]
+            if not is_private(path) and extras.keys().isdisjoint([path, *parents(path)])
+        }
+        kept = {path for path, stat in touched.items() if S_ISREG(stat.st_mode) or S_ISLNK(stat.st_mode)} & stale
+        kept -= self._ignoring.among(kept.difference(self._held))
+        if len(kept) > MAX_FILES or sum(touched[path].st_size for path in kept) > MAX_BYTES:
             raise WorkdirError(f"The attempt wrote over {MAX_FILES:,} files or {MAX_BYTES // 10**6:,} MB.")
         files = dict(self._held)
         for path in [*stale, *extras]:
             files.pop(path, None)
-        return files | self._git.add(touched, self.path)
+        return files | self._git.add(kept, self.path)
 
-    def _scan(self) -> tuple[dict[str, Stamp], dict[str, int]]:
-        """Every file's stamp and every folder's mode. This is most of what a branch costs."""
-        files, folders, waiting = {}, {"": self.path.stat().st_mode}, [""]
+    def _scan(self) -> _Scan:
+        """This is most of what a branch costs."""
+        touched, unseen, folders, waiting = {}, self._stamps.copy(), {"": self.path.stat().st_mode}, [""]
         while waiting:
             prefix = waiting.pop()
             with os.scandir(f"{self.path}/{prefix}") as entries:
                 for entry in entries:
-                    stat = entry.stat(follow_symlinks=False)
-                    if entry.is_dir(follow_symlinks=False):
-                        folders[prefix + entry.name] = stat.st_mode
-                        waiting.append(f"{prefix}{entry.name}/")
-                    else:
-                        files[prefix + entry.name] = stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size, stat.st_mode
-        return files, folders
+                    path, stat = prefix + entry.name, entry.stat(follow_symlinks=False)
+                    if S_ISDIR(stat.st_mode):
+                        folders[path] = stat.st_mode
+                        waiting.append(f"{path}/")
+                    elif unseen.pop(path, None) != _stamp(stat):
+                        touched[path] = stat
+        return _Scan(touched, unseen.keys(), folders)
 
 
-def differing(one: Mapping[str, Any], other: Mapping[str, Any]) -> set[str]:
+def differing(one: Entries, other: Entries) -> set[str]:
     """The paths that only one has, or for which they have different values."""
     return {path for path, _ in one.items() ^ other.items()}

@@ -196,6 +196,16 @@ def test_a_copy_is_not_lent_again_after_an_error(project):
         assert store.lend(store.base).path != copy.path
 
 
+def test_a_copy_that_was_destroyed_is_made_anew(project):
+    put(project, FILES)
+    with Snapshots(Workdir(project)) as store:
+        for replacement in (None, Link(str(project))):
+            with store.lend(store.base) as copy:
+                put(copy.path.parent, {copy.path.name: replacement})
+            assert seen(store, edited(store, {"a.py": None})).keys() == FILES.keys() - {"a.py"}
+    assert held(project) == FILES
+
+
 def test_closing_leaves_nothing_while_a_copy_is_still_held(project, private):
     put(project, FILES)
     store = Snapshots(Workdir(project))
