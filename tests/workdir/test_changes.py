@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -134,3 +135,9 @@ def test_a_link_in_the_folder_is_not_written_through(project):
     with pytest.raises(WorkdirError, match="no project's folder"):
         Changes.from_dict(written(("hook", TEXT)) | {"folder": str(project / ".git")}).apply()
     assert os.listdir(project / ".git") == ["config"]
+
+
+def test_changes_of_version_1_still_apply(project):
+    put(project, BEFORE)
+    Changes.from_dict(json.loads((Path(__file__).parents[1] / "samples/changes-v1.json").read_text())).apply(project)
+    assert held(project) == AFTER | {"image": b"\0\xff"}
