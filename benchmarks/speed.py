@@ -68,7 +68,7 @@ def main() -> None:
     args = parser.parse_args()
     print("| Algorithm | Nodes | Seconds | CPU seconds | CPU µs per node | Peak MB |\n|---|---|---|---|---|---|")
     with ProcessPoolExecutor(1, mp_context=get_context("spawn"), max_tasks_per_child=1) as pool:
-        for algorithm in STRATEGIES:
+        for algorithm in (name for name, kind in STRATEGIES.items() if not kind.whole_answers):
             for size in args.nodes:
                 runs = [pool.submit(measure, algorithm, size).result() for _ in range(args.runs)]
                 nodes, seconds, cpu, megabytes = map(median, zip(*runs, strict=True))

@@ -5,15 +5,34 @@ Each event is a snapshot, and its `type` tells it from the others.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import copy
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from typing import Any, Literal
 
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.tree import Budget, Spend, Status, ToolCall, Usage
 
 
+class BaseEvent:
+    """What all events can do."""
+
+    __slots__ = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as JSON values, to send on or to store."""
+        return {one.name: _plain(getattr(self, one.name)) for one in fields(self)}  # type: ignore[arg-type]
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "to_dict"):
+        return value.to_dict()
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
+    return list(value) if isinstance(value, tuple) else copy.deepcopy(value)
+
+
 @dataclass(frozen=True, slots=True)
-class SearchStarted:
+class SearchStarted(BaseEvent):
     """Always the first event. The root, node 0, exists from here on."""
 
     name: str
@@ -24,13 +43,13 @@ class SearchStarted:
 
 
 @dataclass(frozen=True, slots=True)
-class StagesPlanned:
+class StagesPlanned(BaseEvent):
     stages: tuple[str, ...]
     type: Literal["stages_planned"] = "stages_planned"
 
 
 @dataclass(frozen=True, slots=True)
-class NodeEvent:
+class NodeEvent(BaseEvent):
     """A node as it now stands. The fields are those of `ThoughtNode`."""
 
     id: int
@@ -41,6 +60,9 @@ class NodeEvent:
     reason: str | None
     score: float | None
     checked: bool
+    objective: float | None = field(default=None, kw_only=True)
+    generated_by: str | None = field(default=None, kw_only=True)
+    merged_into: int | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +78,7 @@ class NodeUpdated(NodeEvent):
 
 
 @dataclass(frozen=True, slots=True)
-class CallStarted:
+class CallStarted(BaseEvent):
     """One request is about to be sent, or answered from the cache. Each retry has events of its own."""
 
     id: int
@@ -67,7 +89,7 @@ class CallStarted:
 
 
 @dataclass(frozen=True, slots=True)
-class CallFinished:
+class CallFinished(BaseEvent):
     """Follows every `CallStarted`, with the same `id`."""
 
     id: int
@@ -86,7 +108,7 @@ class CallFinished:
 
 
 @dataclass(frozen=True, slots=True)
-class ToolCalled:
+class ToolCalled(BaseEvent):
     node_id: int
     """The node whose next step was being written."""
     call: ToolCall
@@ -94,7 +116,16 @@ class ToolCalled:
 
 
 @dataclass(frozen=True, slots=True)
-class SearchFinished:
+class VotesCounted(BaseEvent):
+    """Under consensus, after each vote. The fields are those of the result."""
+
+    votes: dict[str, int]
+    agreement: float
+    type: Literal["votes_counted"] = "votes_counted"
+
+
+@dataclass(frozen=True, slots=True)
+class SearchFinished(BaseEvent):
     """Always the last event, also after an error or a cancellation."""
 
     result: TreeOfThoughtsResult
@@ -102,5 +133,13 @@ class SearchFinished:
 
 
 Event = (
-    SearchStarted | StagesPlanned | NodeAdded | NodeUpdated | CallStarted | CallFinished | ToolCalled | SearchFinished
+    SearchStarted
+    | StagesPlanned
+    | NodeAdded
+    | NodeUpdated
+    | CallStarted
+    | CallFinished
+    | ToolCalled
+    | VotesCounted
+    | SearchFinished
 )

@@ -9,6 +9,7 @@ from typing import Any
 
 from swarms_tot.models import FunctionCall, Model, Price, Reply, Request
 from swarms_tot.models.base import estimate_tokens
+from swarms_tot.roles.layout import TO_REVISE, UNDER_REVIEW
 from swarms_tot.tree import Rating, Thought, Usage
 
 __all__ = ["ScriptedModel", "paths_in"]
@@ -21,6 +22,7 @@ class ScriptedModel(Model):
 
     Args:
         propose: Gives the steps that may follow a path. Asked again, the model offers those not yet tried.
+            Where whole answers are asked for, it gives these in turn, and the path holds the version to revise.
         rate: Gives a path's score or `Rating`. A vote goes to the best-rated candidate.
         answer: Gives the answer for a path: text, or a dictionary for an `answer_schema`.
         respond: Sees each request first, and may be async. It may raise, or return the function's arguments,
@@ -72,7 +74,9 @@ class ScriptedModel(Model):
         match request.role, function.name:
             case "generator", "ProposeThoughts":
                 return {"thoughts": self._thoughts(request, path, fields["thoughts"]["maxItems"])}
-            case "evaluator", "EvaluateThought":
+            case "generator", "WriteAnswer" | "ReasonThenAnswer":
+                return {"reasoning": "As scripted.", "answer": self._whole_answer(request, path)}
+            case "evaluator", "EvaluateThought" | "ReviewAnswer":
                 return _fill(function.parameters, self._rating(path))
             case "evaluator", "EvaluateThoughts":
                 ratings = [_fill(fields["ratings"]["items"], self._rating(each)) for each in paths]
@@ -82,7 +86,7 @@ class ScriptedModel(Model):
                 return {"reasoning": "It is rated highest.", "best_candidate": scores.index(max(scores)) + 1}
             case "planner", _:
                 return {"stages": ["Work it out", "State the result"]}
-            case "answer", _ if self._answer:
+            case "answer" | "generator", _ if self._answer:
                 answer = self._answer(path)
                 return {"answer": answer} if isinstance(answer, str) else answer
         return _fill(function.parameters, Rating(1.0, path[-1] if path else "A direct answer."))
@@ -96,19 +100,35 @@ class ScriptedModel(Model):
         thoughts = [Thought(step) if isinstance(step, str) else step for step in steps]
         return [{"reason": t.reason or "", "content": t.content, "is_final": t.is_final} for t in thoughts]
 
+    def _whole_answer(self, request: Request, path: Path) -> Any:
+        if self._propose and (answers := list(self._propose(path))):
+            answer = answers[request.sample % len(answers)]
+            return answer if isinstance(answer, str) else answer.content
+        if self._answer:
+            return self._answer(path)
+        if request.functions[0].name == "ReasonThenAnswer":
+            return "A direct answer."
+        return f"{path[0]}, revised {request.sample + 1}" if path else f"Draft {request.sample + 1}"
+
     def _rating(self, path: Path) -> Rating:
         rating = self._rate(path) if self._rate else 0.9
         return rating if isinstance(rating, Rating) else Rating(rating)
 
 
 _PATH = re.compile(r"^(?:Steps so far|Candidate \d+.*|\w+ solution):\n((?:(?:\d+\. |   ).*\n)*)", re.MULTILINE)
+_WHOLE = re.compile(rf"^(?:{TO_REVISE}|{UNDER_REVIEW}):\n(`{{3,}})\n(.*?)\n\1$", re.MULTILINE | re.DOTALL)
 
 
 def paths_in(request: Request) -> list[Path]:
-    """The paths that a request's prompt shows: one, or one for each candidate or solution."""
+    """The paths that a request's prompt shows: one, or one for each candidate or solution.
+
+    A whole answer that is to be revised or judged is a path of one step.
+    """
+    if whole := _WHOLE.search(request.prompt, request.shared):
+        return [(whole[2],)]
     return [
         tuple(step.removesuffix("\n").replace("\n   ", "\n") for step in re.split(r"(?m)^\d+\. ", block)[1:])
-        for block in _PATH.findall(request.prompt + "\n")
+        for block in _PATH.findall(request.prompt + "\n", request.shared)
     ]
 
 

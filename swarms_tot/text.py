@@ -20,3 +20,18 @@ def one_line(text: str, width: int = 120) -> str:
 def brief(value: object) -> str:
     """Any value, as an error message quotes it."""
     return one_line(repr(value), 60)
+
+
+def cut_in_the_middle(text: str, most: int) -> str:
+    """The beginning and the end of a text that is too long, with a mark between."""
+    if len(text) <= most:
+        return text
+    return f"{text[: most // 2]}\n[... {len(text) - most // 2 * 2:,} characters left out ...]\n{text[-(most // 2) :]}"
+
+
+def trimmed(text: str) -> str:
+    """Without blank lines before it and blanks after it. An indent stays, and one stray space is no indent."""
+    text = text.rstrip()
+    body = text.lstrip()
+    indent = text[: len(text) - len(body)].rpartition("\n")[2]
+    return body if indent == " " else indent + body

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from time import perf_counter
 from typing import Any, TypeVar
@@ -20,6 +21,13 @@ TRUSTED = 32
 BREATH_SECONDS = 0.005
 
 
+class Cancellable(ABC):
+    """A blocking function that can also be awaited, and then stops its work when the search stops."""
+
+    @abstractmethod
+    async def acall(self, task: str, answer: Any, /) -> Any: ...
+
+
 class Workers:
     """A hop to a thread costs more than most rules do, so once every one of `watched` has proved quick,
     they are called in place. Each quick call earns a function credit, and a slow one costs it much more.
@@ -28,7 +36,7 @@ class Workers:
     def __init__(self, limit: int, watched: Iterable[str] = ()) -> None:
         self.slots = asyncio.Semaphore(limit)
         self._credit: dict[str, float] = dict.fromkeys(watched, 0)
-        self._in_place = False
+        self.in_place = False
         self._next_breath = 0.0
 
     async def each(
@@ -40,10 +48,10 @@ class Workers:
         """
         done = [] if done is None else done
         waiting = iter(items)
-        if len(items) == 1 or self._in_place:
+        if len(items) == 1 or self.in_place:
             for item in waiting:
                 done.append(await job(item))
-                if not self._in_place:
+                if not self.in_place:
                     break
         if tasks := [asyncio.create_task(job(item)) for item in waiting]:
             try:
@@ -56,8 +64,9 @@ class Workers:
 
     async def call(self, name: str, function: Callable[..., Any], *args: Any) -> Any:
         """Call a function of the user's, sync or async."""
+        function = function.acall if isinstance(function, Cancellable) else function
         try:
-            if self._in_place and name in self._credit:
+            if self.in_place and name in self._credit:
                 try:
                     return await self._call_in_place(name, function, args)
                 except RuntimeError as error:
@@ -93,7 +102,7 @@ class Workers:
         else:
             blocked = max(0, seconds - PAUSE_SECONDS) / QUICK_SECONDS
             self._credit[name] = credit - TRUSTED / 2 - blocked
-        self._in_place = min(self._credit.values()) >= TRUSTED
+        self.in_place = min(self._credit.values()) >= TRUSTED
 
 
 async def _off_loop(function: Callable[..., Any], args: tuple[Any, ...]) -> tuple[Any, float]:

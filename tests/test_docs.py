@@ -7,7 +7,7 @@ from types import ModuleType
 
 import pytest
 
-from swarms_tot.engine import Settings
+from docs import reference
 from swarms_tot.models import resolve
 from swarms_tot.testing import ScriptedModel
 
@@ -44,4 +44,4 @@ def test_the_links_lead_somewhere(page):
 
 def test_every_page_is_listed_and_every_setting_described():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text_of(PAGES[0])] == []
-    assert [name for name in Settings.model_fields if f"`{name}`" not in text_of(ROOT / "docs/settings.md")] == []
+    assert text_of(reference.PAGE) == reference.rewritten(text_of(reference.PAGE)), "Run: python docs/reference.py"

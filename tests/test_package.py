@@ -1,10 +1,12 @@
 """The package as a whole: how it is layered, what it loads, and that it runs outside the checkout."""
 
 import ast
+import math
 import os
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -12,20 +14,22 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "swarms_tot"
 
-BASE = {"answers", "errors", "text", "threads", "workers"}
-CORE = BASE | {"tree", "events"}
-MAY_IMPORT = {
-    "tree": BASE | {"viewer"},  # `to_html` hands the viewer a dictionary.
-    "viewer": BASE,
-    "answers": set(),
-    "checks": BASE | {"tree"},
-    "events": CORE,
-    "observers": CORE,
-    "strategies": CORE,
-    "models": CORE,
-    "subagents": CORE | {"models"},
-    "engine": CORE | {"models", "observers", "strategies", "subagents"},
-}
+LAYERS = [
+    {"errors", "text", "threads", "answers"},
+    {"workers", "files", "tree", "viewer"},
+    {"workdir"},
+    {"result", "strategies", "models"},
+    {"events", "settings"},
+    {"observers", "roles"},
+    {"engine"},
+    {"batch", "checks", "learn", "tasks", "terminal", "testing", "tools"},
+    {"config"},
+    {"agent", "cli"},
+    {"__init__", "__main__"},
+]
+"""Each part imports only those in earlier rows."""
+LAYER = {part: number for number, parts in enumerate(LAYERS) for part in parts}
+EDGES = {part for part in LAYER if LAYER[part] > LAYER["engine"]}
 
 
 def imports_of(path):
@@ -44,8 +48,17 @@ def test_imports_run_one_way():
             top, _, rest = name.partition(".")
             assert top != "swarms" or part == "agent", where
             assert top != "litellm" or where.startswith("models/provider/"), where
-            if top == "swarms_tot" and part in MAY_IMPORT:
-                assert rest.split(".")[0] in MAY_IMPORT[part] | {part}, f"{where} imports {name}"
+            other, *inside = rest.split(".")
+            if top == "swarms_tot" and other != part:
+                assert LAYER.get(other, math.inf) < LAYER[part], f"{where} imports {name}"
+                if part in EDGES and other in EDGES | {"engine"}:
+                    assert len(inside) <= 1, f"{where} reaches inside {other} for {name}"
+
+
+def test_no_two_classes_share_a_name():
+    trees = [ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")]
+    names = Counter(node.name for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 USE = """

@@ -23,24 +23,24 @@ _KEPT_FOR_ONE_CALL = """name model_name model system_prompt temperature verbose 
 
 
 @dataclass(frozen=True)
-class Plan:
+class Approach:
     """How to search, and how to make a reply of the result."""
 
     settings: Settings
     reply: Callable[[TreeOfThoughtsResult], str | list[Json]] = lambda result: result.answer
 
 
-def plan(settings: Settings, tools: Sequence[Json] | None, messages: Sequence[Mapping[str, Any]]) -> Plan:
+def plan(settings: Settings, tools: Sequence[Json] | None, messages: Sequence[Mapping[str, Any]]) -> Approach:
     if not tools:
-        return Plan(settings)
-    has_model = "answer" in settings.routes()
+        return Approach(settings)
+    has_model = bool(settings.routes())
     if BID_TOOL in tools:  # GroupChat never takes its function back, so that may be here too.
         if has_model:
             return _fill_in(one_call(settings), [BID_TOOL])
         neutral = {"confidence": 0.5, "estimated_cost": 1.0}
-        return Plan(_no_search(settings), lambda result: [_call("bid", neutral)])
-    if RESPOND_TOOL in tools and (settings.checks or settings.answer_schema or not has_model):
-        return Plan(settings, lambda result: [_call("respond", _contribution(result, messages))])
+        return Approach(_no_search(settings), lambda result: [_call("bid", neutral)])
+    if RESPOND_TOOL in tools and (settings.context.checks or settings.answer_schema or not has_model):
+        return Approach(settings, lambda result: [_call("respond", _contribution(result, messages))])
     return _fill_in(settings, [RESPOND_TOOL] if RESPOND_TOOL in tools else tools)
 
 
@@ -60,7 +60,7 @@ def _contribution(result: TreeOfThoughtsResult, messages: Sequence[Mapping[str, 
     return {"score": 1.0, "message": result.answer} if result.solved and not said else {"score": 0.0, "message": ""}
 
 
-def _fill_in(settings: Settings, tools: Sequence[Json]) -> Plan:
+def _fill_in(settings: Settings, tools: Sequence[Json]) -> Approach:
     """The call that writes the answer writes the arguments instead."""
     functions = [_function_in(tool) for tool in tools]
     wanted = functions[0] if len(functions) == 1 else _any_of(functions)
@@ -78,7 +78,7 @@ def _fill_in(settings: Settings, tools: Sequence[Json]) -> Plan:
             return [_call(wanted["name"], arguments)]
         return [_call(name, part) for name, part in arguments.items()]
 
-    return Plan(settings.replace(answer_schema=_schema_of(wanted)), reply)
+    return Approach(settings.replace(answer_schema=_schema_of(wanted)), reply)
 
 
 def _function_in(tool: Any) -> Json:

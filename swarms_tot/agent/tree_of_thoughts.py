@@ -4,7 +4,7 @@ import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import aclosing, closing, contextmanager
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, Self, TypeVar, get_args
 
 from pydantic import BaseModel
 from swarms import Agent, Conversation
@@ -15,24 +15,27 @@ from swarms.utils.output_types import OutputType
 from swarms_tot.agent import functions
 from swarms_tot.agent.base import QuietAgent
 from swarms_tot.batch import DEFAULT_IN_FLIGHT, search_many
-from swarms_tot.engine import Search, Settings, max_calls
-from swarms_tot.engine.settings import DEFAULT_MODEL
-from swarms_tot.engine.task import Image
+from swarms_tot.config import arguments_from, read_config
+from swarms_tot.engine import Image, Search, Settings, max_calls
 from swarms_tot.errors import SettingsError
 from swarms_tot.events import Event, SearchFinished
 from swarms_tot.models import Model, ModelSpec
 from swarms_tot.result import TreeOfThoughtsResult
-from swarms_tot.roles.prompts import SYSTEM_PROMPT, numbered
+from swarms_tot.roles.layout import numbered
+from swarms_tot.settings import DEFAULT_MODEL, SYSTEM_PROMPT
+from swarms_tot.strategies import Strategy
 from swarms_tot.text import brief
 from swarms_tot.threads import run_sync
 from swarms_tot.tree import Budget, Example, Rating, Steps, Thought, Verdict
 
-SearchAlgorithm = Literal["bfs", "dfs", "best_first", "astar", "mcts"]
+SearchAlgorithm = Literal["bfs", "dfs", "best_first", "astar", "mcts", "refine", "consensus"]
 GenerationStrategy = Literal["propose", "sample"]
 EvaluationStrategy = Literal["value", "vote", "batch", "none"]
 
 T = TypeVar("T")
 OnSteps = Callable[[str, Steps], T | Awaitable[T]]
+Writing = OnSteps[Iterable[str | Thought]]
+Objective = Callable[[str, str], float | tuple[float, str] | Awaitable[float | tuple[float, str]]]
 ModelChoice = str | Model | ModelSpec
 Messages = Sequence[Mapping[str, Any]]
 Results = Generator[tuple[int, TreeOfThoughtsResult], None, None]
@@ -56,13 +59,13 @@ class TreeOfThoughts(QuietAgent):
         description: str = "Explores several lines of reasoning, drops the weak ones, and answers from the best.",
         model_name: str = DEFAULT_MODEL,
         system_prompt: str = SYSTEM_PROMPT,
-        search_algorithm: SearchAlgorithm = "bfs",
+        search_algorithm: SearchAlgorithm | Strategy = "bfs",
         generation_strategy: GenerationStrategy = "propose",
         evaluation_strategy: EvaluationStrategy = "value",
         num_thoughts: int = 3,
         breadth: int = 2,
         max_depth: int = 3,
-        n_evaluate_samples: int = 1,
+        n_evaluate_samples: int | Literal["auto"] = 1,
         value_threshold: float = 0.5,
         max_expansions: int | None = None,
         thought_description: str | None = None,
@@ -75,7 +78,7 @@ class TreeOfThoughts(QuietAgent):
         *,
         verifier: OnSteps[Verdict] | None = None,
         check_answer: Callable[[str, str], bool | Verdict | Awaitable[bool | Verdict]] | None = None,
-        generator: OnSteps[Iterable[str | Thought]] | Agent | None = None,
+        generator: Writing | Agent | Sequence[Writing | Agent] | None = None,
         evaluator: OnSteps[float | Rating] | Agent | None = None,
         heuristic: OnSteps[float] | None = None,
         step_cost: OnSteps[float] | None = None,
@@ -83,7 +86,7 @@ class TreeOfThoughts(QuietAgent):
         tools: Sequence[Callable[..., Any]] | None = None,
         budget: Budget | None = None,
         model: ModelChoice | None = None,
-        generator_model: ModelChoice | None = None,
+        generator_model: ModelChoice | Sequence[ModelChoice] | None = None,
         evaluator_model: ModelChoice | None = None,
         answer_model: ModelChoice | None = None,
         stages: Sequence[str] | Literal["auto"] | None = None,
@@ -98,10 +101,14 @@ class TreeOfThoughts(QuietAgent):
         on_event: Callable[[Event], Any] | None = None,
         tracer_provider: Any = None,
         trace_content: bool = False,
+        lockstep: bool = True,
+        maximize: Objective | None = None,
+        minimize: Objective | None = None,
+        max_tool_rounds: int = 4,
     ) -> None:
         given = locals()
         super().__init__(name, description, llm=_DirectModel(self))
-        for setting in (*Settings.model_fields, "output_type"):
+        for setting in Settings.model_fields:
             value = given[setting]  # It is read at each run, and an iterator would be empty the second time.
             setattr(self, setting, list(value) if isinstance(value, Iterator) else value)
         # `add_tool` and orchestrators add to these two.
@@ -112,6 +119,15 @@ class TreeOfThoughts(QuietAgent):
         self._settings()
         self._check_output_type()
 
+    @classmethod
+    def from_config(cls, config: File | Mapping[str, Any], **overrides: Any) -> Self:
+        """An agent with the settings of a TOML, YAML or JSON file, or of a mapping, and any others over them.
+
+        Functions are named as `module:name` or `file.py:name`, and are imported: trust the file as you would code.
+        """
+        stored, given = read_config(config), read_config(overrides)
+        return cls(**arguments_from(stored, given))
+
     def run(
         self,
         task: str | None = None,
@@ -121,6 +137,8 @@ class TreeOfThoughts(QuietAgent):
         messages: Messages | None = None,
         *,
         n: int = 1,
+        budget: Budget | None = None,
+        start: str | None = None,
         **kwargs: Any,
     ) -> Any:
         """Search, and give the answer in the form that `output_type` names.
@@ -130,12 +148,13 @@ class TreeOfThoughts(QuietAgent):
             streaming_callback: Called once, with the whole answer.
             messages: The conversation before the task, as `{"role": ..., "content": ...}`.
             n: If over 1, a list of that many searches' answers is given.
+            budget, start: As for `search`.
             kwargs: Ignored. Orchestrators pass their own along.
         """
         _refuse_checkpoint(kwargs)
         outputs = []
         for _ in range(max(n, 1)):
-            conversation = run_sync(self._converse(task, img, imgs, messages))
+            conversation = run_sync(self._converse(task, img, imgs, messages, budget, start))
             self._stream(conversation, streaming_callback)
             outputs.append(self._output(conversation))
         return outputs if n > 1 else outputs[0]
@@ -149,13 +168,15 @@ class TreeOfThoughts(QuietAgent):
         messages: Messages | None = None,
         *,
         n: int = 1,
+        budget: Budget | None = None,
+        start: str | None = None,
         **kwargs: Any,
     ) -> Any:
         """`run` on the caller's event loop. Cancelling it stops the search."""
         _refuse_checkpoint(kwargs)
         outputs = []
         for _ in range(max(n, 1)):
-            conversation = await self._converse(task, img, imgs, messages)
+            conversation = await self._converse(task, img, imgs, messages, budget, start)
             if isinstance(streamed := self._stream(conversation, streaming_callback), Awaitable):
                 await streamed
             outputs.append(self._output(conversation))
@@ -168,9 +189,19 @@ class TreeOfThoughts(QuietAgent):
         messages: Messages | None = None,
         imgs: Sequence[Image] | None = None,
         checkpoint: File | None = None,
+        budget: Budget | None = None,
+        start: str | None = None,
     ) -> TreeOfThoughtsResult:
-        """Search, and give the whole result. Progress is kept in `checkpoint`, and resumed if that file exists."""
-        return run_sync(self.asearch(task, messages=messages, imgs=imgs, checkpoint=checkpoint))
+        """Search, and give the whole result.
+
+        Args:
+            checkpoint: Progress is kept in this file, and resumed if it exists.
+            budget: For this search, in place of the agent's.
+            start: Your own draft, for `"refine"` to begin from.
+        """
+        return run_sync(
+            self.asearch(task, messages=messages, imgs=imgs, checkpoint=checkpoint, budget=budget, start=start)
+        )
 
     async def asearch(
         self,
@@ -179,9 +210,11 @@ class TreeOfThoughts(QuietAgent):
         messages: Messages | None = None,
         imgs: Sequence[Image] | None = None,
         checkpoint: File | None = None,
+        budget: Budget | None = None,
+        start: str | None = None,
     ) -> TreeOfThoughtsResult:
         """`search` on the caller's event loop. Cancelling it stops the search."""
-        with self._recorded(self._settings(), task, messages, imgs, checkpoint) as search:
+        with self._recorded(self._settings(budget), task, messages, imgs, checkpoint, start) as search:
             return await search.run()
 
     async def astream_events(
@@ -191,11 +224,13 @@ class TreeOfThoughts(QuietAgent):
         messages: Messages | None = None,
         imgs: Sequence[Image] | None = None,
         checkpoint: File | None = None,
+        budget: Budget | None = None,
+        start: str | None = None,
     ) -> AsyncGenerator[Event, None]:
         """Search, and yield each event. The last holds the result. Closing this stops the search."""
         last = None
         try:
-            with self._recorded(self._settings(), task, messages, imgs, checkpoint) as search:
+            with self._recorded(self._settings(budget), task, messages, imgs, checkpoint, start) as search:
                 async with aclosing(search.events()) as events:
                     async for event in events:
                         if isinstance(event, SearchFinished):
@@ -246,14 +281,20 @@ class TreeOfThoughts(QuietAgent):
         self.conversation, self.last_result = _new_conversation(), None
 
     async def _converse(
-        self, task: Any, img: Image | None, imgs: Sequence[Image] | None, messages: Messages | None
+        self,
+        task: Any,
+        img: Image | None,
+        imgs: Sequence[Image] | None,
+        messages: Messages | None,
+        budget: Budget | None,
+        start: str | None,
     ) -> Conversation:
         """Search. The conversation ends in the answer, or in a list of function calls."""
         if task and isinstance(task, dict | list | tuple):  # Another agent's output.
             task = format_data_structure(task)
         self._check_output_type()
-        plan = functions.plan(self._settings(), self.tools_list_dictionary, messages or ())
-        with self._recorded(plan.settings, task, messages, [*_listed(img), *_listed(imgs)]) as search:
+        plan = functions.plan(self._settings(budget), self.tools_list_dictionary, messages or ())
+        with self._recorded(plan.settings, task, messages, [*_listed(img), *_listed(imgs)], start=start) as search:
             result = await search.run()
         conversation = _new_conversation()
         conversation.add("User", task)
@@ -271,12 +312,12 @@ class TreeOfThoughts(QuietAgent):
         # Whoever asks for function calls can read nothing else, whatever `output_type` says.
         return history_output_formatter(conversation, self.output_type) if isinstance(reply, str) else reply
 
-    def _settings(self) -> Settings:
+    def _settings(self, budget: Budget | None = None) -> Settings:
         settings = {name: getattr(self, name) for name in Settings.model_fields}
         settings["agent_kwargs"] = kwargs = self.agent_kwargs.honoured()
         if not isinstance(self.llm, _DirectModel | None):  # Users of swarms swap a model in this way.
             kwargs["llm"] = self.llm
-        return Settings(**settings)
+        return Settings(**settings | ({} if budget is None else {"budget": budget}))
 
     def _check_output_type(self) -> None:
         if self.output_type not in get_args(OutputType):
@@ -291,10 +332,11 @@ class TreeOfThoughts(QuietAgent):
         messages: Messages | None,
         imgs: Sequence[Image] | None,
         checkpoint: File | None = None,
+        start: str | None = None,
     ) -> Iterator[Search]:
         """A search whose result and tokens the agent keeps, however it ends."""
         earlier = [*self.short_memory.conversation_history, *(messages or ())]
-        search = Search(settings, task, messages=earlier, imgs=imgs, checkpoint=checkpoint)
+        search = Search(settings, task, messages=earlier, imgs=imgs, checkpoint=checkpoint, start=start)
         try:
             yield search
         finally:

@@ -1,5 +1,17 @@
 """Many searches under one limit on requests and one budget, in this process or on an executor."""
 
-from swarms_tot.batch.many import DEFAULT_IN_FLIGHT, search_many
+from swarms_tot.batch.many import DEFAULT_IN_FLIGHT, NOT_REACHED, Finished, connected, search_many
+from swarms_tot.batch.output import Output
+from swarms_tot.batch.reading import read_rows
+from swarms_tot.batch.tasklist import TaskList
 
-__all__ = ["DEFAULT_IN_FLIGHT", "search_many"]
+__all__ = [
+    "DEFAULT_IN_FLIGHT",
+    "NOT_REACHED",
+    "Finished",
+    "Output",
+    "TaskList",
+    "connected",
+    "read_rows",
+    "search_many",
+]

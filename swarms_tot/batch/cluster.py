@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from types import ModuleType
 from typing import Any
 
-from swarms_tot.batch.job import Job, Outcome, run_until
+from swarms_tot.batch.job import Job, JobResult, run_until
 from swarms_tot.batch.runners import Runner, Running, check_sendable
 from swarms_tot.engine import Settings
 from swarms_tot.errors import SettingsError, TreeOfThoughtsError, needs_extra
@@ -86,7 +86,7 @@ class DaskRunner(Runner):
             distributed.Event(self._claims.pop(future), self._client).clear()
 
 
-def _run(settings: bytes, sent: bytes) -> Outcome | None:
+def _run(settings: bytes, sent: bytes) -> JobResult | None:
     worker, job = distributed.get_worker(), pickle.loads(sent)
     key = worker.get_current_task()
     if job.loan:

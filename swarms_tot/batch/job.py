@@ -6,9 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from swarms_tot.engine import Search, Settings
-from swarms_tot.engine.meter import Meter
-from swarms_tot.engine.store import MemoryStore
+from swarms_tot.engine import MemoryStore, Meter, Search, Settings
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.threads import run_sync
 from swarms_tot.tree import Budget, StopReason, ThoughtNode, Usage
@@ -20,7 +18,7 @@ POLL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JobResult:
     result: TreeOfThoughtsResult
     used: Amounts = field(default_factory=dict)
     """All that counts against a budget, since the task first began."""
@@ -40,7 +38,7 @@ class Job:
     """Its part of the batch's budget."""
     deadline: float | None = None
     """The end of the batch's time, by `time.time`."""
-    earlier: Outcome | None = None
+    earlier: JobResult | None = None
     """How far it got on a smaller loan."""
     losses: int = 0
     """How often a worker died with it."""
@@ -70,7 +68,7 @@ def failure(task: object, error: BaseException) -> TreeOfThoughtsResult:
     return empty_result(task, "error", _described(error))
 
 
-async def run(settings: Settings, job: Job) -> Outcome:
+async def run(settings: Settings, job: Job) -> JobResult:
     """A search that fails gives an outcome too."""
     tighter = job.limits(settings.limits)
     budget = replace(settings.limits, **tighter)  # type: ignore[arg-type]
@@ -79,20 +77,20 @@ async def run(settings: Settings, job: Job) -> Outcome:
     try:
         search = Search(settings, job.task, checkpoint=progress)
     except Exception as error:
-        return Outcome(failure(job.task, error))
+        return JobResult(failure(job.task, error))
     try:
         result = await search.run()
     except Exception as error:
         assert search.result
-        return Outcome(replace(search.result, stop_reason="error", error=_described(error)), search.meter.used)
+        return JobResult(replace(search.result, stop_reason="error", error=_described(error)), search.meter.used)
     limit, used = _limit_met(search.meter, result, tighter), search.meter.used
-    return Outcome(result, used, limit, progress) if limit in tighter else Outcome(result, used)
+    return JobResult(result, used, limit, progress) if limit in tighter else JobResult(result, used)
 
 
-def run_until(stopped: Callable[[], bool], settings: Settings, job: Job) -> Outcome | None:
+def run_until(stopped: Callable[[], bool], settings: Settings, job: Job) -> JobResult | None:
     """Run on a worker, which no executor can interrupt, and so look now and then whether the batch has stopped."""
 
-    async def watched() -> Outcome | None:
+    async def watched() -> JobResult | None:
         running = asyncio.create_task(run(settings, job))
         while not (await asyncio.wait([running], timeout=POLL_SECONDS))[0]:
             if stopped():
@@ -120,7 +118,7 @@ def _limit_met(meter: Meter, result: TreeOfThoughtsResult, tighter: Amounts) -> 
         for name in ("tokens", "usd")
         if (most := getattr(budget, name)) is not None
     }
-    return max(shares, key=shares.__getitem__, default=None)
+    return max(shares, key=shares.__getitem__, default="calls")
 
 
 def _described(error: BaseException) -> str:

@@ -2,12 +2,14 @@
 
 import queue
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from types import ModuleType
+from typing import Any
 
-from swarms_tot.batch.job import Job, Outcome, empty_result, failure
+from swarms_tot.batch.job import Job, JobResult, empty_result, failure
 from swarms_tot.batch.purse import Purse
 from swarms_tot.batch.runners import ExecutorRunner, LoopRunner, Runner, Running
 from swarms_tot.engine import Settings
@@ -53,6 +55,15 @@ def search_many(
     if budget and budget.usd is not None:
         settings.replace(budget=budget)  # Raises if a price is unknown.
     return _Batch(settings, tasks, _runner(settings, executor), max_in_flight).run(budget or Budget())
+
+
+@contextmanager
+def connected(address: str, modules: Collection[ModuleType]) -> Iterator[Any]:
+    """A client of the Dask scheduler at this address. Its workers need no copy of these modules."""
+    from swarms_tot.batch.cluster import connect, send_by_value
+
+    with connect(address) as client, send_by_value(modules):
+        yield client
 
 
 def _runner(settings: Settings, executor: Executor | None) -> Runner:
@@ -140,7 +151,7 @@ class _Batch:
         """None when the job is to run again."""
         job = self._running.pop(future)
         error = CancelledError("The executor cancelled it.") if future.cancelled() else future.exception()
-        outcome: Outcome | None = None if error else future.result()
+        outcome: JobResult | None = None if error else future.result()
         purse.settle(job, outcome)
         if error:
             return job.index, failure(job.task, error)

@@ -7,7 +7,7 @@ so the budget holds on any number of machines.
 import math
 import time
 
-from swarms_tot.batch.job import Amounts, Job, Outcome
+from swarms_tot.batch.job import Amounts, Job, JobResult
 from swarms_tot.tree import Budget
 
 
@@ -50,7 +50,7 @@ class Purse:
         self._loans[job.index] = loan
         return loan
 
-    def settle(self, job: Job, outcome: Outcome | None) -> None:
+    def settle(self, job: Job, outcome: JobResult | None) -> None:
         """With no outcome, nobody knows what the job spent, so all of its loan is gone."""
         loan = self._loans.pop(job.index)
         if outcome and (name := outcome.short_of):

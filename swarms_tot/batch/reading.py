@@ -1,7 +1,6 @@
 """Reads a file of tasks: plain text, JSON Lines, or a table with a `task` column."""
 
 import csv
-import io
 import itertools
 import json
 from collections.abc import Callable, Iterator
@@ -10,6 +9,7 @@ from pathlib import PurePath
 from typing import Any, BinaryIO, NamedTuple, TextIO
 
 from swarms_tot.errors import FormatError
+from swarms_tot.files import decoded
 from swarms_tot.text import one_line
 
 MAX_LINE_CHARS = 16_000_000
@@ -17,7 +17,6 @@ MAX_TITLE_LINES = 100
 """A table's header is looked for this far down."""
 
 _FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".csv": "csv", ".tsv": "csv", ".tab": "csv"}
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _NO_DELIMITER = "\0"  # No line holds one.
 
 
@@ -26,15 +25,6 @@ class Row(NamedTuple):
     id: str
     """Empty where the file gives none."""
     task: str
-
-
-def decoded(file: BinaryIO, encoding: str | None = None) -> TextIO:
-    """A seekable file as text: in UTF-8, UTF-16 or UTF-32, unless told otherwise."""
-    start = file.read(4)
-    file.seek(0)
-    if start in _WORKBOOKS:
-        raise FormatError("it is a workbook or an archive, not text. Save it as CSV UTF-8.")
-    return io.TextIOWrapper(file, encoding or json.detect_encoding(start))
 
 
 def read_rows(file: BinaryIO, name: str, form: str | None = None, encoding: str | None = None) -> Iterator[Row]:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from swarms_tot.batch.job import Job, Outcome, run, run_until
+from swarms_tot.batch.job import Job, JobResult, run, run_until
 from swarms_tot.engine import Settings
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.runner import is_agent
@@ -21,7 +21,7 @@ from swarms_tot.text import one_line
 STOP_SECONDS = 5
 """How long a batch that stops waits for its searches to do so."""
 
-Running = Future[Outcome | None]
+Running = Future[JobResult | None]
 """None stands for work that was lost."""
 
 

@@ -17,6 +17,7 @@ from swarms_tot.errors import SettingsError
 from swarms_tot.text import brief, one_line
 from swarms_tot.threads import in_thread
 from swarms_tot.tree import Verdict
+from swarms_tot.workers import Cancellable
 
 PathName = str | os.PathLike[str]
 
@@ -79,7 +80,7 @@ def command(
 
 
 @dataclass(frozen=True)
-class CommandCheck:
+class CommandCheck(Cancellable):
     """What `checks.command` returns: a function for `check_answer` or `verifier`."""
 
     command: str | tuple[str, ...]

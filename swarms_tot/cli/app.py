@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-import swarms_tot
 from swarms_tot.cli.flags import with_search_flags
+from swarms_tot.tree import Budget
 
 app = typer.Typer(
     add_completion=False,
@@ -32,7 +32,9 @@ class Format(StrEnum):
 
 def _tell_version(asked: bool) -> None:
     if asked:
-        print(f"swarms-tot {swarms_tot.__version__}")
+        from importlib.metadata import version
+
+        print(f"swarms-tot {version('swarms-tot')}")
         raise typer.Exit
 
 
@@ -77,6 +79,7 @@ def run(
     html: Html = None,
     checkpoint: Annotated[Path | None, Option(metavar="FILE", help="Save the search here, or resume it.")] = None,
     image: Annotated[list[str] | None, Option(metavar="FILE", help="Once for each image, or its URL.")] = None,
+    start: Annotated[Path | None, Option(metavar="FILE", help="Your own draft, for refine to begin from.")] = None,
     review: Annotated[bool, Option("--review", help="Be asked about doubtful steps.")] = False,
     quiet: Quiet = False,
     **flags: Any,
@@ -87,7 +90,7 @@ def run(
     """
     from swarms_tot.cli import run
 
-    return run.run(task, flags, run.Showing(as_json, html, quiet), checkpoint, image or [], review)
+    return run.run(task, flags, run.Showing(as_json, html, quiet), checkpoint, image or [], review, start)
 
 
 @app.command()
@@ -112,8 +115,8 @@ def batch(
     """
     from swarms_tot.cli import batch
 
-    budget = swarms_tot.Budget(total_calls, total_tokens, total_usd, total_seconds)
-    source = batch.Source(file, "csv" if form is Format.tsv else form and form.value, encoding)
+    budget = Budget(total_calls, total_tokens, total_usd, total_seconds)
+    source = batch.TaskFile(file, "csv" if form is Format.tsv else form and form.value, encoding)
     return batch.batch(source, output, flags, max_in_flight, budget, scheduler, quiet)
 
 

@@ -8,18 +8,23 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from swarms_tot import errors
-from swarms_tot.batch import DEFAULT_IN_FLIGHT, search_many
-from swarms_tot.batch.many import NOT_REACHED, Finished
-from swarms_tot.batch.output import Output
-from swarms_tot.batch.reading import read_rows
-from swarms_tot.batch.tasklist import TaskList
-from swarms_tot.cli import code
+from swarms_tot.batch import (
+    DEFAULT_IN_FLIGHT,
+    NOT_REACHED,
+    Finished,
+    Output,
+    TaskList,
+    connected,
+    read_rows,
+    search_many,
+)
 from swarms_tot.cli.config import in_flags, read_settings
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
-from swarms_tot.cli.files import check_writable, open_bytes, shown
 from swarms_tot.cli.flags import Flags
 from swarms_tot.cli.tally import FINISHED, Tally
+from swarms_tot.config import own_modules
 from swarms_tot.errors import SettingsError, TreeOfThoughtsError
+from swarms_tot.files import check_writable, open_bytes, shown
 from swarms_tot.tree import Budget
 
 MAX_HOPELESS = 20
@@ -41,14 +46,14 @@ _HOPELESS = tuple(
 )
 
 
-class Source(NamedTuple):
+class TaskFile(NamedTuple):
     name: str
     form: str | None
     encoding: str | None
 
 
 def batch(
-    source: Source,
+    source: TaskFile,
     path: Path,
     flags: Flags,
     max_in_flight: int | None,
@@ -89,7 +94,7 @@ def batch(
     return tally.exit_code
 
 
-def _read(source: Source) -> TaskList:
+def _read(source: TaskFile) -> TaskList:
     with open_bytes(source.name) as file:
         tasks = TaskList(read_rows(file, shown(source.name), source.form, source.encoding))
     if not tasks.count:
@@ -114,10 +119,8 @@ def _record(finished: Iterator[Finished], labels: dict[int, str], output: Output
 
 @contextmanager
 def _cluster(address: str, verbose: bool) -> Iterator[Any]:
-    from swarms_tot.batch.cluster import connect, send_by_value
-
     if not verbose:  # It logs tracebacks for what we tell in a line.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         logging.getLogger("distributed.utils").setLevel(logging.CRITICAL)
-    with connect(address) as client, send_by_value(code.own_modules()):
+    with connected(address, own_modules()) as client:
         yield client

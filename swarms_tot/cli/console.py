@@ -10,7 +10,7 @@ from rich.console import Console
 from swarms_tot.engine import Settings
 from swarms_tot.errors import CallbackError
 from swarms_tot.models.local import LocalModel
-from swarms_tot.terminal.words import plain
+from swarms_tot.terminal import plain
 from swarms_tot.text import printable
 from swarms_tot.threads import run_sync
 

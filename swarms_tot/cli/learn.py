@@ -5,7 +5,7 @@ from pathlib import Path
 
 from swarms_tot.cli import codes
 from swarms_tot.cli.console import Stderr
-from swarms_tot.cli.files import check_writable
+from swarms_tot.files import check_writable
 from swarms_tot.text import printable
 
 

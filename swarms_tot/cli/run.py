@@ -9,10 +9,10 @@ from pathlib import Path
 from swarms_tot.cli import codes
 from swarms_tot.cli.config import read_settings
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
-from swarms_tot.cli.files import check_writable, read_text
 from swarms_tot.cli.flags import Flags
 from swarms_tot.engine import Search, Settings
 from swarms_tot.errors import SettingsError
+from swarms_tot.files import check_writable, read_text
 from swarms_tot.models.local import DEMO_MODEL
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.tasks import story
@@ -37,7 +37,13 @@ def demo(given: list[str], model: str | None, base_url: str | None, showing: Sho
 
 
 def run(
-    task: str | None, flags: Flags, showing: Showing, checkpoint: Path | None, images: list[str], review: bool
+    task: str | None,
+    flags: Flags,
+    showing: Showing,
+    checkpoint: Path | None,
+    images: list[str],
+    review: bool,
+    start: Path | None,
 ) -> int:
     if task is None and (sys.stdin is None or sys.stdin.isatty()):
         raise SettingsError('Give a task: swarms-tot run "TASK", or on standard input.')
@@ -52,8 +58,8 @@ def run(
     if review:
         settings = settings.replace(review=TerminalReviewer(view, read=_keyboard()))
     if showing.html:
-        check_writable(showing.html, checkpoint, settings.cache, flags["config"], *images)
-    return _search(settings, task, showing, view, checkpoint, images)
+        check_writable(showing.html, checkpoint, settings.cache, flags["config"], start, *images)
+    return _search(settings, task, showing, view, checkpoint, images, read_text(str(start)) if start else None)
 
 
 def _search(
@@ -63,16 +69,17 @@ def _search(
     view: LiveTree,
     checkpoint: Path | None = None,
     images: Sequence[str] = (),
+    start: str | None = None,
 ) -> int:
     if showing.html:
         check_writable(showing.html)
     # Off a terminal, the log tells all that the view would.
     unseen = showing.quiet or (settings.verbose and not view.console.is_interactive)
     listeners = [] if unseen else [view]
-    Search(settings, task, imgs=images)  # Bad input is refused before any download.
+    Search(settings, task, imgs=images, start=start)  # Bad input is refused before any download.
     get_ready(settings, Stderr(showing.quiet))
     route_logs(settings)
-    search = Search(settings, task, imgs=images, checkpoint=checkpoint, listeners=listeners)
+    search = Search(settings, task, imgs=images, start=start, checkpoint=checkpoint, listeners=listeners)
     try:
         with users_code(settings.verbose):
             result = run_sync(search.run())

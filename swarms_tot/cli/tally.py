@@ -10,7 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from swarms_tot.cli import codes
 from swarms_tot.cli.console import Stderr
 from swarms_tot.result import TreeOfThoughtsResult
-from swarms_tot.terminal.words import brief, count, spending
+from swarms_tot.terminal import brief, count, spending
 from swarms_tot.tree import Budget, Spend, Usage
 
 FINISHED = ("verified", "solved", "unsolved")

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from swarms_tot.cli import codes
-from swarms_tot.cli.files import check_writable, open_text
 from swarms_tot.errors import FormatError, SettingsError
+from swarms_tot.files import check_writable, open_text
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.text import one_line
 

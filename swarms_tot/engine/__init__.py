@@ -1,7 +1,10 @@
-"""Turns settings and a task into a result, by playing a strategy's rounds with a crew of sub-agents."""
+"""Turns settings and a task into a result: a session plays the strategy, and a scheduler has a crew do its jobs."""
 
 from swarms_tot.engine.bounds import max_calls
+from swarms_tot.engine.meter import Meter
 from swarms_tot.engine.search import Search
 from swarms_tot.engine.settings import Settings
+from swarms_tot.engine.store import MemoryStore
+from swarms_tot.engine.task import Image
 
-__all__ = ["Search", "Settings", "max_calls"]
+__all__ = ["Image", "MemoryStore", "Meter", "Search", "Settings", "max_calls"]

@@ -8,7 +8,8 @@ from typing import Any
 
 from swarms_tot.engine.settings import Settings
 from swarms_tot.errors import CallbackError
-from swarms_tot.events import Event, NodeAdded, NodeUpdated
+from swarms_tot.events import Event, NodeAdded, NodeUpdated, VotesCounted
+from swarms_tot.result import agreement_of
 from swarms_tot.tree import ThoughtNode
 
 Listener = Callable[[Event], Any]
@@ -49,7 +50,11 @@ class Broadcast:
     def node_changed(self, node: ThoughtNode, new: bool) -> None:
         parent = node.parent.id if node.parent else None
         kind = NodeAdded if new else NodeUpdated
-        self.emit(kind(node.id, parent, node.depth, node.content, node.status, node.reason, node.score, node.checked))
+        fields = node.id, parent, node.depth, node.content, node.status, node.reason, node.score, node.checked
+        self.emit(kind(*fields, objective=node.objective, generated_by=node.generated_by, merged_into=node.merged_into))
+
+    def votes_counted(self, votes: dict[str, int]) -> None:
+        self.emit(VotesCounted(votes, agreement_of(votes)))
 
     def check(self) -> None:
         """Raise what a listener raised."""

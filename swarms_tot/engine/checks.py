@@ -1,53 +1,41 @@
-"""Turns a proposed step into a node, by the word of the user's verifier, costs and answer check."""
+"""Turns a step or an answer into a node, by the word of the user's verifier, answer check, costs and objective."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from swarms_tot.engine.settings import Settings
 from swarms_tot.errors import CallbackError
+from swarms_tot.roles.host import Host
+from swarms_tot.strategies import Context
 from swarms_tot.text import brief
 from swarms_tot.tree import Steps, Thought, ThoughtNode, Verdict
 from swarms_tot.tree.growth import Tree
-from swarms_tot.workers import Workers
+
+_NO_SOLUTION = "It is valid, but no solution, and no step may follow it."
 
 
 @dataclass
 class Checks:
     settings: Settings
-    task: str
+    context: Context
     tree: Tree
-    workers: Workers
+    host: Host
+    filters_answers: bool
+    """Whether the verifier is written for whole answers, and so sees them even beside `check_answer`."""
 
-    def new_thoughts(self, before: Steps, thoughts: Sequence[Thought]) -> list[Thought]:
-        """Drop blank steps, and those that the parent has already."""
-        # Code can tell "CO" from "Co". With none, steps that differ only in case or spacing count as one.
-        exact = self.settings.checks or not self.settings.model_generates
-        key = str if exact else _folded
-        seen = {key(step) for step in (*before.tried, *(before if self.settings.prune_repeats else ()), "")}
-        kept = []
-        for thought in thoughts:
-            if (text := key(thought.content)) not in seen:
-                seen.add(text)
-                kept.append(thought)
-        return kept
-
-    async def examine(self, parent: ThoughtNode, before: Steps, thought: Thought, whole: bool = False) -> ThoughtNode:
-        """The node for a step, not yet in the tree. A `whole` step is an answer to the whole task."""
-        settings, depth = self.settings, parent.depth + 1
-        last = whole or depth >= self.tree.max_depth
-        node = ThoughtNode(thought.content, depth, parent, last or (bool(thought.is_final) and not self.tree.stages))
-        node.rationale, node.tool_calls = thought.reason, thought.tool_calls
-        node.path_cost = parent.path_cost + 1
-        node.answer = thought.content if whole else None
+    async def examine_step(self, parent: ThoughtNode, before: Steps, thought: Thought) -> ThoughtNode:
+        settings = self.settings
+        last = parent.depth + 1 >= self.tree.max_depth
+        node = _child(parent, thought, last or (bool(thought.is_final) and not self.tree.stages))
         steps = (*before, thought.content)
-        if settings.verifier is not None and not (whole and settings.check_answer):
-            verdict = await self.workers.call(
-                "verifier", settings.verifier, self.task, Steps(steps, before.state, (), node.is_final)
-            )
-            await self._obey(verdict, node, last)
-        if node.status in ("open", "solved") and not whole and (settings.step_cost or settings.heuristic):
+        if settings.verifier is not None:
+            await self._verify(node, Steps(steps, before.state, (), node.is_final))
+            if node.status == "open" and settings.check_answer is None:
+                node.is_final = last  # Only the verifier can finish a path, whatever the generator claims.
+                if last:
+                    node.status, node.reason = "pruned", _NO_SOLUTION
+        if node.status in ("open", "solved") and (settings.step_cost or settings.heuristic):
             path = Steps(steps, before.state if node.state is None else node.state, (), node.is_final)
             if settings.step_cost:
                 node.path_cost = parent.path_cost + await self._cost("step_cost", path)
@@ -57,18 +45,50 @@ class Checks:
                     node.status, node.reason, node.heuristic = "pruned", "The heuristic sees no way on.", None
         return node
 
-    async def check_answer(self, node: ThoughtNode) -> tuple[bool, str | None]:
-        """Whether the node's answer passes and, if not, why."""
+    async def examine_answer(self, parent: ThoughtNode, before: Steps, thought: Thought) -> ThoughtNode:
+        settings, context = self.settings, self.context
+        node = _child(parent, thought, is_final=True)
+        node.whole, node.answer = True, thought.content
+        if self.filters_answers and context.parse and context.parse(thought.content) is None:
+            self._refuse(node, Verdict.invalid("It does not fit answer_schema."))
+            return node
+        if settings.verifier is not None and (self.filters_answers or settings.check_answer is None):
+            await self._verify(node, Steps((*before, thought.content), before.state, (), True))
+        if node.status == "open" and settings.check_answer is not None:
+            await self._check(node)
+        elif node.status == "open" and node.checked and not context.objective:
+            node.status, node.reason = (
+                "pruned",
+                "It is valid, but no solution." if self.filters_answers else _NO_SOLUTION,
+            )
+        if context.objective and not node.pruned:
+            node.status = "open"  # Passing a check is where an objective's search begins.
+            key = context.objective, node.answer
+            node.objective, node.evaluation = await self.host.once(key, lambda: self._measure(node), paid=False)
+        return node
+
+    async def check_answer(self, answer: str) -> Verdict:
+        """A failure always has a reason."""
         assert self.settings.check_answer
-        verdict = await self.workers.call("check_answer", self.settings.check_answer, self.task, node.answer)
+        verdict = await self.host.workers.call("check_answer", self.settings.check_answer, self.host.task, answer)
         # Anything but a plain yes or no is a slip, such as a message that would pass for true.
         if not isinstance(verdict, Verdict | bool) and type(verdict).__name__ not in ("bool", "bool_"):
             raise CallbackError(f"check_answer must return True, False or a Verdict, not {brief(verdict)}.")
         if verdict:
-            return True, None
-        return False, getattr(verdict, "reason", None) or "Its answer failed the check."
+            return Verdict.solved()
+        reason = getattr(verdict, "reason", None) or "Its answer failed the check."
+        return Verdict.invalid(reason, score=getattr(verdict, "score", None))
 
-    async def _obey(self, verdict: Any, node: ThoughtNode, last: bool) -> None:
+    async def _check(self, node: ThoughtNode) -> None:
+        assert node.answer is not None
+        if verdict := await self.check_answer(node.answer):
+            node.checked, node.status = True, "solved"
+        else:
+            self._refuse(node, verdict)
+
+    async def _verify(self, node: ThoughtNode, path: Steps) -> None:
+        assert self.settings.verifier
+        verdict = await self.host.workers.call("verifier", self.settings.verifier, self.host.task, path)
         if not isinstance(verdict, Verdict):
             raise CallbackError(
                 "verifier must return Verdict.invalid(reason), Verdict.valid() or Verdict.solved(), "
@@ -76,26 +96,44 @@ class Checks:
             )
         node.checked, node.state = True, verdict.state
         if verdict.kind == "invalid":
-            node.status, node.reason = "rejected", verdict.reason or "The verifier rejected it."
+            self._refuse(node, verdict)
         elif verdict.kind == "solved":
-            node.is_final, node.answer = True, node.content if verdict.answer is None else verdict.answer
-            passed, node.reason = await self.check_answer(node) if self.settings.check_answer else (True, None)
-            node.status = "solved" if passed else "rejected"
-        elif self.settings.check_answer is None:
-            node.is_final = last  # Only the verifier can finish a path, whatever the generator claims.
-            if last:
-                node.status, node.reason = (
-                    "pruned",
-                    "It is valid, but no solution, and no step may follow it.",
-                )
+            node.is_final, node.status = True, "solved"
+            node.answer = node.content if verdict.answer is None else verdict.answer
+            if self.settings.check_answer:
+                await self._check(node)
+
+    def _refuse(self, node: ThoughtNode, verdict: Verdict) -> None:
+        node.checked, node.status, node.reason = True, "rejected", verdict.reason or "The verifier rejected it."
+        if verdict.score is not None:
+            node.score, node.scored_by = verdict.score, "code"
+
+    async def _measure(self, node: ThoughtNode) -> tuple[float, str | None]:
+        name = str(self.context.objective)
+        given = await self.host.workers.call(name, getattr(self.settings, name), self.host.task, node.answer)
+        value, feedback = given if isinstance(given, tuple | list) and len(given) == 2 else (given, None)
+        if isinstance(value, bool) or not math.isfinite(number := _as_float(value)):
+            raise CallbackError(
+                f"{name} must return a finite number, or one with its feedback, not {brief(given)}. "
+                "To refuse an answer that has no value, give check_answer too."
+            )
+        return number, None if feedback is None else str(feedback)
 
     async def _cost(self, name: str, path: Steps) -> float:
-        value = await self.workers.call(name, getattr(self.settings, name), self.task, path)
-        cost = float(value) if hasattr(value, "__float__") else math.nan
-        if not cost >= 0 or (cost == math.inf and name == "step_cost"):
+        value = await self.host.workers.call(name, getattr(self.settings, name), self.host.task, path)
+        if not (cost := _as_float(value)) >= 0 or (cost == math.inf and name == "step_cost"):
             raise CallbackError(f"{name} must return a number, 0 or more, not {brief(value)}.")
         return cost
 
 
-def _folded(step: str) -> str:
-    return " ".join(step.lower().split())
+def _child(parent: ThoughtNode, thought: Thought, is_final: bool) -> ThoughtNode:
+    node = ThoughtNode(thought.content, parent.depth + 1, parent, is_final)
+    node.rationale, node.tool_calls, node.path_cost = thought.reason, thought.tool_calls, parent.path_cost + 1
+    return node
+
+
+def _as_float(value: Any) -> float:
+    try:
+        return float(value) if hasattr(value, "__float__") else math.nan
+    except (OverflowError, TypeError, ValueError):
+        return math.nan

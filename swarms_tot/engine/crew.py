@@ -1,123 +1,142 @@
-"""Fills each slot of one search with a sub-agent or the user's code, as the settings say."""
+"""Fills each role of one search with a sub-agent or the user's code, as the settings say, and has them do jobs."""
 
+from collections.abc import Coroutine
+from typing import Any
+
+from swarms_tot.engine import casting
 from swarms_tot.engine.calls.caller import Caller
 from swarms_tot.engine.calls.sender import Sender
+from swarms_tot.engine.checks import Checks
+from swarms_tot.engine.jobs import Appraise, Check, ExamineAnswer, ExamineStep, Job, Propose, WriteUp
 from swarms_tot.engine.settings import Settings
 from swarms_tot.engine.store import Store
 from swarms_tot.engine.task import Task
 from swarms_tot.models.route import Route
-from swarms_tot.roles.base import SubAgent
 from swarms_tot.roles.code import CodeEvaluator, CodeGenerator
 from swarms_tot.roles.evaluators import BatchValuer, Valuer, Voter
-from swarms_tot.roles.generators import ModelGenerator
+from swarms_tot.roles.generators import AnswerWriter, StepWriter
+from swarms_tot.roles.host import Host
+from swarms_tot.roles.questions import Attempting, Judging, Planning, Proposing, Trail
 from swarms_tot.roles.review import Reviewed
 from swarms_tot.roles.slots import Evaluator, Generator
+from swarms_tot.roles.subagent import SubAgent
 from swarms_tot.roles.toolbox import Toolbox
 from swarms_tot.roles.writers import Answerer, Planner
-from swarms_tot.strategies.base import Policy
+from swarms_tot.strategies.actions import Compute, Guess, Plan
 from swarms_tot.tree.growth import Tree
 from swarms_tot.workers import Workers
-
-_EVALUATORS = {"value": Valuer, "batch": BatchValuer, "vote": Voter}
 
 
 class Crew:
     def __init__(
-        self,
-        settings: Settings,
-        routes: dict[str, Route],
-        task: Task,
-        tree: Tree,
-        sender: Sender,
-        cache: Store | None,
+        self, settings: Settings, routes: dict[str, Route], task: Task, tree: Tree, sender: Sender, cache: Store | None
     ) -> None:
-        self._settings, self._task, self._tree, self._sender = settings, task.text, tree, sender
+        self._settings, self._context, self._tree = settings, settings.context, tree
+        self._whole = settings.strategy.whole_answers
         self.workers = Workers(settings.max_workers, () if routes else _functions_called_often(settings))
+        meter, journal = sender.meter, sender.journal
+        self._host = host = Host(
+            task.text,
+            self.workers,
+            journal.once,
+            journal.is_open,
+            meter.admit_tool_call,
+            lambda: meter.exhausted,
+            sender.emit,
+        )
         self._agents = {
-            role: SubAgent(
-                role,
-                Caller(route, sender, cache, self.workers.slots),
-                settings.system_prompt or "",
+            name: SubAgent(
+                name.split()[0],
+                Caller(route, sender, cache, self.workers.slots).call,
+                "\n\n".join(filter(None, [route.system_prompt or settings.system_prompt, route.rules])),
                 settings.temperature,
                 task.images,
             )
-            for role, route in routes.items()
+            for name, route in routes.items()
         }
-        self.generator = self._generator()
-        self.evaluator = self._reviewed(self._evaluator())
-        self.planner = self.answerer = None
-        if agent := self._agents.get("planner"):
-            self.planner = Planner(agent, task.text, settings.thought_description, settings.most_depth)
+        self._toolbox = Toolbox(settings.offered_tools(), host, settings.max_tool_rounds)
+        self._checks = Checks(settings, self._context, tree, host, filters_answers=self._whole)
+        self._writers = [self._writer(name, choice) for name, (choice, _) in casting.writing(settings).items()]
+        self._evaluator = self._rater()
+        if settings.review is not None:
+            self._evaluator = Reviewed(self._evaluator, settings.review, settings.value_threshold, host)
+        self.answerer = None
         if agent := self._agents.get("answer"):
-            self.answerer = Answerer(agent, task.text, settings.answer_schema)
+            sampled = settings.generation_strategy == "sample"
+            self.answerer = Answerer(agent, task.text, self._toolbox, settings.answer_schema, hides_failed=sampled)
 
-    @property
-    def policy(self) -> Policy:
-        settings = self._settings
-        return Policy(
-            breadth=settings.breadth,
-            thoughts=settings.num_thoughts,
-            threshold=settings.value_threshold,
-            rates=self.evaluator is not None,
-            rates_together=settings.model_rates and settings.evaluation_strategy != "value",
-            rates_solutions=settings.good_enough is not None,
-            calibrated=getattr(settings.evaluator, "calibrated", False) is True,
-            checks=settings.checks,
-            informed=settings.heuristic is not None,
-            ask_calls=self.generator.calls if isinstance(self.generator, ModelGenerator) else 0,
-            rate_calls=settings.n_evaluate_samples if settings.model_rates else 0,
-            finish_calls=int(settings.check_answer is not None and self.answerer is not None),
-        )
+    def do(self, job: Job) -> Coroutine[Any, Any, Any]:
+        match job:
+            case ExamineStep():
+                return self._checks.examine_step(job.parent, job.before, job.thought)
+            case Appraise():
+                assert self._evaluator
+                return self._evaluator.rate(job.nodes)
+            case Propose():
+                return self._writers[job.writer].propose(job.ask)
+            case ExamineAnswer():
+                return self._checks.examine_answer(job.parent, job.before, job.thought)
+            case Check():
+                return self._checks.check_answer(job.answer)
+            case WriteUp():
+                return self._write_up(job)
+            case Compute():
+                return self.workers.call(job.name, job.function, *job.arguments)
+            case Guess():
+                assert self.answerer
+                return self.answerer.guess(self._tree.root)
+            case Plan():
+                settings = self._settings
+                question = Planning(
+                    task=self._host.task, description=settings.thought_description, most=settings.most_depth
+                )
+                return Planner(self._agents["planner"], question).plan(self._tree.root)
 
-    def _generator(self) -> Generator:
-        settings, journal = self._settings, self._sender.journal
-        if settings.generator is not None and not settings.model_generates:
-            return CodeGenerator(
-                settings.generator, self._task, settings.num_thoughts, settings.prune_repeats, self.workers, journal
-            )
-        sampled, tools = settings.generation_strategy == "sample", settings.offered_tools()
-        return ModelGenerator(
-            self._agents["generator"],
-            self._task,
-            self._tree,
-            self.workers,
-            calls=settings.num_thoughts if sampled else 1,
-            per_call=1 if sampled else settings.num_thoughts,
-            description=settings.thought_description,
-            examples=[example for example in settings.examples or () if example.score is None],
-            toolbox=Toolbox(tools, self.workers, self._sender.meter, journal, self._sender.emit) if tools else None,
-        )
+    async def _write_up(self, job: WriteUp) -> str | None:
+        assert self.answerer
+        answer, _ = await self.answerer.write([job.node], self._tree.root, solved=True, failed=job.failed)
+        return answer
 
-    def _evaluator(self) -> Evaluator | None:
-        settings = self._settings
-        if settings.model_rates:
-            return _EVALUATORS[settings.evaluation_strategy](
-                self._agents["evaluator"],
-                self._task,
-                self._tree,
-                self.workers,
-                samples=settings.n_evaluate_samples,
+    def _writer(self, name: str, function: Any) -> Generator:
+        settings, host = self._settings, self._host
+        if name not in self._agents:
+            return CodeGenerator(function, settings.num_thoughts, settings.prune_repeats, host)
+        examples = [example for example in settings.examples or () if example.score is None]
+        if self._whole:
+            attempting = Attempting(
+                task=host.task,
+                examples=examples,
                 criteria=settings.evaluation_criteria,
-                rubric=settings.rubric or {},
-                examples=[example for example in settings.examples or () if example.score is not None],
+                rubric=list(settings.rubric or ()),
+                goal=self._context.objective,
             )
-        if settings.evaluator is not None:
-            return CodeEvaluator(settings.evaluator, self._task, self.workers, self._sender.journal)
-        return None
-
-    def _reviewed(self, evaluator: Evaluator | None) -> Evaluator | None:
-        settings, sender = self._settings, self._sender
-        if settings.review is None:
-            return evaluator
-        return Reviewed(
-            evaluator,
-            settings.review,
-            self._task,
-            settings.value_threshold,
-            self.workers,
-            sender.journal,
-            sender.meter,
+            return AnswerWriter(self._agents[name], self._toolbox, attempting, settings.answer_schema)
+        sampled = settings.generation_strategy == "sample"
+        proposing = Proposing(
+            task=host.task,
+            examples=examples,
+            trail=Trail(),
+            count=1 if sampled else settings.num_thoughts,
+            samples=settings.num_thoughts if sampled else 0,
+            max_depth=settings.max_depth,
+            description=settings.thought_description,
         )
+        return StepWriter(self._agents[name], host, self._toolbox, self._tree, proposing)
+
+    def _rater(self) -> Evaluator | None:
+        settings, context, host = self._settings, self._context, self._host
+        if "evaluator" not in self._agents:
+            return None if settings.evaluator is None else CodeEvaluator(settings.evaluator, host)
+        judging = Judging(
+            task=host.task,
+            examples=[example for example in settings.examples or () if example.score is not None],
+            way="review" if self._whole else "value",
+            trails=(),
+            criteria=settings.evaluation_criteria,
+            rubric=list(settings.rubric or ()),
+        )
+        kind = Voter if context.votes else BatchValuer if context.rates_together else Valuer
+        return kind(self._agents["evaluator"], host, self._tree, judging, context.rate_calls, settings.rubric or {})
 
 
 def _functions_called_often(settings: Settings) -> list[str]:
@@ -125,6 +144,7 @@ def _functions_called_often(settings: Settings) -> list[str]:
     if settings.limits.seconds is not None:
         return []
     names = ["generator", "verifier", "step_cost", "heuristic" if settings.heuristic else "evaluator"]
+    names += ["maximize", "minimize"]
     if settings.verifier is None:
         names.append("check_answer")
     return [name for name in names if getattr(settings, name) is not None]

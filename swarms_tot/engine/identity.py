@@ -1,44 +1,45 @@
 """What a checkpoint must agree on with the search that resumes it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields, is_dataclass
 from typing import Any
 
 from swarms_tot.engine.settings import Settings
 from swarms_tot.engine.task import Task
 from swarms_tot.models.route import Route
+from swarms_tot.roles.subagent import keyed_wording
+from swarms_tot.settings import ABOUT, Declared
+from swarms_tot.strategies import Strategy
 
-_BY_VALUE = (
-    "system_prompt",
-    "search_algorithm",
-    "generation_strategy",
-    "evaluation_strategy",
-    "num_thoughts",
-    "breadth",
-    "max_depth",
-    "n_evaluate_samples",
-    "value_threshold",
-    "thought_description",
-    "evaluation_criteria",
-    "temperature",
-    "stages",
-    "rubric",
-    "num_solutions",
-    "good_enough",
-    "prune_repeats",
-    "escalate",
-)
-_BY_PRESENCE = ("verifier", "check_answer", "generator", "evaluator", "heuristic", "step_cost", "review")
+_COMPARED = [name for name, about in ABOUT.items() if about.compared]
 
 
-def describe(settings: Settings, task: Task, routes: dict[str, Route]) -> dict[str, Any]:
+def describe(settings: Settings, task: Task, routes: dict[str, Route], start: str | None) -> dict[str, Any]:
     """Limits, keys, endpoints and the code inside functions are left out, so that they can be mended."""
     return {
         "task": task.text,
         "imgs": task.images,
-        **{name: getattr(settings, name) for name in _BY_VALUE},
-        **{name: getattr(settings, name) is not None for name in _BY_PRESENCE},
+        "start": start,
+        **{name: _plain(name, getattr(settings, name)) for name in _COMPARED},
         "models": {role: [route.models[0].name, route.system_prompt, route.rules] for role, route in routes.items()},
+        # Those whose value is more than their presence, or not what is compared.
+        "system_prompt": settings.system_prompt and keyed_wording(settings.system_prompt),
+        "search_algorithm": _strategy(settings.strategy),
         "examples": [asdict(example) for example in settings.examples or ()],
         "tools": [tool.name for tool in settings.offered_tools()],
-        "answer_schema": settings.answer_schema and sorted(settings.answer_schema.model_fields),
+        "answer_schema": settings.answer_schema and sorted(getattr(settings.answer_schema, "model_fields", ())),
     }
+
+
+def _plain(name: str, value: Any) -> Any:
+    return value is not None if ABOUT[name].written_as == "code" else value
+
+
+def _strategy(strategy: Strategy) -> Any:
+    plain: dict[str, Any] = {}
+    if is_dataclass(strategy):
+        plain = {field.name: callable(value := getattr(strategy, field.name)) or value for field in fields(strategy)}
+    return [strategy.name, plain] if plain else strategy.name
+
+
+DEFAULTS = {"start": None, **{name: _plain(name, getattr(Declared, name)) for name in _COMPARED}}
+"""What a checkpoint stands for in a setting that is newer than it."""

@@ -1,11 +1,13 @@
 """The checkpoint: a journal of finished work.
 
-A tree depends on nothing but its replies, so a search resumes by running again from the start, with each
-piece of work that the journal holds answered from it. No strategy has any state to save.
+A tree depends on nothing but its replies and, out of lockstep, their order. So a search resumes by running again
+from the start, with each piece of work that the journal holds answered from it.
+No strategy has any state to save.
 """
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from itertools import count
 from typing import Any
 
 from swarms_tot.engine.meter import Meter
@@ -24,19 +26,23 @@ class Journal:
         self._recorded: dict[str, Any] = {}
         self._unsaved: dict[str, Any] = {}
         self._saved_at = time.monotonic()
+        self._ends = count()
 
     @property
     def is_open(self) -> bool:
         return self._store is not None
 
-    def open(self, store: Store | MemoryStore, search: dict[str, Any]) -> None:
-        """Start or resume the journal of the search that these JSON values describe."""
+    def open(self, store: Store | MemoryStore, search: dict[str, Any], defaults: dict[str, Any]) -> None:
+        """Start or resume the journal of the search that these JSON values describe.
+
+        `defaults` stand for what an older checkpoint does not say.
+        """
         ours = {name: digest(value) for name, value in search.items()}
         try:
             self._recorded = store.read_all()
             if self._recorded and not {"search", "meter"} <= self._recorded.keys():
                 raise store.error("is damaged. Move it away to start afresh.")
-            theirs = self._recorded.pop("search", ours)
+            theirs = {name: digest(value) for name, value in defaults.items()} | self._recorded.pop("search", ours)
             if changed := [name for name in theirs if theirs[name] != ours.get(name)]:
                 raise store.error(
                     f"belongs to another search: it differs in {', '.join(changed)}. "
@@ -66,6 +72,23 @@ class Journal:
             if paid or time.monotonic() - self._saved_at > FLUSH_SECONDS:
                 self.save()
         return value
+
+    def under_old_key(self, key: Callable[[], tuple[Any, ...] | None]) -> Any:
+        """What a checkpoint of version 1 holds under the key that it would have used, or None."""
+        old = key() if self._store is not None and self._store.version == 1 else None
+        return old and self._recorded.get(digest(*old))
+
+    def recorded_order(self) -> Iterator[int]:
+        """The numbers of the rounds that had ended, in the order in which they did."""
+        for place in count():
+            if (number := self._recorded.get(f"order {place}")) is None:
+                return
+            yield number
+
+    def record_end(self, number: int) -> None:
+        """It is saved with the next piece of paid work, which is the first that can depend on it."""
+        if self._store is not None:
+            self._unsaved[f"order {next(self._ends)}"] = number
 
     def save(self) -> None:
         if self._store is not None:

@@ -9,14 +9,16 @@ from typing import Any
 from swarms_tot.engine.broadcast import Broadcast, Listener
 from swarms_tot.engine.calls.sender import Sender
 from swarms_tot.engine.conclusion import Conclusion
+from swarms_tot.engine.conflicts import having
 from swarms_tot.engine.crew import Crew
-from swarms_tot.engine.identity import describe
+from swarms_tot.engine.identity import DEFAULTS, describe
 from swarms_tot.engine.journal import Journal
 from swarms_tot.engine.meter import Meter
-from swarms_tot.engine.rounds import Player
+from swarms_tot.engine.scheduler import Scheduler
+from swarms_tot.engine.session import Session
 from swarms_tot.engine.settings import Settings
 from swarms_tot.engine.store import MemoryStore, Store
-from swarms_tot.engine.task import Image, read_task
+from swarms_tot.engine.task import Image, read_draft, read_task
 from swarms_tot.errors import SettingsError, TreeOfThoughtsError
 from swarms_tot.events import Event, SearchFinished, SearchStarted
 from swarms_tot.result import TreeOfThoughtsResult
@@ -35,6 +37,7 @@ class Search:
         messages: Sequence[Mapping[str, Any]] | None = None,
         imgs: Sequence[Image] | None = None,
         checkpoint: str | os.PathLike[str] | MemoryStore | None = None,
+        start: str | None = None,
         listeners: Sequence[Listener] = (),
     ) -> None:
         self.result: TreeOfThoughtsResult | None = None
@@ -43,7 +46,11 @@ class Search:
         paths = [os.path.realpath(path) for path in (checkpoint, settings.cache) if isinstance(path, str | os.PathLike)]
         if len(set(paths)) < len(paths):
             raise SettingsError("checkpoint and cache must be two different files.")
+        strategy = settings.strategy
+        if start is not None and not strategy.revises:
+            raise SettingsError(f"start is a draft to revise, which needs {having('revises')}.")
         self._settings, self._checkpoint = settings, checkpoint
+        self._start = None if start is None else read_draft(start)
         self._task = read_task(task, messages, imgs)
         self._routes = settings.routes()
         self._broadcast = Broadcast(settings, listeners)
@@ -51,15 +58,16 @@ class Search:
         self._tree = Tree(settings.max_depth, stages, settings.max_expansions)
         # A verifier's solution needs no answer call, so the last call is better spent on the search.
         needs_answer = settings.verifier is None or bool(settings.check_answer or settings.answer_schema)
-        self.meter = Meter(settings.limits, keep_answer_call=needs_answer and "answer" in self._routes)
+        self._writes_up = "answer" in self._routes and not strategy.whole_answers
+        self.meter = Meter(settings.limits, keep_answer_call=needs_answer and self._writes_up)
         self._conclusion: Conclusion | None = None
         self._stop_reason: StopReason = "budget"  # Unless the search gets to its end.
 
     async def run(self) -> TreeOfThoughtsResult:
         settings, broadcast = self._settings, self._broadcast
         if broadcast.listeners:
-            self._tree.on_change = broadcast.node_changed
-        broadcast.emit(SearchStarted(settings.name, self._task.text, settings.search_algorithm, settings.limits))
+            self._tree.on_change, self._tree.on_votes = broadcast.node_changed, broadcast.votes_counted
+        broadcast.emit(SearchStarted(settings.name, self._task.text, settings.strategy.name, settings.limits))
         try:
             await self._with_stores()
             result = self._finish(self._stop_reason)
@@ -100,7 +108,7 @@ class Search:
         with ExitStack() as stores:
             if (kept := self._checkpoint) is not None:
                 store = kept if isinstance(kept, MemoryStore) else Store(kept, "checkpoint")
-                sender.journal.open(store, describe(self._settings, self._task, self._routes))
+                sender.journal.open(store, describe(self._settings, self._task, self._routes, self._start), DEFAULTS)
                 stores.enter_context(closing(sender.journal))
             path = self._settings.cache
             cache = stores.enter_context(closing(Store(path, "cache"))) if path else None
@@ -127,14 +135,17 @@ class Search:
     async def _search(self, sender: Sender, cache: Store | None) -> None:
         settings, tree = self._settings, self._tree
         crew = Crew(settings, self._routes, self._task, tree, sender, cache)
-        stop_reason = await Player(settings, self._task.text, tree, crew, sender, self._broadcast.check).play()
-        self._conclusion = Conclusion.draw(tree, settings)
-        if crew.answerer is None or await self._conclusion.write(crew.answerer, tree.root, settings):
+        session = Session(settings, tree, self._start, sender.emit)
+        order = None if settings.lockstep else sender.journal
+        stop_reason = await Scheduler(session, crew, self.meter, order, self._broadcast.check).run()
+        self.meter.exhausted |= session.wants_more_calls
+        self._conclusion = Conclusion(tree, settings)
+        if not (self._writes_up and crew.answerer) or await self._conclusion.write(crew.answerer):
             self._stop_reason = stop_reason
 
     def _finish(self, stop_reason: StopReason, error: Exception | None = None) -> TreeOfThoughtsResult:
         tree, meter = self._tree, self.meter
-        end = self._conclusion or Conclusion.draw(tree, self._settings)
+        end = self._conclusion or Conclusion(tree, self._settings)
         self.result = TreeOfThoughtsResult(
             task=self._task.text,
             answer=end.answer,
@@ -149,6 +160,8 @@ class Search:
             solutions=end.solutions,
             cost_usd=meter.total.cost_usd,
             usage_by_role={role: spend.to_dict() for role, spend in sorted(meter.by_role.items())},
+            usage_by_model={name: spend.to_dict() for name, spend in sorted(meter.by_model.items())},
+            votes=end.votes,
             usage_estimated=meter.estimated,
             cached_calls=meter.total.cached_calls,
             faults=dict(meter.faults),

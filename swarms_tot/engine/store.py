@@ -12,7 +12,8 @@ from typing import Any, Literal
 
 from swarms_tot.errors import CacheError, CheckpointError, FormatError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""In version 1, replies are keyed on their wording. Such a file keeps its version, and is given new keys too."""
 
 _APPLICATION_IDS = {"cache": 0x546F5463, "checkpoint": 0x546F546B}  # "ToTc" and "ToTk"
 _LOCK_WAIT_SECONDS = {"cache": 30, "checkpoint": 0.5}
@@ -30,6 +31,7 @@ class Store:
     """
 
     def __init__(self, path: str | os.PathLike[str], kind: Literal["cache", "checkpoint"]) -> None:
+        self.version = FORMAT_VERSION
         self.path, self.kind = Path(os.path.expanduser(path)).absolute(), kind
         with self._explained():
             self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -54,9 +56,10 @@ class Store:
                 self._db.execute("CREATE TABLE entries (key TEXT PRIMARY KEY, value TEXT, checksum INTEGER)")
             elif found != _APPLICATION_IDS[self.kind]:
                 raise self.error(f"is not a swarms-tot {self.kind}. Give another path.")
-            elif (version := self._ask("PRAGMA user_version")) > FORMAT_VERSION:
+            self.version = self._ask("PRAGMA user_version")
+            if self.version > FORMAT_VERSION:
                 raise self.error(
-                    f"has format version {version}, and this swarms-tot reads up to {FORMAT_VERSION}. "
+                    f"has format version {self.version}, and this swarms-tot reads up to {FORMAT_VERSION}. "
                     "Upgrade swarms-tot to use it."
                 )
 
@@ -118,6 +121,8 @@ class Store:
 
 class MemoryStore:
     """A checkpoint that writes no file, and can travel to another worker."""
+
+    version = FORMAT_VERSION
 
     def __init__(self, earlier: "MemoryStore | None" = None) -> None:
         self._entries: dict[str, Any] = earlier.read_all() if earlier else {}

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from swarms_tot.errors import SettingsError
+from swarms_tot.roles.layout import MAX_DRAFT_CHARS
 from swarms_tot.text import brief, one_line
 
 MAX_TASK_CHARS = 2_000_000
@@ -47,6 +48,16 @@ def read_task(task: str, messages: Sequence[Mapping[str, Any]] | None, imgs: Seq
         raise SettingsError(f"imgs holds {len(images)} images, and the limit is {MAX_IMAGES}.")
     # A lone surrogate, as from a badly decoded file, cannot be sent.
     return Task(text.encode(errors="replace").decode(), tuple(map(_image_url, images)))
+
+
+def read_draft(draft: str) -> str:
+    if not isinstance(draft, str) or not draft.strip():
+        raise SettingsError(f"start must be a string that is not empty; got {brief(draft)}.")
+    if len(draft) > MAX_DRAFT_CHARS:
+        raise SettingsError(
+            f"start has {len(draft):,} characters, and the limit is {MAX_DRAFT_CHARS:,}. Refine it a part at a time."
+        )
+    return draft.encode(errors="replace").decode()
 
 
 def _read_content(content: Any) -> tuple[str, list[str]]:

@@ -14,7 +14,7 @@ class _Stored(BaseModel):
 
 
 class _Node(_Stored):
-    """Fields with a default are absent from the built-in class's dictionaries."""
+    """Fields with a default are absent from the built-in class's dictionaries, and some from older ones of ours."""
 
     content: str
     depth: int
@@ -40,6 +40,9 @@ class _Node(_Stored):
     heuristic: float | None = None
     tokens: int = 0
     cost_usd: float | None = None
+    whole: bool = False
+    objective: float | None = None
+    generated_by: str | None = None
 
 
 class _Result(_Stored):
@@ -59,6 +62,8 @@ class _Result(_Stored):
     parsed: Any = None
     cached_calls: int = 0
     usage_by_role: dict[str, dict[str, int | float | None]] = {}
+    usage_by_model: dict[str, dict[str, int | float | None]] = {}
+    votes: dict[str, Annotated[int, Field(ge=1)]] | None = None
     usage_estimated: bool = False
     cost_usd: float | None = None
     faults: dict[str, int] = {}

@@ -52,6 +52,16 @@ class TreeOfThoughtsResult:
     error: str | None = None
     """What went wrong, when `stop_reason` is "error", or that a batch's budget left the task unfinished."""
     seconds: float = 0.0
+    """How long the search took."""
+    usage_by_model: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False)
+    """As `usage_by_role`, for each model's name."""
+    votes: dict[str, int] | None = None
+    """Under consensus, each distinct answer's count, most first."""
+
+    @property
+    def agreement(self) -> float | None:
+        """Under consensus, the leader's share of the valid votes. It is no chance of being right."""
+        return None if self.votes is None else agreement_of(self.votes)
 
     @property
     def steps(self) -> list[str]:
@@ -70,6 +80,8 @@ class TreeOfThoughtsResult:
             "stop_reason": self.stop_reason,
             "error": self.error,
             "route": self.route,
+            "votes": self.votes and dict(self.votes),
+            "agreement": self.agreement,
             "steps": self.steps,
             "stages": self.stages and list(self.stages),
             "parsed": json.loads(dump(by_alias=True)) if dump else self.parsed,
@@ -78,6 +90,7 @@ class TreeOfThoughtsResult:
             "cached_calls": self.cached_calls,
             "usage": dict(self.usage),
             "usage_by_role": {role: dict(spend) for role, spend in self.usage_by_role.items()},
+            "usage_by_model": {name: dict(spend) for name, spend in self.usage_by_model.items()},
             "usage_estimated": self.usage_estimated,
             "cost_usd": self.cost_usd,
             "faults": dict(self.faults),
@@ -114,6 +127,10 @@ class TreeOfThoughtsResult:
     def __reduce__(self) -> tuple[Any, ...]:
         # Copying linked nodes would recurse past Python's limit on a deep tree.
         return _from_json, (json.dumps(self.to_dict()),), {"parsed": self.parsed}
+
+
+def agreement_of(votes: dict[str, int]) -> float:
+    return max(votes.values()) / sum(votes.values()) if votes else 0.0
 
 
 def _from_json(text: str) -> TreeOfThoughtsResult:

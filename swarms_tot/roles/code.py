@@ -9,11 +9,10 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from swarms_tot.engine.journal import Journal
 from swarms_tot.errors import CallbackError
-from swarms_tot.roles.slots import Judgement, Proposal
+from swarms_tot.roles.host import Host
+from swarms_tot.roles.slots import Ask, Judgement, Proposal
 from swarms_tot.tree import Mark, Rating, Steps, Thought, ThoughtNode
-from swarms_tot.workers import Workers
 
 MAX_REPEATS = 1000
 """A generator may be endless, so it is read only until this many of its steps were known already."""
@@ -64,37 +63,57 @@ class _Page:
         return self
 
 
+class _First(_Page):
+    """Takes a generator's first item as a whole answer, new or not, and reads no further."""
+
+    def __init__(self) -> None:
+        super().__init__(1, ())
+
+    def is_full_after(self, step: Any) -> bool:
+        super().is_full_after(step)
+        return True
+
+    def fill(self, steps: Any) -> Any:
+        return super().fill([steps] if isinstance(steps, str | Thought) else steps)
+
+
 @dataclass
 class CodeGenerator:
     function: Callable[[str, Steps], Iterable[str | Thought]]
-    task: str
     count: int
     prune_repeats: bool
-    workers: Workers
-    journal: Journal
+    host: Host
 
-    async def propose(self, node: ThoughtNode, path: Steps) -> Proposal:
-        if not self.journal.is_open:
-            page = await self.workers.call("generator", self._drawer, path)
+    async def propose(self, ask: Ask) -> Proposal:
+        whole = ask.kind != "steps"
+        if not whole and not self.host.has_checkpoint:
+            page = await self.host.workers.call("generator", self._drawer, ask)
             return Proposal(page.thoughts, page.more)
 
         async def draw() -> Any:
-            page = await self.workers.call("generator", self._drawer, path)
+            # Whole answers never run out as steps do, so only the budget can end their search.
+            if whole and not self.host.admit():
+                return None
+            page = await self.host.workers.call("generator", self._drawer, ask)
             return _THOUGHTS.dump_python((page.thoughts, page.more), mode="json")
 
         # Code may be random or slow, so the checkpoint keeps what it gave.
-        entry = await self.journal.once(("generator", path, node.asks), draw, paid=False)
-        return Proposal(*_THOUGHTS.validate_python(entry))
+        key = (ask.kind, ask.path[-1:], ask.path.feedback, ask.number) if whole else ("generator", ask.path, ask.number)
+        entry = await self.host.once(key, draw, paid=whole)
+        return Proposal(*_THOUGHTS.validate_python(entry)) if entry else Proposal([])
 
-    def _draw(self, path: Steps) -> Any:
+    def _draw(self, ask: Ask) -> Any:
+        path = ask.path
+        if ask.kind != "steps":
+            return _First().fill(self.function(self.host.task, path))
         known = (*path.tried, *path) if self.prune_repeats else path.tried
-        return _Page(self.count, known).fill(self.function(self.task, path))
+        return _Page(self.count, known).fill(self.function(self.host.task, path))
 
-    async def _draw_async(self, path: Steps) -> Any:
-        return await self._draw(path)
+    async def _draw_async(self, ask: Ask) -> Any:
+        return await self._draw(ask)
 
     @cached_property
-    def _drawer(self) -> Callable[[Steps], Any]:
+    def _drawer(self) -> Callable[[Ask], Any]:
         """Async code needs no thread, and a coroutine made on one could be left unawaited."""
         is_async = inspect.iscoroutinefunction(self.function) or inspect.isasyncgenfunction(self.function)
         return self._draw_async if is_async else self._draw
@@ -103,30 +122,21 @@ class CodeGenerator:
 @dataclass
 class CodeEvaluator:
     function: Callable[[str, Steps], float | Rating]
-    task: str
-    workers: Workers
-    journal: Journal
-
-    def groups(self, nodes: Sequence[ThoughtNode]) -> Iterable[Sequence[ThoughtNode]]:
-        return ([node] for node in nodes)
+    host: Host
 
     async def rate(self, group: Sequence[ThoughtNode]) -> list[Judgement]:
         path = group[0].path
-        if not self.journal.is_open:
+        if not self.host.has_checkpoint:
             return [(await self._rating(path), "code")]
 
         async def rate() -> Any:
             return _RATING.dump_python(await self._rating(path), mode="json")
 
-        return [
-            (
-                _RATING.validate_python(await self.journal.once(("evaluator", path, path.is_final), rate, paid=False)),
-                "code",
-            )
-        ]
+        entry = await self.host.once(("evaluator", path, path.is_final), rate, paid=False)
+        return [(_RATING.validate_python(entry), "code")]
 
     async def _rating(self, path: Steps) -> Rating:
-        value = await self.workers.call("evaluator", self.function, self.task, path)
+        value = await self.host.workers.call("evaluator", self.function, self.host.task, path)
         if isinstance(value, Rating):
             if not all(isinstance(mark, Mark) for mark in value.marks.values()):
                 raise CallbackError("evaluator must give each of a Rating's marks as a swarms_tot.tree.Mark.")

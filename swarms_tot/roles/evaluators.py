@@ -1,21 +1,22 @@
 """The sub-agents that score steps: by value, by batch or by vote."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
 from pydantic import BaseModel
 
-from swarms_tot.roles import prompts, schemas
-from swarms_tot.roles.base import Shot, SubAgent
+from swarms_tot.roles import schemas
+from swarms_tot.roles.host import Host
+from swarms_tot.roles.questions import Judging, Trail
 from swarms_tot.roles.slots import Judgement
-from swarms_tot.tree import Example, Mark, Rating, ThoughtNode
+from swarms_tot.roles.subagent import SubAgent
+from swarms_tot.tree import Mark, Rating, ThoughtNode
 from swarms_tot.tree.growth import Tree
-from swarms_tot.tree.node import by_parent
-from swarms_tot.workers import Workers
+
+MAX_AUTO_SAMPLES = 9
 
 
 @dataclass
@@ -23,30 +24,32 @@ class Valuer:
     """Rates each node on its own."""
 
     agent: SubAgent
-    task: str
+    host: Host
     tree: Tree
-    workers: Workers
+    question: Judging
+    """What all its questions have in common."""
     samples: int = 1
-    criteria: str | None = None
     rubric: Mapping[str, float] = field(default_factory=dict)
-    examples: Sequence[Example] = ()
-
-    def groups(self, nodes: Sequence[ThoughtNode]) -> Iterable[Sequence[ThoughtNode]]:
-        return ([node] for node in nodes)
 
     async def rate(self, group: Sequence[ThoughtNode]) -> list[Judgement]:
         (node,) = group
-        prompt = prompts.value(self._opening, node.steps, node.is_final, prompts.tool_calls_on(node))
-        replies = await self._poll(schemas.rating_of(tuple(self.rubric)), [prompt] * self.samples, group)
+        schema, question = schemas.rating_of(tuple(self.rubric)), self._about(group)
+        if question.way == "review":
+            answer = Trail([node.content], True, node.tool_calls)
+            schema, question = schemas.review_of(tuple(self.rubric)), replace(question, trails=[answer])
+        replies = await self._poll(schema, [question] * self.samples, group)
         return [self._mean([reply for reply in replies if reply])]
 
-    async def _poll(self, schema: type[BaseModel], texts: list[str], group: Sequence[ThoughtNode]) -> list[Any]:
-        """The arguments for each prompt, or None where the call failed."""
+    def _about(self, nodes: Sequence[ThoughtNode], **way: Any) -> Judging:
+        return replace(self.question, trails=[Trail.to(node) for node in nodes], stages=self.tree.stages, **way)
+
+    async def _poll(self, schema: type[BaseModel], questions: list[Judging], group: Sequence[ThoughtNode]) -> list[Any]:
+        """The arguments for each question, or None where the call failed."""
 
         async def ask(sample: int) -> Any:
-            return (await self.agent.ask(schema, texts[sample], group, shots=self._shots, sample=sample)).value
+            return (await self.agent.ask(questions[sample], schema, group, sample=sample)).value
 
-        return await self.workers.each(ask, range(len(texts)))
+        return await self.host.workers.each(ask, range(len(questions)))
 
     def _mean(self, replies: list[dict[str, Any]]) -> Judgement:
         if not replies:
@@ -60,50 +63,31 @@ class Valuer:
             reason = " ".join(f"{name}: {mark.reason}" for name, mark in marks.items())
         else:
             score, reason = fmean(reply["score"] for reply in replies), replies[0]["reasoning"]
-        dead_end = 2 * sum(reply["dead_end"] for reply in replies) > len(replies)
+        dead_end = 2 * sum(reply.get("dead_end", False) for reply in replies) > len(replies)
         # Rounded, so that three ratings of 0.7 do not fall under a threshold of 0.7.
         return Rating(round(score, 12), reason, dead_end, marks), "model"
-
-    @property
-    def _opening(self) -> str:
-        return prompts.judging(self.task, self.criteria, self.rubric, self.tree.stages)
-
-    @cached_property
-    def _shots(self) -> list[Shot]:
-        shots: list[Shot] = []
-        for example in self.examples:
-            prompt = prompts.value(prompts.judging(example.task, None, self.rubric, ()), example.steps, False)
-            mark = {"reasoning": "A worked example.", "score": example.score}
-            shots.append((prompt, {"marks": dict.fromkeys(self.rubric, mark)} if self.rubric else mark))
-        return shots
 
 
 class BatchValuer(Valuer):
     """Rates a node's children in one call."""
 
-    def groups(self, nodes: Sequence[ThoughtNode]) -> Iterable[Sequence[ThoughtNode]]:
-        return by_parent(nodes)
-
     async def rate(self, group: Sequence[ThoughtNode]) -> list[Judgement]:
         if len(group) == 1:
             return await super().rate(group)
         schema = schemas.batch_of(len(group), tuple(self.rubric))
-        replies = await self._poll(schema, [prompts.batch(self._opening, group)] * self.samples, group)
+        replies = await self._poll(schema, [self._about(group, way="batch")] * self.samples, group)
         return [self._mean([reply["ratings"][i] for reply in replies if reply]) for i in range(len(group))]
 
 
 class Voter(Valuer):
     """Scores nodes by their votes, as a share of the leader's. A lone node has no rival, so it is rated."""
 
-    def groups(self, nodes: Sequence[ThoughtNode]) -> Iterable[Sequence[ThoughtNode]]:
-        return [nodes]
-
     async def rate(self, group: Sequence[ThoughtNode]) -> list[Judgement]:
         if len(group) == 1:
             return await super().rate(group)
         orders = [_ballot_order(list(group), number) for number in range(self.samples)]
-        texts = [prompts.vote(self._opening, order) for order in orders]
-        ballots = await self._poll(schemas.ballot_of(len(group)), texts, group)
+        questions = [self._about(order, way="vote") for order in orders]
+        ballots = await self._poll(schemas.ballot_of(len(group)), questions, group)
         votes = Counter(order[b["best_candidate"] - 1] for order, b in zip(orders, ballots, strict=True) if b)
         if not votes:
             return [None] * len(group)

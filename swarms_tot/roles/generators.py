@@ -1,96 +1,96 @@
-"""The sub-agent that writes steps."""
+"""The sub-agent that writes steps, or whole answers."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
 from typing import Any
 
+from pydantic import BaseModel
+
 from swarms_tot.models import Reply
-from swarms_tot.models.reading import find_calls
-from swarms_tot.roles import prompts, schemas
-from swarms_tot.roles.base import Shot, SubAgent, arguments
-from swarms_tot.roles.slots import Proposal
-from swarms_tot.roles.toolbox import MAX_CALLS_PER_ROUND, MAX_TOOL_ROUNDS, Toolbox
-from swarms_tot.tree import Example, Steps, Thought, ThoughtNode, ToolCall
+from swarms_tot.models.reading import function_for, read_arguments
+from swarms_tot.roles import schemas
+from swarms_tot.roles.host import Host
+from swarms_tot.roles.questions import Attempting, Proposing, Question, Sampling, Trail
+from swarms_tot.roles.slots import Ask, Proposal
+from swarms_tot.roles.subagent import SubAgent, arguments
+from swarms_tot.roles.toolbox import Toolbox
+from swarms_tot.text import trimmed
+from swarms_tot.tree import Thought
 from swarms_tot.tree.growth import Tree
-from swarms_tot.workers import Workers
 
 
 @dataclass
-class ModelGenerator:
+class StepWriter:
     """Proposes (one call for several steps) or samples (several calls for one step each)."""
 
     agent: SubAgent
-    task: str
+    host: Host
+    toolbox: Toolbox
     tree: Tree
-    workers: Workers
-    calls: int
-    per_call: int
-    description: str | None = None
-    examples: Sequence[Example] = ()
-    toolbox: Toolbox | None = None
+    question: Proposing
+    """What all its questions have in common."""
 
-    async def propose(self, node: ThoughtNode, path: Steps) -> Proposal:
-        samples = range(node.asks * self.calls, (node.asks + 1) * self.calls)
-        proposals = await self.workers.each(lambda sample: self._write(node, sample), samples)
+    async def propose(self, ask: Ask) -> Proposal:
+        question = replace(
+            self.question,
+            trail=Trail.to(ask.node),
+            max_depth=self.tree.max_depth,
+            stages=self.tree.stages,
+            tried=ask.tried,
+            failed=ask.earlier,
+            known=ask.known,
+        )
+        calls = question.samples or 1
+        samples = range(ask.number * calls, (ask.number + 1) * calls)
+        proposals = await self.host.workers.each(lambda sample: self._write(question, ask, sample), samples)
         failed = all(proposal.failure for proposal in proposals)
         thoughts = [thought for proposal in proposals for thought in proposal.thoughts]
         return Proposal(thoughts, failure=proposals[0].failure if failed else None)
 
-    async def _write(self, node: ThoughtNode, sample: int) -> Proposal:
-        schema = schemas.proposal_of(self.per_call)
-        made: list[ToolCall] = []
-        for rounds_left in range(MAX_TOOL_ROUNDS, -1, -1):
-            toolbox = self.toolbox if rounds_left else None
-            prompt = self._prompt(node, made, may_use_tools=toolbox is not None)
-            tools = toolbox.functions if toolbox else ()
-            read = partial(self._read, may_use_tools=toolbox is not None)
-            outcome = await self.agent.ask(
-                schema, prompt, [node], shots=self._shots, sample=sample, tools=tools, read=read
-            )
-            if outcome.value is None or toolbox is None or "tool_calls" not in outcome.value:
-                break
-            for name, written in outcome.value["tool_calls"]:
-                call = await toolbox.call(name, written, node, place=(sample, len(made)))
-                if call is None:
-                    return Proposal([])
-                made.append(call)
-        steps = outcome.value["thoughts"][: self.per_call] if outcome.value else []
-        thoughts = [Thought(s["content"].strip(), s["is_final"], s["reason"] or None, tuple(made)) for s in steps]
-        return Proposal(thoughts, failure=outcome.failure)
-
-    def _read(self, reply: Reply, may_use_tools: bool) -> dict[str, Any]:
-        names = self.toolbox.names if self.toolbox else ()
-        if may_use_tools and not reply.truncated and (calls := find_calls(reply, names)):
-            return {"tool_calls": [[call.name, call.arguments] for call in calls[:MAX_CALLS_PER_ROUND]]}
-        return arguments(reply, schemas.proposal_of(self.per_call), names)
-
-    def _prompt(self, node: ThoughtNode, made: list[ToolCall], may_use_tools: bool) -> str:
-        tried, faults = self.tree.tried(node), []
-        if self.calls > 1:  # Samples are meant to be fresh draws, and small models copy a wrong step.
-            faults = list(dict.fromkeys(step.reason or "" for step in tried if step.status == "rejected"))
-            tried = [step for step in tried if step.status != "rejected"]
-        return prompts.propose(
-            self.task,
-            node.steps,
-            count=self.per_call,
-            max_depth=self.tree.max_depth,
-            description=self.description,
-            stages=self.tree.stages,
-            tried=tried,
-            faults=faults,
-            tool_calls=prompts.tool_calls_on(node) + made,
-            may_use_tools=may_use_tools,
+    async def _write(self, question: Proposing, ask: Ask, sample: int) -> Proposal:
+        schema = schemas.proposal_of(question.count)
+        called, made = await self.toolbox.ask(
+            self.agent, question, schema, ask.node, sample, lambda reply, tools: arguments(reply, schema, tools)
         )
+        thoughts = []
+        for step in called.value["thoughts"][: question.count] if called.value else ():
+            # A final step may become the answer, which keeps its indent. Release 1.0.0 kept none.
+            is_final = step["is_final"] or len(ask.path) + 1 >= question.max_depth
+            content = trimmed(step["content"]) if is_final and not called.from_version_1 else step["content"].strip()
+            thoughts.append(Thought(content, step["is_final"], step["reason"] or None, made))
+        return Proposal(thoughts, failure=called.failure)
 
-    @cached_property
-    def _shots(self) -> list[Shot]:
-        """A turn for each step of each example."""
-        return [
-            (
-                prompts.propose(example.task, example.steps[:i], count=1, max_depth=len(example.steps)),
-                {"thoughts": [{"content": step, "is_final": i + 1 == len(example.steps)}]},
-            )
-            for example in self.examples
-            for i, step in enumerate(example.steps)
-        ]
+
+@dataclass
+class AnswerWriter:
+    """Writes one whole answer for each ask. With a `schema`, the answer is its JSON."""
+
+    agent: SubAgent
+    toolbox: Toolbox
+    attempting: Attempting
+    """What all its attempts have in common."""
+    schema: type[BaseModel] | None = None
+
+    async def propose(self, ask: Ask) -> Proposal:
+        schema: type[BaseModel] = schemas.WriteAnswer
+        question: Question = replace(self.attempting, draft=ask.earlier, tried=ask.tried, known=ask.known)
+        if ask.kind == "sample":
+            schema, question = schemas.ReasonThenAnswer, Sampling(task=question.task, examples=question.examples)
+        if self.schema:
+            schema = schemas.after_reasoning(self.schema)
+
+        def read(reply: Reply, tools: Sequence[str]) -> dict[str, Any]:
+            if self.schema is None:
+                return arguments(reply, schema, tools)
+            # As the model wrote them: what the schema's validators make of them may not be valid input again.
+            written = dict(read_arguments(reply, function_for(schema).name, schema, tools)[0])
+            reasoning = "" if schema is self.schema else written.pop("reasoning", "")
+            return {"reasoning": reasoning, "answer": json.dumps(written, ensure_ascii=False)}
+
+        called, made = await self.toolbox.ask(
+            self.agent, question, schema, ask.node, ask.number, read, self.schema, errand=(ask.kind, ask.node.id)
+        )
+        if called.value is None:
+            return Proposal([], failure=called.failure)
+        return Proposal([Thought(called.value["answer"], True, called.value["reasoning"] or None, made)])

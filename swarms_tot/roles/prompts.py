@@ -1,167 +1,190 @@
-"""Every word that a model is shown, apart from the schemas.
+"""Puts a question into words. The functions that answer it are in `schemas.py`.
 
-What does not change within a search comes first, so that providers' prompt caches hit. Only the steps
-of a path are numbered, and the rest is listed with dashes, so a path can always be told from its notes.
+What does not change within a search comes first, so that providers' prompt caches hit.
 """
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import Any
 
-from swarms_tot.text import one_line
-from swarms_tot.tree import ThoughtNode, ToolCall
-
-SYSTEM_PROMPT = (
-    "You work on one part of a step-by-step search for the answer to a task. "
-    "Be exact and brief, and reply by calling the function that you are given."
+from swarms_tot.roles import layout
+from swarms_tot.roles.layout import dashed, join, numbered, section, tool_results, verbatim
+from swarms_tot.roles.questions import (
+    Answering,
+    Attempting,
+    Judging,
+    Planning,
+    Proposing,
+    Question,
+    Restating,
+    Sampling,
+    Trail,
 )
+from swarms_tot.text import cut_in_the_middle
 
-MAX_TRIED_SHOWN = 60
-
-
-def numbered(steps: Sequence[str]) -> str:
-    """Later lines of a step are indented, so that they do not pass for steps."""
-    return "\n".join(f"{i}. " + step.replace("\n", "\n   ") for i, step in enumerate(steps, 1)) or "(none yet)"
+Shot = tuple[str, dict[str, Any]]
+"""An example: a prompt, and the arguments that answer it."""
 
 
-def propose(
-    task: str,
-    steps: Sequence[str],
-    *,
-    count: int,
-    max_depth: int,
-    description: str | None = None,
-    stages: Sequence[str] = (),
-    tried: Sequence[ThoughtNode] = (),
-    faults: Sequence[str] = (),
-    tool_calls: Sequence[ToolCall] = (),
-    may_use_tools: bool = False,
-) -> str:
-    number = len(steps) + 1
-    if count == 1:
-        ask = f"Write step {number} of at most {max_depth}."
-    else:
-        ask = f"Offer {count} different alternatives for step {number} of at most {max_depth}, likeliest first."
-    if number >= max_depth:
-        ask += " It is the last step, so it must finish the task."
-    if stages:
-        ask += f"\nThis step: {stages[number - 1]}"
-    return _join(
-        _section("Task", task),
-        _section("What one step is", description),
-        _section("Stages, one step each", _dashed(stages)),
-        _section("Steps so far", numbered(steps)),
-        _tool_results(tool_calls),
-        _section("Already tried as the next step, so offer something else", _tried(tried)),
-        _section("Other tries failed because", _dashed([one_line(fault, 200) for fault in faults[-MAX_TRIED_SHOWN:]])),
-        "If you need a fact that a tool can give, call the tool first." if may_use_tools else "",
+def opening(question: Question) -> str:
+    """What every prompt of a search begins with."""
+    return section("Task", question.task)
+
+
+def prompt_for(question: Question) -> str:
+    match question:
+        case Proposing():
+            *shown, ask = _propose(question)
+        case Judging():
+            *shown, ask = _judge(question)
+        case Answering():
+            *shown, ask = _answer(question)
+        case Attempting():
+            *shown, ask = _attempt(question)
+        case Sampling():
+            shown = []
+            ask = "Work the task out step by step. Then give the answer alone, in its shortest usual form."
+        case Restating():
+            shown = [section("Answer", question.text)]
+            ask = "Put this answer into the function's fields, and change nothing of its substance."
+        case Planning():
+            shown = [section("What one step is", question.description)]
+            ask = (
+                f"Do not solve the task yet. Split it into as few ordered stages as it needs, {question.most} at most. "
+                "Each stage will be written as one step, and the last must finish the task."
+            )
+    return join(
+        opening(question),
+        *shown,
+        tool_results(question.known, "Tool results from earlier tries"),
+        tool_results(question.made, "Your tool calls so far"),
+        "If you need something that a tool can give or do, call the tool first." if question.may_use_tools else "",
         ask,
     )
 
 
-def judging(task: str, criteria: str | None, rubric: Mapping[str, float], stages: Sequence[str]) -> str:
-    """The opening of every evaluator's prompt."""
-    return _join(
-        _section("Task", task),
-        _section("How to judge", criteria),
-        _section("Criteria to mark", _dashed(list(rubric))),
-        _section("Stages, one step each", _dashed(stages)),
-    )
+def examples_for(question: Question) -> list[Shot]:
+    shots: list[Shot] = []
+    for example in question.examples:
+        task, steps = example.task, example.steps
+        if isinstance(question, Judging):
+            way = "review" if question.way == "review" else "value"
+            asked = Judging(task=task, way=way, trails=[Trail(steps)], rubric=question.rubric)  # type: ignore[arg-type]
+            mark = {"reasoning": "A worked example.", "score": example.score}
+            marks = {"marks": dict.fromkeys(question.rubric, mark)}
+            shots.append((prompt_for(asked), marks if question.rubric else mark))
+        elif isinstance(question, Proposing):
+            for i, step in enumerate(steps):
+                prompt = prompt_for(Proposing(task=task, trail=Trail(steps[:i]), count=1, max_depth=len(steps)))
+                shots.append((prompt, {"thoughts": [{"content": step, "is_final": i + 1 == len(steps)}]}))
+        else:
+            reply = {"reasoning": "\n".join(steps[:-1]), "answer": steps[-1]}
+            shots.append((prompt_for(type(question)(task=task)), reply))
+    return shots
 
 
-def value(opening: str, steps: Sequence[str], is_final: bool, tool_calls: Sequence[ToolCall] = ()) -> str:
-    ask = (
-        "These steps claim to finish the task. Check every one, and rate whether the result is right and whole."
-        if is_final
-        else "These steps are only a start. Rate whether they are sound and can still lead to a right answer."
-    )
-    return _join(opening, _section("Steps so far", numbered(steps)), _tool_results(tool_calls), ask)
-
-
-def vote(opening: str, nodes: Sequence[ThoughtNode]) -> str:
-    return _join(opening, *_candidates(nodes), "Choose the one most likely to end in a right answer.")
-
-
-def batch(opening: str, nodes: Sequence[ThoughtNode]) -> str:
-    return _join(opening, *_candidates(nodes), "Rate each on its own: how likely is it to end in a right answer?")
-
-
-def answer(task: str, nodes: Sequence[ThoughtNode], solved: bool) -> str:
-    if not nodes:
-        return _join(_section("Task", task), "Answer the task.")
-    if len(nodes) > 1:
-        titles = ["Best solution", *["Another solution"] * (len(nodes) - 1)]
-        ask = "Write one answer to the task. Follow the best solution, and take from the others what improves it."
+def _propose(question: Proposing) -> list[str]:
+    number, depth = len(question.trail.steps) + 1, question.max_depth
+    if question.count == 1:
+        ask = f"Write step {number} of at most {depth}."
     else:
-        titles = ["Steps so far"]
         ask = (
-            "Write the answer to the task that these steps arrive at."
-            if solved
-            else "These steps may be unfinished or wrong. Keep what holds, do the rest, and answer the task."
+            f"Offer {question.count} alternatives for step {number} of at most {depth}, most promising first. "
+            "They are rivals for this one step, not a sequence. Each must differ from the others in substance: "
+            "another approach, choice or claim. Offer fewer rather than say one thing twice."
         )
-    paths = [_section(title, _path(node)) for title, node in zip(titles, nodes, strict=True)]
-    return _join(_section("Task", task), *paths, ask)
-
-
-def restate(task: str, text: str) -> str:
-    ask = "Put this answer into the function's fields, and change nothing of its substance."
-    return _join(_section("Task", task), _section("Answer", text), ask)
-
-
-def plan(task: str, description: str | None, most: int) -> str:
-    ask = (
-        f"Do not solve the task yet. Split it into as few ordered stages as it needs, {most} at most. "
-        "Each stage will be written as one step, and the last must finish the task."
-    )
-    return _join(_section("Task", task), _section("What one step is", description), ask)
-
-
-def tool_calls_on(node: ThoughtNode) -> list[ToolCall]:
-    return [call for step in node.lineage() for call in step.tool_calls]
-
-
-def _path(node: ThoughtNode) -> str:
-    return _join(numbered(node.steps), _tool_results(tool_calls_on(node)))
-
-
-def _candidates(nodes: Sequence[ThoughtNode]) -> list[str]:
+    if number >= depth:
+        ask += " It is the last step, so it must finish the task."
+    if question.stages:
+        ask += f"\nThis step: {question.stages[number - 1]}"
+    tried, failed = question.tried, [question.failed] if question.failed else []
+    hidden = []
+    if question.samples:  # Samples are meant to be fresh draws, and small models copy a wrong step.
+        hidden = [*failed, *(step for step in tried if step.status == "rejected")]
+        tried, failed = [step for step in tried if step.status != "rejected"], []
     return [
-        _section(f"Candidate {i}{' (claims to be finished)' if node.is_final else ''}", _path(node))
-        for i, node in enumerate(nodes, 1)
+        section("What one step is", question.description),
+        section("Stages, one step each", dashed(question.stages)),
+        section("Steps so far", _path(question.trail)),
+        *map(layout.failed_answer, failed),
+        section("Already tried as the next step, so offer something else", layout.tried(tried, question.count)),
+        section("Other tries failed because", layout.faults(hidden, question.samples)),
+        ask,
     ]
 
 
-def _tried(nodes: Sequence[ThoughtNode]) -> str:
-    return _dashed(
-        [f"{one_line(node.content, 400)} ({one_line(_fate(node), 200)})" for node in nodes[-MAX_TRIED_SHOWN:]]
-    )
-
-
-def _fate(node: ThoughtNode) -> str:
-    if node.status in ("rejected", "merged", "pruned") and node.reason:
-        return node.reason
-    if node.status == "solved":
-        return "a solution that is already known"
-    if node.score is not None:
-        return f"rated {node.score:.1f}" + (f": {node.evaluation}" if node.evaluation else "")
-    return "no solution found after it" if node.asks else "already offered"
-
-
-def _tool_results(calls: Sequence[ToolCall]) -> str:
-    lines = [
-        f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)}) "
-        f"{'failed' if call.failed else 'returned'}: {call.observation}"
-        for call in calls
+def _judge(question: Judging) -> list[str]:
+    trail = question.trails[0]
+    measure = "on each criterion" if question.rubric else "by how well it serves the task"
+    paths = [
+        section(f"Candidate {i}{' (claims to be finished)' if each.is_final else ''}", _path(each))
+        for i, each in enumerate(question.trails, 1)
     ]
-    return _section("Tool results", _dashed(lines))
+    if question.way == "vote":
+        ask = "Choose the candidate that leads to the best answer. One with a mistake in it loses to one without."
+    elif question.way == "batch":
+        ask = f"Check each candidate, and rate it on its own, {measure}. Do not mark one down for being unfinished."
+    elif question.way == "review":
+        paths = [section(layout.UNDER_REVIEW, verbatim(trail.steps[-1])), tool_results(trail.tool_calls)]
+        ask = (
+            f"Check this answer against the task, and rate it {measure}. Wherever it falls short, say exactly what to "
+            "change, since its writer will revise it from your words. Keep the top mark for what cannot be improved."
+        )
+    else:
+        paths = [section("Steps so far", _path(trail))]
+        if trail.is_final:
+            aim = f"mark the result {measure}" if question.rubric else "rate whether the result is sound and whole"
+            ask = f"These steps claim to finish the task. Check every one, and {aim}."
+        else:
+            aim = f"Mark them {measure}" if question.rubric else "Rate whether they are sound and can lead to success"
+            ask = f"These steps are only a start, so do not mark them down for what is still to come. {aim}."
+    return [
+        section("How to judge", question.criteria),
+        section("Criteria to mark", dashed(question.rubric)),
+        section("Stages, one step each", dashed(question.stages)),
+        *paths,
+        ask,
+    ]
 
 
-def _dashed(lines: Sequence[str]) -> str:
-    return "\n".join("- " + line.replace("\n", "\n  | ") for line in lines)
+def _answer(question: Answering) -> list[str]:
+    trails, failed = question.trails, question.failed
+    titles: Sequence[str] = ["Steps so far"]
+    if not trails:
+        ask = "Answer the task."
+    elif len(trails) > 1:
+        titles = ["Best solution", *["Another solution"] * (len(trails) - 1)]
+        ask = "Write one answer to the task. Follow the best solution, and take from the others what improves it."
+    elif question.solved:
+        ask = "Write the answer to the task that these steps arrive at, in the form and at the length that it asks for."
+    else:
+        ask = "These steps may be unfinished or wrong. Keep what holds, do the rest, and answer the task."
+    shown = [section(title, _path(trail)) for title, trail in zip(titles, trails, strict=False)]
+    if failed:
+        hidden = section("Other tries failed because", layout.faults([failed], 1))
+        shown.append(hidden if question.hides_failed else layout.failed_answer(failed))
+        ask += " Avoid the fault that was found in the earlier answer."
+    return [*shown, ask]
 
 
-def _section(title: str, body: str | None) -> str:
-    return f"{title}:\n{body}" if body else ""
+def _attempt(question: Attempting) -> list[str]:
+    draft, earlier = question.draft, layout.outcomes(question.tried)
+    goal = {"maximize": "Higher is better.", "minimize": "Lower is better.", None: ""}[question.goal]
+    shown = [
+        section("It will be judged by", join(question.criteria or "", dashed(question.rubric))),
+        goal and f"A program gives each answer a value. {goal}",
+    ]
+    if draft is None:
+        ask = "Take a different approach from the most obvious one, and answer" if earlier else "Answer"
+        return [*shown, section("How earlier answers fared", earlier), f"{ask} the task in full."]
+    return [
+        *shown,
+        section(layout.TO_REVISE, verbatim(cut_in_the_middle(draft.content, layout.MAX_DRAFT_CHARS))),
+        section("Feedback on it", layout.feedback(draft)),
+        section("Revisions of it that were already tried", layout.revisions(draft, question.tried)),
+        "Improve this version: mend what is wrong with it, and keep what works. Give the whole new answer, "
+        "not a list of changes.",
+    ]
 
 
-def _join(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))
+def _path(trail: Trail) -> str:
+    return join(numbered(trail.steps), tool_results(trail.tool_calls))

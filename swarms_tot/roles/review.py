@@ -1,16 +1,14 @@
 """A person's say on doubtful nodes, as a wrapper around any evaluator."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from swarms_tot.engine.journal import Journal
-from swarms_tot.engine.meter import Meter
 from swarms_tot.roles.code import as_score
+from swarms_tot.roles.host import Host
 from swarms_tot.roles.slots import Evaluator, Judgement
 from swarms_tot.tree import Rating, Steps, ThoughtNode
-from swarms_tot.workers import Workers
 
 DOUBT = 0.15
 """A score this near the threshold is doubtful."""
@@ -20,15 +18,9 @@ DOUBT = 0.15
 class Reviewed:
     evaluator: Evaluator | None
     review: Callable[[str, Steps, float | None], float | None]
-    task: str
     threshold: float
-    workers: Workers
-    journal: Journal
-    meter: Meter
+    host: Host
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-    def groups(self, nodes: Sequence[ThoughtNode]) -> Iterable[Sequence[ThoughtNode]]:
-        return self.evaluator.groups(nodes) if self.evaluator else ([node] for node in nodes)
 
     async def rate(self, group: Sequence[ThoughtNode]) -> list[Judgement]:
         judgements = await self.evaluator.rate(group) if self.evaluator else [None]
@@ -38,15 +30,17 @@ class Reviewed:
         rating = judgement[0] if judgement else None
         if rating and round(abs(rating.score - self.threshold), 9) > DOUBT:
             return judgement
-        if not rating and self.meter.exhausted:
+        if not rating and self.host.is_spent():
             return None  # The rating did not fail: the search is over.
 
         async def ask() -> dict[str, Any]:
             async with self._turn:
-                score = await self.workers.call("review", self.review, self.task, node.path, rating and rating.score)
+                score = await self.host.workers.call(
+                    "review", self.review, self.host.task, node.path, rating and rating.score
+                )
             return {"score": None if score is None else as_score(score, "review")}
 
-        score = (await self.journal.once(("review", node.steps), ask))["score"]
+        score = (await self.host.once(("review", node.steps), ask))["score"]
         if score is None:
             return judgement
         return (replace(rating, score=score, dead_end=False) if rating else Rating(score)), "person"

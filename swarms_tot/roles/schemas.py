@@ -3,16 +3,20 @@
 A reason stands before its score or step, so that the model has thought before it commits.
 """
 
+import json
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, create_model, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model, model_validator
+
+from swarms_tot.models.reading import function_for
+from swarms_tot.text import trimmed
 
 
 def _not_blank(text: str) -> str:
     if not text.strip():
         raise ValueError("must not be blank")
-    return text.strip()
+    return trimmed(text)
 
 
 def _not_boolean(value: Any) -> Any:
@@ -24,13 +28,15 @@ def _not_boolean(value: Any) -> Any:
 Text = Annotated[str, AfterValidator(_not_blank)]
 Score = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeValidator(_not_boolean)]
 
-_SCORE = "From 0 (wrong or hopeless) through 0.5 (cannot tell) to 1 (surely right)."
+_SCORE = (
+    "From 0 (wrong or hopeless) through 0.5 (middling, or cannot tell) to 1 (surely sound, and could not be better)."
+)
 _DEAD_END = "True only if nothing that follows could make this path succeed."
 
 
 class Step(BaseModel):
     reason: str = Field("", description="Why this step, in a few words.")
-    content: str = Field(description="The step itself, with no numbering.")
+    content: str = Field(description="The step itself, written out in full, with no numbering.")
     is_final: bool = Field(False, description="True if this step finishes the task.")
 
     @model_validator(mode="before")
@@ -46,7 +52,7 @@ class ProposeThoughts(BaseModel):
 
 
 class EvaluateThought(BaseModel):
-    """Say how likely this path is to end in a right answer."""
+    """Rate how well this path serves the task."""
 
     reasoning: str = Field(description="Check the latest step and what can follow it, briefly.")
     dead_end: bool = Field(False, description=_DEAD_END)
@@ -54,7 +60,7 @@ class EvaluateThought(BaseModel):
 
 
 class Criterion(BaseModel):
-    reasoning: str = Field(description="One sentence.")
+    reasoning: str = Field(description="What meets the criterion, and what falls short, in a sentence or two.")
     score: Score = Field(description="From 0 (fails the criterion) to 1 (meets it fully).")
 
 
@@ -62,6 +68,74 @@ class FinalAnswer(BaseModel):
     """Give the answer to the task."""
 
     answer: Text = Field(description="The whole answer, for a reader who has seen only the task.")
+
+
+class WriteAnswer(BaseModel):
+    """Give your whole answer to the task."""
+
+    reasoning: str = Field("", description="Your plan or, in a revision, what is wrong and what you will change.")
+    answer: Text = Field(
+        description="The whole answer and nothing else. It is used as it stands: put no remarks or fence around it."
+    )
+
+
+class ReasonThenAnswer(BaseModel):
+    """Reason your way to the answer, and then give it."""
+
+    model_config = ConfigDict(json_schema_extra={"required": ["reasoning", "answer"]})
+
+    reasoning: str = Field("", description="All your working, step by step.")
+    answer: Text = Field(
+        description="The final answer alone, such as a number, a name or an option's letter. No sentence around it, "
+        "and no unit unless the task asks for one."
+    )
+
+
+class ReviewAnswer(BaseModel):
+    """Rate this answer, and say how to improve it."""
+
+    reasoning: str = Field(description="What is wrong, weak or missing, and exactly what to change.")
+    score: Score = Field(description="From 0 (wrong or useless) to 1 (right, whole, and could not be better).")
+
+
+class Review(BaseModel):
+    reasoning: str = Field(description="Where the answer falls short of the criterion, and exactly what to change.")
+    score: Score = Field(description="From 0 (fails the criterion) to 1 (meets it fully).")
+
+
+@lru_cache(maxsize=64)
+def after_reasoning(schema: type[BaseModel]) -> type[BaseModel]:
+    """The user's schema, with a place to think before it is filled in. Its own fields are the model's extras."""
+    function = function_for(schema)
+    fields = function.parameters.get("properties", {})
+    if "reasoning" in fields:
+        return schema
+
+    class Reasoned(BaseModel):
+        model_config = ConfigDict(extra="allow")
+
+        reasoning: str = ""
+
+        @classmethod
+        def model_json_schema(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:
+            reasoning = {"type": "string", "description": "Your working, before you fill in the rest."}
+            required = ["reasoning", *function.parameters.get("required", ())]
+            parameters = {**function.parameters, "properties": {"reasoning": reasoning, **fields}, "required": required}
+            return dict(json.loads(json.dumps(parameters)))
+
+        @model_validator(mode="after")
+        def fit_the_schema(self) -> Self:
+            schema.model_validate_json(json.dumps(self.model_extra))
+            return self
+
+    return type(function.name, (Reasoned,), {"__doc__": function.description, "__module__": __name__})
+
+
+@lru_cache(maxsize=64)
+def review_of(criteria: tuple[str, ...]) -> type[BaseModel]:
+    if not criteria:
+        return ReviewAnswer
+    return create_model("ReviewAnswer", __doc__=ReviewAnswer.__doc__, marks=(_marks(criteria, Review), ...))
 
 
 @lru_cache(maxsize=64)
@@ -75,21 +149,25 @@ def proposal_of(count: int) -> type[ProposeThoughts]:
 def rating_of(criteria: tuple[str, ...]) -> type[BaseModel]:
     if not criteria:
         return EvaluateThought
-    # A criterion's name may be any text, so it is the alias of its field.
-    marks: dict[str, Any] = {f"mark_{i}": (Criterion, Field(alias=name)) for i, name in enumerate(criteria)}
     return create_model(
         "EvaluateThought",
         __doc__="Mark this path on each criterion.",
-        marks=(create_model("Marks", **marks), ...),
+        marks=(_marks(criteria, Criterion), ...),
         dead_end=(bool, Field(False, description=_DEAD_END)),
     )
+
+
+def _marks(criteria: tuple[str, ...], mark: type[BaseModel]) -> type[BaseModel]:
+    # A criterion's name may be any text, so it is the alias of its field.
+    marks: dict[str, Any] = {f"mark_{i}": (mark, Field(alias=name)) for i, name in enumerate(criteria)}
+    return create_model("Marks", **marks)
 
 
 @lru_cache(maxsize=64)
 def ballot_of(count: int) -> type[BaseModel]:
     return create_model(
         "VoteForThought",
-        __doc__="Choose the candidate most likely to end in a right answer.",
+        __doc__="Choose the best candidate.",
         reasoning=(str, Field(description="Weigh the candidates against each other, briefly.")),
         best_candidate=(int, Field(ge=1, le=count, description="The number of your choice.")),
     )

@@ -1,12 +1,28 @@
 """The slots that the engine fills with a sub-agent or with the user's code."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from swarms_tot.errors import CallFailedError
-from swarms_tot.tree import Rating, Steps, Thought, ThoughtNode
+from swarms_tot.roles.questions import Tried
+from swarms_tot.tree import Rating, Steps, Thought, ThoughtNode, ToolCall
 from swarms_tot.tree.node import Judge
+
+
+@dataclass(slots=True)
+class Ask:
+    """One request to a writer, with all that it may be shown of the tree, which goes on changing meanwhile."""
+
+    kind: Literal["steps", "attempt", "sample"]
+    node: ThoughtNode
+    path: Steps
+    number: int
+    """How many such asks came before."""
+    tried: Sequence[Tried] = ()
+    earlier: Tried | None = None
+    """For steps, the latest answer that was turned down. For an attempt, the version to revise."""
+    known: Sequence[ToolCall] = ()
 
 
 @dataclass(slots=True)
@@ -23,11 +39,8 @@ Judgement = tuple[Rating, Judge] | None
 
 
 class Generator(Protocol):
-    async def propose(self, node: ThoughtNode, path: Steps) -> Proposal: ...
+    async def propose(self, ask: Ask) -> Proposal: ...
 
 
 class Evaluator(Protocol):
-    def groups(self, nodes: Sequence[ThoughtNode]) -> Iterable[Sequence[ThoughtNode]]:
-        """The nodes, split into those that are rated together."""
-
     async def rate(self, group: Sequence[ThoughtNode]) -> list[Judgement]: ...

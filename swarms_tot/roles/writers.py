@@ -10,25 +10,24 @@ from pydantic import BaseModel
 from swarms_tot.errors import CallFailedError, InvalidReplyError
 from swarms_tot.models import Reply
 from swarms_tot.models.reading import function_for, read_arguments, read_call
-from swarms_tot.roles import prompts, schemas
-from swarms_tot.roles.base import SubAgent, arguments
-from swarms_tot.tree import ThoughtNode
+from swarms_tot.roles import schemas
+from swarms_tot.roles.questions import Answering, Planning, Question, Restating, Trail, Tried
+from swarms_tot.roles.subagent import SubAgent, arguments
+from swarms_tot.roles.toolbox import Toolbox
+from swarms_tot.tree import Thought, ThoughtNode
 
 
 @dataclass
 class Planner:
     agent: SubAgent
-    task: str
-    description: str | None
-    most: int
+    question: Planning
 
     async def plan(self, root: ThoughtNode) -> list[str] | None:
         """None when the budget refuses the call. A search cannot go on without its plan, so a failure is raised."""
-        prompt = prompts.plan(self.task, self.description, self.most)
-        outcome = await self.agent.ask(schemas.plan_of(self.most), prompt, [root])
-        if outcome.failure:
-            raise outcome.failure
-        return outcome.value["stages"] if outcome.value else None
+        called = await self.agent.ask(self.question, schemas.plan_of(self.question.most), [root])
+        if called.failure:
+            raise called.failure
+        return [stage.strip() for stage in called.value["stages"]] if called.value else None
 
 
 Written = tuple[str | None, CallFailedError | None]
@@ -41,31 +40,42 @@ class Answerer:
 
     agent: SubAgent
     task: str
+    toolbox: Toolbox
     schema: type[BaseModel] | None = None
+    hides_failed: bool = False
 
-    async def write(self, nodes: Sequence[ThoughtNode], root: ThoughtNode, *, solved: bool) -> Written:
-        """The answer that these paths lead to, if there are any."""
-        return await self._ask(prompts.answer(self.task, nodes, solved), nodes[0] if nodes else root)
+    async def write(
+        self, nodes: Sequence[ThoughtNode], root: ThoughtNode, *, solved: bool, failed: Tried | None
+    ) -> Written:
+        """The answer that these paths lead to, if there are any. `failed` is the last that was turned down."""
+        trails, hidden = [Trail.to(node) for node in nodes], bool(failed) and self.hides_failed
+        question = Answering(task=self.task, trails=trails, solved=solved, failed=failed, hides_failed=hidden)
+        return await self._ask(question, nodes[0] if nodes else root)
 
-    async def guess(self, root: ThoughtNode) -> Written:
+    async def guess(self, root: ThoughtNode) -> Thought | None:
         """A direct answer. It is another sample, so that one that fails does not come back from a cache."""
-        return await self._ask(prompts.answer(self.task, [], False), root, sample=1)
+        called, made = await self.toolbox.ask(
+            self.agent, Answering(task=self.task), self._function, root, 1, self._read, self.schema, errand=("guess",)
+        )
+        return Thought(called.value["answer"], True, tool_calls=made) if called.value else None
 
     async def restate(self, answer: str, node: ThoughtNode) -> Written:
         """An answer that was given as text, as the schema's JSON."""
-        return await self._ask(prompts.restate(self.task, answer), node)
+        return await self._ask(Restating(task=self.task, text=answer), node)
 
-    async def _ask(self, prompt: str, node: ThoughtNode, sample: int = 0) -> Written:
-        outcome = await self.agent.ask(
-            self.schema or schemas.FinalAnswer, prompt, [node], sample=sample, read=self._read
-        )
-        return outcome.value and outcome.value["answer"], outcome.failure
+    @property
+    def _function(self) -> type[BaseModel]:
+        return self.schema or schemas.FinalAnswer
 
-    def _read(self, reply: Reply) -> dict[str, Any]:
+    async def _ask(self, question: Question, node: ThoughtNode) -> Written:
+        called = await self.agent.ask(question, self._function, [node], users_schema=self.schema, read=self._read)
+        return called.value and called.value["answer"], called.failure
+
+    def _read(self, reply: Reply, tools: Sequence[str] = ()) -> dict[str, Any]:
         if self.schema is None:
-            return arguments(reply, schemas.FinalAnswer)
+            return arguments(reply, schemas.FinalAnswer, tools)
         # As the model wrote them: what the schema's validators make of them may not be valid input again.
-        written, _ = read_arguments(reply, function_for(self.schema).name, self.schema)
+        written, _ = read_arguments(reply, function_for(self.schema).name, self.schema, tools)
         return {"answer": json.dumps(written, ensure_ascii=False)}
 
 

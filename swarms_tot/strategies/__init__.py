@@ -1,16 +1,51 @@
-"""Strategies choose what to do next. They do no I/O and know nothing of models."""
+"""Strategies choose what to do next. They do no I/O and know nothing of models.
 
-from swarms_tot.strategies.astar import astar
-from swarms_tot.strategies.base import Strategy
-from swarms_tot.strategies.beam import beam
-from swarms_tot.strategies.best_first import best_first
-from swarms_tot.strategies.depth_first import depth_first
-from swarms_tot.strategies.mcts import mcts
+Pass one as `search_algorithm`, or write your own: docs/strategies.md shows how.
+"""
 
-STRATEGIES: dict[str, Strategy] = {
-    "bfs": beam,
-    "dfs": depth_first,
-    "best_first": best_first,
-    "astar": astar,
-    "mcts": mcts,
+from swarms_tot.strategies.actions import Action, Attempt, Compute, Expand, Finish, Rate, Rounds, Sample
+from swarms_tot.strategies.astar import AStar
+from swarms_tot.strategies.base import Ranking, Strategy
+from swarms_tot.strategies.best_first import BestFirst
+from swarms_tot.strategies.breadth_first import BreadthFirst
+from swarms_tot.strategies.consensus import Consensus
+from swarms_tot.strategies.context import Context, Writer
+from swarms_tot.strategies.depth_first import DepthFirst
+from swarms_tot.strategies.lanes import Lanes
+from swarms_tot.strategies.mcts import MCTS
+from swarms_tot.strategies.moves import act, finish, survivors
+from swarms_tot.strategies.refine import Refine
+from swarms_tot.tree.growth import Tree
+
+STRATEGIES: dict[str, type[Strategy]] = {
+    kind.name: kind for kind in (BreadthFirst, DepthFirst, BestFirst, AStar, MCTS, Refine, Consensus)
 }
+"""Those that `search_algorithm` can name."""
+
+__all__ = [
+    "MCTS",
+    "STRATEGIES",
+    "AStar",
+    "Action",
+    "Attempt",
+    "BestFirst",
+    "BreadthFirst",
+    "Compute",
+    "Consensus",
+    "Context",
+    "DepthFirst",
+    "Expand",
+    "Finish",
+    "Lanes",
+    "Ranking",
+    "Rate",
+    "Refine",
+    "Rounds",
+    "Sample",
+    "Strategy",
+    "Tree",
+    "Writer",
+    "act",
+    "finish",
+    "survivors",
+]

@@ -1,146 +1,108 @@
-"""What a strategy is: a generator that yields rounds of actions and does no I/O.
+"""What a strategy is."""
 
-The engine carries out each round, writes what it learns on the nodes, and sends back the new ones.
-It stops asking when it has enough solutions or the budget is spent.
-"""
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
 
-from collections.abc import Callable, Generator, Iterable, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
-
+from swarms_tot.strategies.actions import Rounds
+from swarms_tot.strategies.context import Context
+from swarms_tot.strategies.moves import worth
 from swarms_tot.tree import ThoughtNode
-from swarms_tot.tree.growth import Tree
-from swarms_tot.tree.node import by_parent
-
-T = TypeVar("T")
-
-ROOT_SCORE = 0.8
-"""The root counts as rated this: a first step that is rated lower is compared with others before it is followed."""
+from swarms_tot.tree.growth import MAX_ASKS, MAX_CHILDREN, MAX_NODES, Tree
 
 
-@dataclass(slots=True)
-class Expand:
-    """Ask a node for steps that it does not have yet."""
+@dataclass
+class Ranking:
+    """What a tree has come to."""
 
-    node: ThoughtNode
-
-
-@dataclass(slots=True)
-class Rate:
-    """Score some nodes. A vote sets them against each other."""
-
-    nodes: Sequence[ThoughtNode]
+    solutions: list[ThoughtNode] = field(default_factory=list)
+    """Best first. With none, the search is unsolved."""
+    best: ThoughtNode | None = None
+    """The node that the answer comes from."""
+    votes: dict[str, int] | None = None
+    """Each distinct answer's count, most first, if answers were counted."""
 
 
-@dataclass(slots=True)
-class Finish:
-    """Take a final node as a solution, if it proves to be one."""
+class Strategy(ABC):
+    """Subclass this and write `search`. Make it a dataclass if it has options, so that checkpoints compare them.
 
-    node: ThoughtNode
-
-
-@dataclass(slots=True)
-class Guess:
-    """Answer the whole task in one call, as a final child of the root."""
-
-
-@dataclass(slots=True)
-class Plan:
-    """Plan the stages."""
-
-
-Action = Expand | Rate | Finish | Guess | Plan
-Rounds = Generator[Sequence[Action], list[ThoughtNode], T]
-
-
-@dataclass(frozen=True)
-class Policy:
-    """What a strategy may know of the settings."""
-
-    breadth: int = 1
-    thoughts: int = 3
-    """How many steps an ask is for."""
-    threshold: float = 0.5
-    rates: bool = True
-    """Whether anything gives scores."""
-    rates_together: bool = False
-    """Whether siblings are scored in one go, as by a vote or a batch."""
-    rates_solutions: bool = False
-    """Whether a solution needs a score even though code passed it."""
-    calibrated: bool = False
-    """Whether a score is the chance of success, as a trained critic's is."""
-    checks: bool = False
-    """Whether code, and not a rating, says what is a solution."""
-    informed: bool = False
-    """Whether nodes have a `heuristic`."""
-    ask_calls: int = 1
-    """Model calls to ask a node for steps."""
-    rate_calls: int = 1
-    """Model calls to rate a node. 0 when code does it."""
-    finish_calls: int = 0
-    """Model calls to check a final path."""
-
-    @property
-    def rates_lazily(self) -> bool:
-        """Where a rating is free, or one call serves all siblings, nothing is gained by putting it off."""
-        return bool(self.rate_calls) and not self.rates_together
-
-    def has_run_out(self, node: ThoughtNode, tree: Tree) -> bool:
-        """Whether code has given all its steps for the node. It seldom has others, so it is asked again last."""
-        return bool(node.asks) and not self.ask_calls and not tree.has_more(node)
-
-    def worth_rating(self, node: ThoughtNode, tree: Tree) -> bool:
-        """False when finding out for certain costs no more than the rating would."""
-        if not self.rates or node.status != "open" or node.parent is None:
-            return False
-        if not self.checks or not self.rate_calls:
-            return True
-        levels = 0 if node.is_final else tree.max_depth - node.depth
-        # A step from code is cheap in calls, but a whole subtree of them is not.
-        return levels > 1 or self.rate_calls < levels * self.ask_calls + self.finish_calls
-
-
-Strategy = Callable[[Tree, Policy], Rounds[None]]
-
-
-def finish(nodes: Iterable[ThoughtNode], policy: Policy) -> Rounds[None]:
-    """One at a time, since the first may end the search."""
-    for node in nodes:
-        yield [Finish(node)]
-        if policy.rates_solutions and node.status == "solved" and node.score is None:
-            yield [Rate([node])]
-
-
-def act(actions: Sequence[Action], policy: Policy) -> Rounds[list[ThoughtNode]]:
-    """Play a round, take any solution that the verifier found, and give the new nodes that are open."""
-    born = yield actions
-    yield from finish([node for node in born if node.status == "solved"], policy)
-    return [node for node in born if node.status == "open"]
-
-
-def rate_siblings(nodes: list[ThoughtNode], tree: Tree, policy: Policy) -> Rounds[None]:
-    """Rate those that are worth it, each among its own siblings."""
-    if unrated := [node for node in nodes if policy.worth_rating(node, tree)]:
-        yield [Rate(siblings) for siblings in by_parent(unrated)]
-
-
-def worth(node: ThoughtNode, unscored: float) -> float:
-    """The node's score, 0 for a dead end, or else the value given."""
-    return unscored if node.score is None else 0.0 if node.dead_end else node.score
-
-
-def survivors(nodes: list[ThoughtNode], tree: Tree, policy: Policy) -> Rounds[list[ThoughtNode]]:
-    """Rate the nodes, prune those under the threshold, and give the rest, best first.
-
-    A node with no score is just good enough to go on.
+    One object serves many searches at once, so it keeps no state of its own.
     """
-    if nodes and policy.rates:
-        yield [Rate(nodes)]
-    for node in nodes:
-        if node.status != "open":
-            continue
-        if node.dead_end:
-            tree.mark(node, "pruned", "The evaluator called it a dead end.")
-        elif worth(node, policy.threshold) < policy.threshold:
-            tree.mark(node, "pruned", "Its score is under value_threshold.")
-    return sorted((node for node in nodes if node.status == "open"), key=lambda node: -worth(node, policy.threshold))
+
+    name: ClassVar[str]
+    """In events and checkpoints. By default, the class's."""
+    default_calls: ClassVar[int | None] = 200
+    """Where it stops, given neither a budget nor `max_expansions`. None if it soon ends by itself."""
+    needs_lockstep: ClassVar[bool] = True
+    """False if it works through `Lanes`, and so can act on each reply as it lands."""
+    uses_heuristic: ClassVar[bool] = False
+    """Whether it reads `node.heuristic`."""
+    prunes: ClassVar[bool] = False
+    """Whether it drops a step for good on a score under the threshold."""
+    whole_answers: ClassVar[bool] = False
+    """Whether each node is a whole answer, from `Attempt` or `Sample`, and not a step."""
+    revises: ClassVar[bool] = False
+    """Whether it takes an objective, and goes on from any drafts that the root has when it begins."""
+
+    def __init_subclass__(cls) -> None:
+        cls.name = vars(cls).get("name", cls.__name__)
+
+    @abstractmethod
+    def search(self, tree: Tree, context: Context) -> Rounds[Literal["solved", "budget"] | None]:
+        """Yield rounds of actions, chosen from the tree and the context alone.
+
+        The engine stops asking when `Finish` has given it enough solutions, or the budget is spent. A strategy
+        that judges for itself when it is done returns "solved", or "budget" if what is left cannot be enough.
+        """
+
+    def objection(self, context: Context) -> str | None:
+        """Why it cannot work under these settings, and the mend."""
+        return None
+
+    def needs_ratings(self, context: Context) -> bool:
+        """Whether it yields `Rate`. The context does not yet tell of ratings."""
+        return True
+
+    def most_asks(self, context: Context) -> int:
+        """For `max_calls()`. By default, any node may be asked for as long as `tree.can_ask` allows."""
+        if self.whole_answers:
+            return context.max_expansions or MAX_NODES
+        return most_asks(context, each=MAX_ASKS + (0 if context.ask_calls else MAX_CHILDREN))
+
+    def most_ratings(self, context: Context) -> int:
+        """For `max_calls()`: how many nodes, or groups that are rated together. By default, each once."""
+        asks = self.most_asks(context)
+        in_one = self.whole_answers or (context.rates_together and not context.rates_solutions)
+        return asks if in_one else asks * context.thoughts
+
+    def order(self, solutions: Iterable[ThoughtNode], context: Context) -> list[ThoughtNode]:
+        """The solutions, best first."""
+        return sorted(solutions, key=lambda node: (-(node.score or 0), node.path_cost))
+
+    def rank(self, tree: Tree, context: Context) -> Ranking:
+        """Judge the tree as it stands, however the search ended. The engine marks the solutions as solved."""
+
+        def is_solution(node: ThoughtNode) -> bool:
+            # The search may have stopped before it came to finish one.
+            unfinished = node.is_final and node.status == "open"
+            return node.status == "solved" or (unfinished and not context.checks and context.passes(node))
+
+        solutions = self.order(filter(is_solution, tree.nodes), context)
+        return Ranking(solutions, solutions[0] if solutions else _most_promising(tree, context.threshold))
+
+
+def most_asks(context: Context, each: int, widest: int = MAX_NODES) -> int:
+    """With `each` asks of a node, and no more than `widest` nodes asked on a level."""
+    nodes = sum(min((context.thoughts * each) ** depth, widest) for depth in range(context.max_depth))
+    return min(context.max_expansions or MAX_NODES * each, nodes * each)
+
+
+def _most_promising(tree: Tree, threshold: float) -> ThoughtNode | None:
+    """The best-scored node, then the deepest. One with no score has that of its parent."""
+    scores = [threshold]
+    for node in tree.nodes[1:]:
+        assert node.parent
+        scores.append(worth(node, scores[node.parent.id]))
+    alive = (node for node in tree.nodes[1:] if node.status not in ("rejected", "merged"))
+    return max(alive, key=lambda node: (scores[node.id], node.depth), default=None)

@@ -5,21 +5,16 @@ bury it. Until it is rated a node has its parent's promise, so a good child is f
 siblings cost nothing. A node stays in the queue after it is asked, to be asked again if its children disappoint.
 """
 
+from collections.abc import Sequence
 from heapq import heappop, heappush
-from math import log2
+from math import inf, log2
+from typing import NamedTuple
 
-from swarms_tot.strategies.base import (
-    ROOT_SCORE,
-    Action,
-    Expand,
-    Policy,
-    Rate,
-    Rounds,
-    act,
-    finish,
-    rate_siblings,
-    worth,
-)
+from swarms_tot.strategies.actions import Action, Expand, Finish, Rate, Rounds
+from swarms_tot.strategies.base import Strategy
+from swarms_tot.strategies.context import Context
+from swarms_tot.strategies.lanes import Lanes
+from swarms_tot.strategies.moves import ROOT_SCORE, act, finish, rate_siblings, worth
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
 
@@ -43,9 +38,15 @@ HALVING = 0.1
 LEAST_CHANCE = 0.002
 
 
+class _Pick(NamedTuple):
+    node: ThoughtNode
+    action: Action
+    priority: float
+
+
 class _Queue:
-    def __init__(self, tree: Tree, policy: Policy) -> None:
-        self._tree, self._policy = tree, policy
+    def __init__(self, tree: Tree, context: Context) -> None:
+        self._tree, self._context = tree, context
         self._heap: list[tuple[float, int, int]] = []
         self._promise = {tree.root: ROOT_SCORE}
         self._second_asks, self._dry_second_asks = 1, 0
@@ -61,30 +62,33 @@ class _Queue:
     def pop(self) -> ThoughtNode:
         return self._tree.nodes[heappop(self._heap)[2]]
 
+    def count_ask(self, node: ThoughtNode) -> None:
+        """Learn how often a second ask brings nothing."""
+        if node.asks == 2:
+            self._second_asks += 1
+            self._dry_second_asks += self._tree.dry_asks(node) > 0
+
     def push(self, node: ThoughtNode) -> None:
         if node.parent:
             inherited = self._promise[node.parent]
             self._promise[node] = inherited + (1 - MEMORY) * (self._rating(node, inherited) - inherited)
-        elif node.asks == 1 and not self._policy.rate_calls:
+        elif node.asks == 1 and not self._context.rate_calls:
             # Code may score on any scale. Beside a root far above it, every shallow node would beat every deep one.
             self._promise[node] = min(ROOT_SCORE, max((worth(c, ROOT_SCORE) for c in node.children), default=1))
         bonus = -self._staleness(node) if node.asks else NEARNESS / (1 + self._tree.max_depth - node.depth)
-        if not self._policy.rates:
+        if not self._context.rates:
             bonus += PROGRESS * node.depth * self._tree.rejected / len(self._tree.nodes)
         heappush(self._heap, (-self._promise[node] - bonus, -node.depth, node.id))
 
     def _rating(self, node: ThoughtNode, inherited: float) -> float:
         # If the generator ran out of steps and code ruled out all that it had, that is as bad as a rating gets.
-        ran_out = node.asks and len(node.children) < self._policy.thoughts
+        ran_out = node.asks and len(node.children) < self._context.thoughts
         return 0.0 if ran_out and all(child.pruned for child in node.children) else worth(node, inherited)
 
     def _staleness(self, node: ThoughtNode) -> float:
         dry = self._tree.dry_asks(node)
-        if node.asks == 2:
-            self._second_asks += 1
-            self._dry_second_asks += dry > 0
-        if not self._policy.ask_calls:
-            return ASKED * node.asks + DRY * dry + self._policy.has_run_out(node, self._tree)
+        if not self._context.ask_calls:
+            return ASKED * node.asks + DRY * dry + self._context.has_run_out(node, self._tree)
         return ASKED * node.asks**2 + DRY * dry + THOROUGH * self._dry_second_asks / self._second_asks
 
 
@@ -93,40 +97,56 @@ class _ChanceQueue(_Queue):
 
     def push(self, node: ThoughtNode) -> None:
         halvings = node.asks + self._tree.dry_asks(node) - log2(worth(node, 1.0) + LEAST_CHANCE)
-        cost = HALVING * halvings + self._policy.has_run_out(node, self._tree)
+        cost = HALVING * halvings + self._context.has_run_out(node, self._tree)
         heappush(self._heap, (cost, -node.depth, node.id))
 
 
-def best_first(tree: Tree, policy: Policy) -> Rounds[None]:
-    queue = (_ChanceQueue if policy.calibrated else _Queue)(tree, policy)
-    queue.push(tree.root)
-    rated: set[ThoughtNode] = set()
-    while queue:
-        actions: list[Action] = []
-        touched = []
-        floor = 0.0
-        while queue and len(actions) < policy.breadth:
-            if not actions:
-                floor = queue.top - SPREAD
-            elif queue.top < floor:
-                break
-            node = queue.pop()
-            if not node.is_final and not (tree.can_grow and tree.can_ask(node)):
-                continue
-            if policy.rates_lazily and node not in rated and policy.worth_rating(node, tree):
-                rated.add(node)
-                actions.append(Rate([node]))
-            elif node.is_final:
-                yield from finish([node], policy)
-                continue
-            else:
-                actions.append(Expand(node))
-            touched.append(node)
-        born = yield from act(actions, policy)
-        if not policy.rates_lazily:
-            yield from rate_siblings(born, tree, policy)
-        for node in touched + born:
-            queue.push(node)
-        if not policy.checks:  # A final step that is rated costs nothing more, so it need not wait its turn.
-            done = [node for node in touched + born if node.is_final and node.score is not None]
-            yield from finish(sorted(done, key=lambda node: -worth(node, 0)), policy)
+class BestFirst(Strategy):
+    """`"best_first"`: right answers for the fewest calls, where steps can be judged."""
+
+    name = "best_first"
+    needs_lockstep = False
+
+    def search(self, tree: Tree, context: Context) -> Rounds[None]:
+        queue = (_ChanceQueue if context.calibrated else _Queue)(tree, context)
+        queue.push(tree.root)
+        rated: set[ThoughtNode] = set()
+
+        def play(picks: Sequence[_Pick]) -> Rounds[None]:
+            if picks and isinstance(picks[0].action, Finish):
+                return (yield from finish([picks[0].node], context))
+            born = yield from act([pick.action for pick in picks], context)
+            if not context.rates_lazily:
+                yield from rate_siblings(born, tree, context)
+            changed = [pick.node for pick in picks] + born
+            for node in changed:
+                queue.count_ask(node)
+                queue.push(node)
+            if not context.checks:  # A final step that is rated costs nothing more, so it need not wait its turn.
+                done = [node for node in changed if node.is_final and node.score is not None]
+                yield from finish(sorted(done, key=lambda node: -worth(node, 0)), context)
+
+        lanes = Lanes(context, play)
+        while queue or lanes:
+            picks: list[_Pick] = []
+            while queue and len(picks) + len(lanes) < context.breadth:
+                priority = queue.top
+                if priority < _floor([*lanes, *picks]):
+                    break
+                node = queue.pop()
+                if not node.is_final and not (tree.can_grow and tree.can_ask(node)):
+                    continue
+                if context.rates_lazily and node not in rated and context.worth_rating(node, tree):
+                    rated.add(node)
+                    picks.append(_Pick(node, Rate([node]), priority))
+                elif node.is_final and context.checks and not context.lockstep:
+                    picks.append(_Pick(node, Finish(node), priority))  # Its check may be slow.
+                elif node.is_final:
+                    yield from finish([node], context)
+                else:
+                    picks.append(_Pick(node, Expand(node), priority))
+            yield from lanes.advance(picks)
+
+
+def _floor(picks: Sequence[_Pick]) -> float:
+    return max((pick.priority for pick in picks), default=-inf) - SPREAD

@@ -6,20 +6,14 @@ which is how the tree widens.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from swarms_tot.strategies.base import (
-    ROOT_SCORE,
-    Action,
-    Expand,
-    Policy,
-    Rate,
-    Rounds,
-    act,
-    finish,
-    rate_siblings,
-    worth,
-)
+from swarms_tot.strategies.actions import Action, Expand, Rate, Rounds
+from swarms_tot.strategies.base import Strategy
+from swarms_tot.strategies.context import Context
+from swarms_tot.strategies.lanes import Lanes
+from swarms_tot.strategies.moves import ROOT_SCORE, act, finish, rate_siblings, worth
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
 
@@ -48,41 +42,54 @@ class _Arm:
     """Those below which something is left to do."""
 
 
-def mcts(tree: Tree, policy: Policy) -> Rounds[None]:
-    root = _Arm(tree.root, None, ROOT_SCORE, ROOT_SCORE, ROOT_SCORE)
-    rollouts: list[_Arm] = []
-    rated: set[ThoughtNode] = set()
-    while tree.can_grow:
-        chosen = dict.fromkeys(rollouts)
-        while len(chosen) < policy.breadth and (arm := _select(root, chosen)):
-            chosen[arm] = None
-        if not chosen:
-            return
-        actions = {arm: _action(arm.node, rated, tree, policy) for arm in chosen}
-        born = yield from act([action for action in actions.values() if action], policy)
-        if not policy.rates_lazily:
-            yield from rate_siblings(born, tree, policy)
-        new = _adopt(born, {arm.node: arm for arm in chosen})
-        rollouts = []
-        for arm, action in actions.items():
-            node = arm.node
-            arm.own = worth(node, arm.own)
-            arm.here = _value_of_asking(arm, tree, policy)
-            if node.is_final and policy.checks and isinstance(action, Rate):
-                arm.here = arm.own  # Its check costs a call, and must win its turn.
-            elif node.is_final:
-                yield from finish([node], policy)
-            if policy.rates:
-                _back_up(arm, None)
-            elif arm in new:
-                rollouts.append(new[arm])
-            else:  # Getting further before failing is all that a rollout can show.
-                _back_up(arm, ROOT_SCORE * node.depth / tree.max_depth)
-    # No node may be asked any more, but the final steps that are paid for can still be tried.
-    for node in sorted(_finals_below(root), key=lambda node: -worth(node, policy.threshold)):
-        if not policy.checks and policy.rates_lazily and node not in rated:
-            yield [Rate([node])]
-        yield from finish([node], policy)
+class MCTS(Strategy):
+    """`"mcts"`: for ratings that are too noisy to follow greedily, or none."""
+
+    name = "mcts"
+    needs_lockstep = False
+
+    def search(self, tree: Tree, context: Context) -> Rounds[None]:
+        root = _Arm(tree.root, None, ROOT_SCORE, ROOT_SCORE, ROOT_SCORE)
+        rollouts: list[_Arm] = []
+        rated: set[ThoughtNode] = set()
+
+        def play(arms: Sequence[_Arm]) -> Rounds[None]:
+            actions = {arm: _action(arm.node, rated, tree, context) for arm in arms}
+            born = yield from act([action for action in actions.values() if action], context)
+            if not context.rates_lazily:
+                yield from rate_siblings(born, tree, context)
+            new = _adopt(born, {arm.node: arm for arm in arms})
+            for arm, action in actions.items():
+                node = arm.node
+                arm.own = worth(node, arm.own)
+                arm.here = _value_of_asking(arm, tree, context)
+                if node.is_final and context.checks and isinstance(action, Rate):
+                    arm.here = arm.own  # Its check costs a call, and must win its turn.
+                elif node.is_final:
+                    yield from finish([node], context)
+                if context.rates:
+                    _back_up(arm, None)
+                elif arm in new:
+                    rollouts.append(new[arm])
+                else:  # Getting further before failing is all that a rollout can show.
+                    _back_up(arm, ROOT_SCORE * node.depth / tree.max_depth)
+
+        lanes = Lanes(context, play)
+        while tree.can_grow:
+            taken = dict.fromkeys([*lanes, *rollouts])
+            rollouts.clear()
+            while len(taken) < context.breadth and (arm := _select(root, taken)):
+                taken[arm] = None
+            if not taken:
+                return
+            yield from lanes.advance(list(taken)[len(lanes) :])
+        while lanes:
+            yield from lanes.advance([])
+        # No node may be asked any more, but the final steps that are paid for can still be tried.
+        for node in sorted(_finals_below(root), key=lambda node: -worth(node, context.threshold)):
+            if not context.checks and context.rates_lazily and node not in rated:
+                yield [Rate([node])]
+            yield from finish([node], context)
 
 
 def _finals_below(root: _Arm) -> list[ThoughtNode]:
@@ -111,15 +118,15 @@ def _select(root: _Arm, taken: dict[_Arm, None]) -> _Arm | None:
     return None
 
 
-def _value_of_asking(arm: _Arm, tree: Tree, policy: Policy) -> float:
+def _value_of_asking(arm: _Arm, tree: Tree, context: Context) -> float:
     node = arm.node
     if not tree.can_ask(node):
         return -math.inf
-    return arm.own - ASKED * node.asks - DRY * tree.dry_asks(node) - policy.has_run_out(node, tree)
+    return arm.own - ASKED * node.asks - DRY * tree.dry_asks(node) - context.has_run_out(node, tree)
 
 
-def _action(node: ThoughtNode, rated: set[ThoughtNode], tree: Tree, policy: Policy) -> Action | None:
-    if policy.rates_lazily and node not in rated and policy.worth_rating(node, tree):
+def _action(node: ThoughtNode, rated: set[ThoughtNode], tree: Tree, context: Context) -> Action | None:
+    if context.rates_lazily and node not in rated and context.worth_rating(node, tree):
         rated.add(node)
         return Rate([node])
     return Expand(node) if tree.can_ask(node) else None

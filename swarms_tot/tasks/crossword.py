@@ -11,8 +11,8 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any
 
-from swarms_tot import Budget, Verdict
 from swarms_tot.errors import SettingsError
+from swarms_tot.tree import Budget, Verdict
 
 __all__ = ["settings", "task", "verify"]
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
-from swarms_tot import Example, Verdict
 from swarms_tot.errors import SettingsError
 from swarms_tot.tasks._arithmetic import Term, bind_fractions, equations, numbers_in, plain
+from swarms_tot.tree import Example, Verdict
 
 __all__ = ["check_answer", "settings", "task", "verify"]
 

@@ -10,9 +10,9 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from swarms_tot import Budget, Example, Verdict
 from swarms_tot.errors import SettingsError
 from swarms_tot.text import brief
+from swarms_tot.tree import Budget, Example, Verdict
 
 __all__ = ["WORDS", "check_answer", "settings", "task", "verify"]
 

@@ -2,5 +2,6 @@
 
 from swarms_tot.terminal.live import LiveTree
 from swarms_tot.terminal.reviewer import TerminalReviewer
+from swarms_tot.terminal.words import brief, count, plain, spending
 
-__all__ = ["LiveTree", "TerminalReviewer"]
+__all__ = ["LiveTree", "TerminalReviewer", "brief", "count", "plain", "spending"]

@@ -8,6 +8,8 @@ from swarms_tot.errors import CallbackError
 from swarms_tot.tree.node import Status, ThoughtNode
 
 MAX_NODES = 1_000_000
+MAX_DEPTH = 300
+"""`to_dict` nests two levels for each step, and Python's json module gives up near a thousand."""
 MAX_ASKS = 20
 """How often one node is asked for steps."""
 MAX_DRY_ASKS = 3
@@ -19,6 +21,8 @@ _canonical = json.JSONEncoder(sort_keys=True, allow_nan=False, separators=(",", 
 
 
 class Tree:
+    """A strategy reads `root`, `nodes` (by id), `max_depth`, `can_grow` and `can_ask`, and may `mark` a node."""
+
     def __init__(self, max_depth: int, stages: Sequence[str] | None = None, max_expansions: int | None = None):
         self.root = ThoughtNode()
         self.nodes = [self.root]
@@ -26,12 +30,15 @@ class Tree:
         self.stages: Sequence[str] = ()
         self.guess: ThoughtNode | None = None
         """The direct answer, if one was tried. It hangs from the root, but is no step."""
+        self.failed: ThoughtNode | None = None
+        """The latest node whose whole answer was turned down."""
         self.expansions = 0
         self.rejected = 0
         """How many steps the verifier turned down before the last level."""
         self.max_expansions = max_expansions
         self.on_change: Callable[[ThoughtNode, bool], None] | None = None
         """Told of each node that changes, and whether it is new."""
+        self.on_votes: Callable[[dict[str, int]], None] | None = None
         self._holders: dict[Hashable, tuple[ThoughtNode, ...]] = {}
         self._dry_asks: dict[int, int] = {}
         self._with_more: set[int] = set()
@@ -43,6 +50,7 @@ class Tree:
 
     @property
     def can_grow(self) -> bool:
+        """Whether any node may still be asked."""
         return self.expansions != self.max_expansions and len(self.nodes) < MAX_NODES
 
     def can_ask(self, node: ThoughtNode) -> bool:
@@ -50,10 +58,6 @@ class Tree:
         if node.is_final or node.status not in ("open", "expanded"):
             return False
         return self.has_more(node) or (node.asks < MAX_ASKS and self.dry_asks(node) < MAX_DRY_ASKS)
-
-    def tried(self, node: ThoughtNode) -> list[ThoughtNode]:
-        """The steps proposed after this node."""
-        return node.children if node.parent else [child for child in node.children if child is not self.guess]
 
     def dry_asks(self, node: ThoughtNode) -> int:
         """How many of the node's latest asks in a row brought nothing new."""
@@ -82,19 +86,29 @@ class Tree:
         self.rejected += node.status == "rejected" and node.depth < self.max_depth
         self.nodes.append(node)
         node.parent.children.append(node)
-        if self.on_change:
-            self.on_change(node, True)
+        self._changed(node, new=True)
 
     def mark(self, node: ThoughtNode, status: Status, reason: str | None = None) -> None:
+        """Set a node's status, and tell the listeners."""
         node.status, node.reason = status, reason
-        if self.on_change:
-            self.on_change(node, False)
+        self._changed(node, new=False)
+
+    def announce(self, votes: dict[str, int]) -> None:
+        """Tell the listeners how the votes stand."""
+        if self.on_votes:
+            self.on_votes(votes)
 
     def release(self, node: ThoughtNode) -> None:
         """The node will never be asked for steps, so it stands for no later one with its state."""
         if node.state is not None:
             key = self._key(node)
             self._holders[key] = tuple(holder for holder in self._holders.get(key, ()) if holder is not node)
+
+    def _changed(self, node: ThoughtNode, new: bool) -> None:
+        if node.answer is not None and node.pruned:
+            self.failed = node
+        if self.on_change:
+            self.on_change(node, new)
 
     def _key(self, node: ThoughtNode) -> Hashable:
         # The same state means something else at another stage.

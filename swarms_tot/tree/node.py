@@ -59,11 +59,28 @@ class ThoughtNode:
     """Tokens spent on rating this node, asking it for steps and writing its answer."""
     cost_usd: float | None = 0.0
     """What those tokens cost, or None when the price is unknown."""
+    whole: bool = False
+    """Whether `content` is a whole answer, and not a step. Its children revise it."""
+    objective: float | None = None
+    """What `maximize` or `minimize` gave for it."""
+    generated_by: str | None = None
+    """The name of the model or function that wrote it."""
 
     @property
     def pruned(self) -> bool:
         """Whether the search ruled the node out."""
         return self.status in ("pruned", "rejected")
+
+    @property
+    def feedback(self) -> str | None:
+        """Why code refused it, and what the evaluator or the objective said of it."""
+        refusal = self.reason if self.checked and self.pruned else None
+        return "\n\n".join(filter(None, [refusal, self.evaluation])) or None
+
+    @property
+    def tried(self) -> list[ThoughtNode]:
+        """The steps proposed after this one. A direct answer hangs from the root too, but is no step."""
+        return [child for child in self.children if not child.whole]
 
     @property
     def steps(self) -> list[str]:
@@ -80,7 +97,8 @@ class ThoughtNode:
                 state = node.state
             node = node.parent
         steps.reverse()
-        return Steps(steps, state, [child.content for child in self.children], self.is_final)
+        tried = [child.content for child in self.tried] if self.children else ()
+        return Steps(steps, state, tried, self.is_final, self.feedback if self.whole else None)
 
     def lineage(self) -> list[ThoughtNode]:
         """The nodes from the first step to this one. The root is left out."""

@@ -22,12 +22,19 @@ class Steps(tuple[str, ...]):
     """The steps already proposed after this path."""
     is_final: bool
     """Whether the last step claims to finish the task, or stands at the greatest depth."""
+    feedback: str | None
+    """Where the steps are versions of a whole answer: what was said of the last."""
 
     def __new__(
-        cls, steps: Iterable[str] = (), state: Any = None, tried: Iterable[str] = (), is_final: bool = False
+        cls,
+        steps: Iterable[str] = (),
+        state: Any = None,
+        tried: Iterable[str] = (),
+        is_final: bool = False,
+        feedback: str | None = None,
     ) -> Self:
         self = super().__new__(cls, steps)
-        self.state, self.tried, self.is_final = state, tuple(tried), is_final
+        self.state, self.tried, self.is_final, self.feedback = state, tuple(tried), is_final, feedback
         return self
 
 

@@ -39,8 +39,7 @@ def test_the_signature_starts_with_the_built_in_one():
 
 def test_every_setting_is_a_parameter_with_its_default():
     defaults = {name: parameter.default for name, parameter in inspect.signature(TreeOfThoughts).parameters.items()}
-    del defaults["description"], defaults["output_type"]
-    assert defaults == {name: field.default for name, field in Settings.model_fields.items()}
+    assert list(defaults.items()) == [(name, field.default) for name, field in Settings.model_fields.items()]
 
 
 def test_every_public_attribute_is_there(world):

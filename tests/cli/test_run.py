@@ -9,7 +9,8 @@ import pytest
 
 from swarms_tot import Budget, ModelSpec, TreeOfThoughtsResult, __version__
 from swarms_tot.cli.config import read_settings
-from swarms_tot.cli.flags import _FLAGS
+from swarms_tot.config.arguments import SHORTHANDS
+from swarms_tot.settings import ABOUT
 from tests.cli.conftest import BY_RULES
 from tests.support.server import KEY, fail
 
@@ -182,8 +183,8 @@ def test_the_demo_takes_the_users_words(cli, server):
 def test_version_and_help(cli):
     assert cli("--version")[:2] == (0, f"swarms-tot {__version__}\n")
     assert "batch" in cli().out and cli() == cli("-h")
-    manual = (Path(__file__).parents[2] / "docs/cli.md").read_text(encoding="utf-8")
-    for name, *_ in _FLAGS:
+    manual = "".join((Path(__file__).parents[2] / f"docs/{page}.md").read_text("utf-8") for page in ("cli", "settings"))
+    for name in [*SHORTHANDS, *(name for name, about in ABOUT.items() if about.flag)]:
         flag = "--" + name.replace("_", "-")
         assert flag in cli("run", "--help").out and flag in cli("batch", "--help").out and flag in manual
 

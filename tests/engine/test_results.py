@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from swarms_tot import Thought, TreeOfThoughtsResult, Verdict, events
 from swarms_tot.engine import Search, Settings
-from swarms_tot.engine.settings import MAX_DEPTH
 from swarms_tot.errors import AuthenticationError, FormatError
 from swarms_tot.testing import ScriptedModel
+from swarms_tot.tree.growth import MAX_DEPTH
 from tests.support.searching import ALGORITHMS, Lock, nodes, search
 
 SAMPLE = json.loads((Path(__file__).parents[1] / "samples/result-v1.json").read_text("utf-8"))
@@ -44,9 +44,18 @@ def test_the_deepest_result_can_be_stored_copied_and_sent():
         assert twin.solutions == [twin.best_node]
 
 
+def holds(new, old):
+    """Whether all that is in `old` is in `new` too."""
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
 def test_a_result_of_version_1_opens_whole():
     result = TreeOfThoughtsResult.from_dict(SAMPLE)
-    assert result.to_dict() == SAMPLE
+    assert holds(result.to_dict(), SAMPLE)
     assert {node.status for node in nodes(result)} == {"open", "expanded", "pruned", "rejected", "merged", "solved"}
 
 

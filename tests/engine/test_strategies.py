@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from swarms_tot import Budget, Thought, Verdict
-from swarms_tot.engine.settings import DEFAULT_CALLS, MAX_DEPTH
 from swarms_tot.testing import ScriptedModel, paths_in
+from swarms_tot.tree.growth import MAX_DEPTH
 from tests.support.searching import ALGORITHMS, PERSISTENT, Lock, asked, find, nodes, search
 
 
@@ -107,7 +107,7 @@ def test_with_no_limit_given_a_search_still_ends(algorithm):
     result = search(
         model=ScriptedModel(), verifier=lambda task, steps: Verdict.valid(), max_depth=50, search_algorithm=algorithm
     )
-    assert (result.llm_calls, result.stop_reason) == (DEFAULT_CALLS, "budget")
+    assert (result.llm_calls, result.stop_reason) == (200, "budget")
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -282,7 +282,7 @@ def test_a_node_that_fell_out_of_the_beam_does_not_stand_for_its_state():
 
 def test_dollars_are_no_limit_to_a_free_model():
     settings = {"verifier": lambda task, steps: Verdict.valid(), "max_depth": 50, "search_algorithm": "best_first"}
-    assert search(model=ScriptedModel(), budget=Budget(usd=1), **settings).llm_calls == DEFAULT_CALLS
+    assert search(model=ScriptedModel(), budget=Budget(usd=1), **settings).llm_calls == 200
 
 
 @pytest.mark.filterwarnings("ignore:coroutine")

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from dataclasses import dataclass
 from typing import Any
 
 from swarms_tot.engine.calls.failover import Failover
@@ -15,18 +14,10 @@ from swarms_tot.errors import (
 )
 from swarms_tot.models.base import Request
 from swarms_tot.models.route import Route
+from swarms_tot.roles.host import Called, Keys
 
 MAX_FAILED_CALLS = 3
 """When this many different calls in a row fail through all their retries, the provider is down."""
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    value: Any = None
-    """None when the call failed, or the budget refused it."""
-    tokens: int = 0
-    cost_usd: float | None = 0.0
-    failure: CallFailedError | None = None
 
 
 class Caller:
@@ -38,32 +29,40 @@ class Caller:
         self._failover = Failover(route, sender)
         self._failed_prompts: set[str] = set()
 
-    async def call(self, request: Request, read: Reader) -> Outcome:
+    async def call(self, request: Request, keys: Keys, read: Reader) -> Called:
         """Raises only what the search cannot survive."""
-        functions = [(function.name, function.parameters) for function in request.functions]
-        key = "call", request.role, request.messages, functions, request.temperature, request.sample
+        journal = self._sender.journal
+        key = keys.current() if journal.is_open or self._cache else ()
         try:
-            entry = await self._sender.journal.once(key, lambda: self._fetch(key, request, read))
+            if entry := journal.under_old_key(keys.version_1):
+                entry = {**entry, "from_version_1": True}
+            else:
+                name = *key, self.route.models[0].name
+                entry = await journal.once(name, lambda: self._fetch(key, keys, request, read))
         except OverBudget:
-            return Outcome()
+            return Called()
         except CallFailedError as error:
             if isinstance(error, TransientError):
                 self._failed_prompts.add(request.prompt)
                 if len(self._failed_prompts) >= MAX_FAILED_CALLS:
                     raise
-            return Outcome(failure=error)
+            return Called(failure=error)
         if entry["value"] is not None:
             self._sender.any_succeeded = True
             self._failed_prompts.clear()
-        return Outcome(**entry)
+        return Called(**entry)
 
-    async def _fetch(self, key: tuple[Any, ...], request: Request, read: Reader) -> dict[str, Any]:
+    async def _fetch(self, key: tuple[Any, ...], keys: Keys, request: Request, read: Reader) -> dict[str, Any]:
         name = ""
         if self._cache:
-            name = digest(*key, [(m.name, m.endpoint, m.max_tokens, m.options) for m in self.route.models])
-            if (value := self._cache.get(name)) is not None:
-                self._sender.count_cache_hit(self.route.models[0], request, json.dumps(value))
-                return {"value": value}
+            models = [(m.name, m.endpoint, m.max_tokens, m.options) for m in self.route.models]
+            name = digest(*key, models)
+            found = {"value": self._cache.get(name)}
+            if found["value"] is None and self._cache.version == 1 and (old := keys.version_1()):
+                found = {"value": self._cache.get(digest(*old, models)), "from_version_1": True}
+            if found["value"] is not None:
+                self._sender.count_cache_hit(self.route.models[0], request, json.dumps(found["value"]))
+                return found
         try:
             async with self._slots:
                 value, spend = await self._failover.send(request, read)

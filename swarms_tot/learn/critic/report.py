@@ -6,12 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from swarms_tot.learn.critic.examples import Example
+from swarms_tot.learn.critic.examples import Case
 
 BINS = 5
 WEAK_RANKING = 0.6
 
-Scored = tuple[Example, float]
+Scored = tuple[Case, float]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Report:
         return "\n".join(lines)
 
 
-def judge(trained: Sequence[Example], scored: Sequence[Scored]) -> Report:
+def judge(trained: Sequence[Case], scored: Sequence[Scored]) -> Report:
     """`scored` holds each held-out example with its score. Means count each step by its label's weight."""
     held = [each for each, _ in scored]
     everything = [*trained, *held]
@@ -108,9 +108,9 @@ def _mean(values: Iterable[Scored]) -> float:
     return sum(weight * value for weight, value in weighted) / sum(weight for weight, _ in weighted)
 
 
-def _success(examples: Iterable[Example]) -> float:
+def _success(examples: Iterable[Case]) -> float:
     return _mean((each, each.label.good) for each in examples)
 
 
-def _states(examples: Iterable[Example]) -> list[str]:
+def _states(examples: Iterable[Case]) -> list[str]:
     return [json.dumps(each.steps.state, sort_keys=True) for each in examples if each.steps.state is not None]

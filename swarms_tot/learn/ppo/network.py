@@ -18,7 +18,7 @@ from transformers.pytorch_utils import Conv1D
 from swarms_tot.errors import SettingsError
 
 
-class Output(NamedTuple):
+class Prediction(NamedTuple):
     logits: Tensor
     """[positions asked for, vocabulary]"""
     value_logits: Tensor
@@ -74,7 +74,7 @@ class Network(nn.Module):
 
     def forward(
         self, tokens: Tensor, mask: Tensor, at: Tensor, trunk: Tensor | None = None, cache: Any = None
-    ) -> Output:
+    ) -> Prediction:
         """Predict the next token and the value at the positions where `at` is true.
 
         `mask` is false on padding, and covers cached tokens too. With the `trunk` of an earlier
@@ -103,7 +103,7 @@ class Network(nn.Module):
         features = nn.functional.layer_norm(seen["hidden"].detach(), self.value_weight.shape)
         # Scaled so that one learning rate moves the value at a like pace in a model of any width.
         value_logits = features @ self.value_weight / len(self.value_weight) ** 0.5 + self.value_bias
-        return Output(output.logits[0], value_logits, seen["trunk"], output.get(self._cache_name))
+        return Prediction(output.logits[0], value_logits, seen["trunk"], output.get(self._cache_name))
 
     @contextmanager
     def as_reference(self) -> Iterator[None]:

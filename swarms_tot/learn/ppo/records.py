@@ -12,7 +12,7 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Settings(Record):
+class Options(Record):
     """A record that the user fills in."""
 
     def __init__(self, **values: Any) -> None:
@@ -24,7 +24,7 @@ class Settings(Record):
             raise SettingsError(f"{fault['loc'][0]}: {fault['msg']}; got {got}.") from None
 
 
-class Shape(Settings):
+class Shape(Options):
     """The arguments of a `Policy` that are saved with it."""
 
     model: str = Field(min_length=1)
@@ -34,7 +34,7 @@ class Shape(Settings):
     temperature: float = Field(ge=0.01, le=10)
 
 
-class Training(Settings):
+class Training(Options):
     """How PPO learns."""
 
     batch_size: int = Field(default=24, ge=2, le=4096)

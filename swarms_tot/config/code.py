@@ -3,6 +3,8 @@
 import importlib
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import reduce
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -12,7 +14,7 @@ from typing import Any
 from swarms_tot.errors import CallbackError, SettingsError
 from swarms_tot.text import one_line
 
-_folders: set[Path] = set()
+_folders: dict[Path, None] = {}
 """Those that the user's code was looked for in."""
 
 
@@ -36,12 +38,18 @@ def load(setting: str, reference: Any, folder: Path) -> Any:
         raise SettingsError(f"{setting}: {getattr(module, '__file__', place)} has no {name}.") from None
 
 
+def keep_importable() -> None:
+    """Let the user's functions import their neighbours later on. Only a command may, as its process is its own."""
+    sys.dont_write_bytecode = True
+    sys.path[:0] = [str(folder) for folder in reversed(_folders) if str(folder) not in sys.path]
+
+
 def own_modules() -> list[ModuleType]:
     """The user's modules that are loaded and not installed, which other machines therefore lack."""
     return [
         module
         for name, module in list(sys.modules.items())
-        if "." not in name and name != "swarms_tot" and _folders.intersection(_folders_holding(module))
+        if "." not in name and name != "swarms_tot" and _folders.keys() & _folders_holding(module)
     ]
 
 
@@ -51,13 +59,15 @@ def _folders_holding(module: ModuleType) -> list[Path]:
 
 
 def _from_name(name: str, folder: Path) -> ModuleType:
-    _look_in(folder)
-    return importlib.import_module(name)
+    if (folder / f"{name}.py").is_file():  # Another folder's module of this name may be loaded already.
+        return _from_file(folder / f"{name}.py")
+    with _looking_in(folder):
+        return importlib.import_module(name)
 
 
 def _from_file(path: Path) -> ModuleType:
     path = path.resolve(strict=True)
-    _look_in(path.parent)
+    _folders[path.parent] = None
     name = path.stem.replace(".", "_")
     while name in sys.modules:
         if getattr(sys.modules[name], "__file__", None) == str(path):
@@ -66,12 +76,22 @@ def _from_file(path: Path) -> ModuleType:
     spec = spec_from_file_location(name, path)
     assert spec and spec.loader
     module = sys.modules[name] = module_from_spec(spec)
-    spec.loader.exec_module(module)
+    try:
+        with _looking_in(path.parent):
+            spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
     return module
 
 
-def _look_in(folder: Path) -> None:
-    sys.dont_write_bytecode = True  # No __pycache__ among the user's files.
-    _folders.add(folder)
-    if str(folder) not in sys.path:
-        sys.path.insert(0, str(folder))
+@contextmanager
+def _looking_in(folder: Path) -> Iterator[None]:
+    _folders[folder] = None
+    wrote_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # No __pycache__ among the user's files.
+    sys.path.insert(0, str(folder))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        sys.dont_write_bytecode = wrote_none

@@ -10,7 +10,6 @@ import pytest
 from swarms_tot import Budget, Example, Thought, Verdict
 from swarms_tot.errors import InvalidReplyError
 from swarms_tot.models import FunctionCall
-from swarms_tot.roles.toolbox import MAX_TOOL_ROUNDS
 from swarms_tot.testing import ScriptedModel, paths_in
 from tests.support.searching import ALGORITHMS, Lock, asked, find, nodes, search
 
@@ -226,7 +225,7 @@ def test_tool_rounds_are_bounded_and_count_against_the_budget():
     tools = [functools.partial(peek, key="bound")]
     model = calling(*[("peek", '{"secret": 1}')] * 99)
     assert search(model=model, tools=tools, max_depth=1).solved
-    assert ran == ["bound"] * MAX_TOOL_ROUNDS
+    assert ran == ["bound"] * 4
     assert list(model.requests[0].functions[1].parameters["properties"]) == ["secret", "json"]
     ran.clear()
     result = search(model=model, tools=tools, budget=Budget(calls=5))

@@ -1,5 +1,7 @@
-"""The files that a command reads and writes. "-" is standard input."""
+"""Files that the user names. "-" is standard input."""
 
+import io
+import json
 import os
 import shutil
 import sys
@@ -9,10 +11,20 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from swarms_tot.batch.reading import decoded
 from swarms_tot.errors import FormatError, SettingsError
 
 MAX_TEXT_CHARS = 16_000_000
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def decoded(file: BinaryIO, encoding: str | None = None) -> TextIO:
+    """A seekable file as text: in UTF-8, UTF-16 or UTF-32, unless told otherwise."""
+    start = file.read(4)
+    file.seek(0)
+    if start in _WORKBOOKS:
+        raise FormatError("it is a workbook or an archive, not text. Save it as CSV UTF-8.")
+    return io.TextIOWrapper(file, encoding or json.detect_encoding(start))
 
 
 def shown(name: str) -> str:

@@ -1,0 +1,149 @@
+"""Finds the objects that names and tables stand for."""
+
+import inspect
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from swarms_tot import checks
+from swarms_tot.config import code
+from swarms_tot.errors import SettingsError
+from swarms_tot.models import ModelSpec
+from swarms_tot.settings import ABOUT, DEFAULT_MODEL
+from swarms_tot.strategies import STRATEGIES, Strategy
+from swarms_tot.text import brief
+from swarms_tot.tree import Budget, Example
+
+LIMITS = ("calls", "tokens", "usd", "seconds")
+SHORTHANDS = (
+    *("base_url", "price", "critic", "check_command", "check_file", "check_seconds"),
+    *(f"budget_{name}" for name in LIMITS),
+)
+"""What files and flags take beside the settings."""
+
+_RIVALS = ({"critic", "evaluator"}, {"check_command", "check_answer"}, {"maximize", "minimize"})
+
+
+class Source(NamedTuple):
+    """Settings as they were written."""
+
+    values: dict[str, Any]
+    folder: Path
+    """Where paths start from, and where the user's modules are looked for."""
+
+
+def arguments_from(stored: Source, given: Source) -> dict[str, Any]:
+    """What is `given` overrides what is `stored`."""
+    overridden = set(given.values).union(*(rivals for rivals in _RIVALS if rivals & given.values.keys()))
+    if "evaluator" in overridden and stored.values.get("evaluation_strategy") == "none":
+        overridden.add("evaluation_strategy")
+    kept = Source({name: value for name, value in stored.values.items() if name not in overridden}, stored.folder)
+    values = {name: _resolved(name, value, one.folder) for one in (kept, given) for name, value in one.values.items()}
+    if limits := {name: values.pop(f"budget_{name}") for name in LIMITS if f"budget_{name}" in values}:
+        values["budget"] = Budget(**limits)
+    _set_model(values)
+    _set_critic(values)
+    _set_command(values, (given if "check_command" in given.values else stored).folder)
+    return values
+
+
+def table(name: str, value: Any, keys: tuple[str, ...], needed: int = 0) -> dict[str, Any]:
+    """The first `needed` keys must be there."""
+    if not isinstance(value, Mapping) or not set(keys[:needed]) <= value.keys() <= set(keys):
+        must = f", and needs {' and '.join(keys[:needed])}" if needed else ""
+        raise SettingsError(f"{name} is a table that takes only {', '.join(keys)}{must}.")
+    return dict(value)
+
+
+def _resolved(name: str, value: Any, folder: Path) -> Any:
+    """An object that a mapping holds already is left as it is."""
+    form = ABOUT[name].written_as if name in ABOUT else "path" if name == "critic" else "value"
+    if name in ("tools", "examples") and not isinstance(value, list | tuple):
+        value = [value]
+    if form != "value" and isinstance(value, list | tuple):
+        found = [_one(name, form, item, folder) for item in value]
+        return found[0] if len(found) == 1 and name not in ("tools", "examples") else found
+    return _one(name, form, value, folder)
+
+
+def _one(name: str, form: str, value: Any, folder: Path) -> Any:
+    is_written = isinstance(value, str | int | float | Mapping)
+    if form == "code" and is_written:
+        return code.load(name, value, folder)
+    if form == "path":
+        return folder / os.path.expanduser(str(value))
+    if form == "model" and is_written and not isinstance(value, str):
+        return ModelSpec(**table(name, value, tuple(ModelSpec.__dataclass_fields__), needed=1))
+    if form == "example" and is_written:
+        return _example(table(name, value, ("task", "steps", "score"), needed=2))
+    if form == "strategy" and (isinstance(value, Mapping) or (isinstance(value, str) and ":" in value)):
+        return _strategy(dict(value) if isinstance(value, Mapping) else {"name": value}, folder)
+    return value
+
+
+def _strategy(options: dict[str, Any], folder: Path) -> Any:
+    name = str(options.pop("name", ""))
+    if name not in STRATEGIES and ":" not in name:
+        raise SettingsError(
+            f"search_algorithm needs a name: one of {', '.join(STRATEGIES)}, or module:name for your own; "
+            f"got {brief(name)}."
+        )
+    kind = STRATEGIES.get(name) or code.load("search_algorithm", name, folder)
+    if not (isinstance(kind, type) and issubclass(kind, Strategy)):
+        table(name, {"name": name, **options}, ("name",))
+        return kind
+    table("search_algorithm", {"name": name, **options}, ("name", *inspect.signature(kind).parameters))
+    for field in getattr(kind, "__dataclass_fields__", {}).values():
+        if field.metadata.get("code") and isinstance(options.get(field.name), str):
+            options[field.name] = code.load(field.name, options[field.name], folder)
+    try:
+        return kind(**options)
+    except TypeError as error:
+        raise SettingsError(f"search_algorithm: {error}.") from None
+
+
+def _example(given: dict[str, Any]) -> Example:
+    kinds = {"task": str, "steps": list, "score": int | float}
+    if not all(isinstance(value, kinds[name]) for name, value in given.items()):
+        raise SettingsError("In examples, task is a string, steps is a list of strings, and score is a number.")
+    return Example(**given)
+
+
+def _set_model(values: dict[str, Any]) -> None:
+    model = values.get("model", DEFAULT_MODEL)
+    if "base_url" in values:
+        if not isinstance(kwargs := values.get("agent_kwargs", {}), Mapping):
+            raise SettingsError("agent_kwargs must be a table.")
+        values["agent_kwargs"] = {**kwargs, "llm_base_url": values.pop("base_url")}
+        model = replace(model, base_url=None) if isinstance(model, ModelSpec) else model
+    if not isinstance(model, str | ModelSpec):
+        if "price" in values:
+            raise SettingsError("price is for a model that is given by its name.")
+        return
+    spec = model if isinstance(model, ModelSpec) else ModelSpec(model)
+    if "price" in values:
+        spec = replace(spec, price=values.pop("price"))
+    values |= {"model_name": spec.name, "model": None if spec == ModelSpec(spec.name) else spec}
+
+
+def _set_critic(values: dict[str, Any]) -> None:
+    if path := values.pop("critic", None):
+        if "evaluator" in values:
+            raise SettingsError("A critic is an evaluator. Give only one of the two.")
+        from swarms_tot.learn import Critic
+
+        values["evaluator"] = Critic.load(path)
+        values.setdefault("search_algorithm", "best_first")  # A beam would prune most of its honest, low chances.
+
+
+def _set_command(values: dict[str, Any], folder: Path) -> None:
+    names = {"check_file": "file", "check_seconds": "timeout"}
+    options = {option: values.pop(name) for name, option in names.items() if name in values}
+    if "check_command" in values:
+        if "check_answer" in values:
+            raise SettingsError("check_command is a check_answer. Give only one of the two.")
+        values["check_answer"] = checks.command(values.pop("check_command"), folder=folder, **options)
+    elif options:
+        raise SettingsError("check_file and check_seconds are for check_command. Give that too.")

@@ -1,0 +1,64 @@
+"""Reads a file of settings, or a mapping, and refuses what is no setting."""
+
+import difflib
+import json
+import os
+import tomllib
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from swarms_tot.config.arguments import LIMITS, SHORTHANDS, Source, table
+from swarms_tot.errors import SettingsError
+from swarms_tot.files import read_text
+from swarms_tot.models.agent_kwargs import HONOURED
+from swarms_tot.settings import ABOUT
+from swarms_tot.text import one_line
+from swarms_tot.tree import Budget
+
+
+def read_config(config: str | os.PathLike[str] | Mapping[str, Any]) -> Source:
+    """A file is YAML or JSON if its name says so, and otherwise TOML."""
+    if isinstance(config, Mapping):
+        values, where, folder = config, "The configuration", Path.cwd()
+    elif isinstance(config, str | os.PathLike):
+        path = Path(os.path.expanduser(config))
+        values, where, folder = _parsed(path), str(path), path.resolve().parent
+    else:
+        raise SettingsError(f"A configuration is the path of a file, or a mapping, not a {type(config).__name__}.")
+    if not isinstance(values, Mapping):
+        raise SettingsError(f"{where} must hold settings by their names, such as max_depth.")
+    # One spelling for each thing, so that a flag overrides it however the file wrote it.
+    values = {str(name).replace("-", "_"): value for name, value in values.items() if value is not None}
+    _refuse_unknown(where, values, [*ABOUT, *SHORTHANDS], "a setting")
+    if isinstance(values.get("agent_kwargs"), Mapping):
+        _refuse_unknown(where, values["agent_kwargs"], HONOURED, "one of the agent_kwargs that a search uses")
+    if "model_name" in values and isinstance(values.get("model", ""), str | Mapping):
+        values.setdefault("model", values.pop("model_name"))
+    budget = values.pop("budget", {})
+    limits = asdict(budget) if isinstance(budget, Budget) else table("budget", budget, LIMITS)
+    return Source(values | {f"budget_{name}": most for name, most in limits.items() if most is not None}, folder)
+
+
+def _parsed(path: Path) -> Any:
+    text, suffix = read_text(str(path)), path.suffix.lower()
+    try:
+        if suffix in (".yaml", ".yml"):
+            return yaml.safe_load(text) or {}
+        return json.loads(text) if suffix == ".json" else tomllib.loads(text)
+    except yaml.MarkedYAMLError as error:  # Its own message quotes the line, which may hold a key.
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise SettingsError(f"{path} is not valid YAML: {one_line(str(error.problem))} (at line {line}).") from None
+    except (ValueError, RecursionError, yaml.YAMLError) as error:
+        form = {".yaml": "YAML", ".yml": "YAML", ".json": "JSON"}.get(suffix, "TOML")
+        raise SettingsError(f"{path} is not valid {form}: {one_line(str(error), 200)}.") from None
+
+
+def _refuse_unknown(where: str, names: Iterable[Any], known: Collection[str], what: str) -> None:
+    for name in map(str, names):
+        if name not in known:
+            near = difflib.get_close_matches(name, known, 1)
+            raise SettingsError(f"{where}: {name} is not {what}." + (f" Did you mean {near[0]}?" if near else ""))

@@ -1,0 +1,101 @@
+"""Which model, agent or function the settings put in each role."""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from swarms_tot.models.base import ModelSpec
+from swarms_tot.models.resolve import resolve
+from swarms_tot.models.route import Route
+from swarms_tot.models.runner import is_agent
+from swarms_tot.settings import DEFAULT_MODEL, Declared
+from swarms_tot.strategies import Writer
+
+
+def writing(settings: Declared) -> dict[str, tuple[Any, bool]]:
+    """Each writer under the name of its route, and whether it is a model and not code."""
+    if settings.generator is not None:
+        found = [(one, is_agent(one)) for one in _listed(settings.generator)]
+    else:
+        found = [(one, True) for one in _listed(_first(settings.generator_model, _shared_model(settings)))]
+    return {f"generator {number}".removesuffix(" 1"): one for number, one in enumerate(found, 1)}
+
+
+def model_writes(settings: Declared) -> bool:
+    return any(is_model for _, is_model in writing(settings).values())
+
+
+def temperature(settings: Declared) -> float | None:
+    """The lowest that any writer is known to have. An agent has its own."""
+    models = [choice for choice, is_model in writing(settings).values() if is_model]
+    options = (settings.agent_kwargs or {}).get("llm_args")
+    sent = options.get("temperature", settings.temperature) if isinstance(options, Mapping) else settings.temperature
+    found = [getattr(one, "temperature", None) if is_agent(one) else sent for one in models]
+    return min((value for value in found if value is not None), default=None)
+
+
+def writers(settings: Declared) -> tuple[Writer, ...]:
+    """The writers as a strategy knows them. Each has a name of its own."""
+    choices, found, seen = writing(settings).values(), [], Counter[str]()
+    for choice, is_model in choices:
+        price = None
+        if is_model:
+            model = _route(settings, choice).models[0]
+            name, price = model.name, model.price if len(choices) > 1 else None
+        else:
+            function = choice.func if isinstance(choice, partial) else choice
+            name = str(getattr(function, "__name__", type(function).__name__))
+        seen[name] += 1
+        found.append(
+            Writer(name if seen[name] == 1 else f"{name} ({seen[name]})", price and price.input + price.output)
+        )
+    return tuple(found)
+
+
+def wants_an_answerer(settings: Declared) -> bool:
+    """Whether anything but an evaluator brings in a model to write the answer from the steps."""
+    return bool(_working(settings, model_rates=False)) or settings.escalate or settings.answer_model is not None
+
+
+def answering_model(settings: Declared, model_rates: bool) -> Any:
+    working, shared = list(_working(settings, model_rates).values()), _shared_model(settings)
+    # With only agents in the roles, nobody chose the default model, and there may be no key for it.
+    unchosen = all(map(is_agent, working)) or isinstance(settings.generator_model, list | tuple)
+    return _first(settings.answer_model, working[0] if working and unchosen and shared == DEFAULT_MODEL else shared)
+
+
+def routes(settings: Declared, model_rates: bool, whole_answers: bool) -> dict[str, Route]:
+    choices = _working(settings, model_rates)
+    if settings.escalate or (not whole_answers and (choices or wants_an_answerer(settings))):
+        choices["answer"] = answering_model(settings, model_rates)
+    distinct = {id(choice): choice for choice in choices.values()}
+    found = {key: _route(settings, choice) for key, choice in distinct.items()}
+    return {role: found[id(choice)] for role, choice in choices.items()}
+
+
+def _working(settings: Declared, model_rates: bool) -> dict[str, Any]:
+    choices = {role: choice for role, (choice, is_model) in writing(settings).items() if is_model}
+    if model_rates:
+        choices["evaluator"] = _first(settings.evaluator, settings.evaluator_model, _shared_model(settings))
+    if settings.stages == "auto":
+        planner = _first(choices.get("generator"), settings.generator_model, _shared_model(settings))
+        choices["planner"] = _listed(planner)[0]
+    return choices
+
+
+def _route(settings: Declared, choice: Any) -> Route:
+    own = settings.model.name if isinstance(settings.model, ModelSpec) else settings.model
+    return resolve(choice, settings.agent_kwargs or {}, primary=own if isinstance(own, str) else settings.model_name)
+
+
+def _shared_model(settings: Declared) -> Any:
+    return _first(settings.model, (settings.agent_kwargs or {}).get("llm"), settings.model_name)
+
+
+def _listed(choice: Any) -> list[Any]:
+    return list(choice) if isinstance(choice, list | tuple) else [choice]
+
+
+def _first(*choices: Any) -> Any:
+    return next(choice for choice in choices if choice is not None)

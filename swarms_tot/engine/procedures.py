@@ -1,0 +1,233 @@
+"""What each action comes to: the jobs that it needs, and what their results do to the tree.
+
+A procedure yields jobs and is sent their results. It returns its effect, which the session applies in turn.
+If the search is cut short, it is sent None for each result that never came.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Generator, Sequence
+from functools import partial
+from typing import Any
+
+from swarms_tot.engine.jobs import Appraise, Check, ExamineAnswer, ExamineStep, Job, Propose, WriteUp
+from swarms_tot.engine.settings import Settings
+from swarms_tot.errors import CallbackError, CallFailedError
+from swarms_tot.events import Event, StagesPlanned
+from swarms_tot.roles.questions import Trail, Tried
+from swarms_tot.roles.slots import Ask, Judgement, Proposal
+from swarms_tot.strategies import Action, Attempt, Compute, Expand, Finish, Rate, Sample
+from swarms_tot.strategies.actions import Adopt, Guess, Plan
+from swarms_tot.text import brief
+from swarms_tot.tree import Steps, Thought, ThoughtNode, ToolCall, Verdict
+from swarms_tot.tree.growth import MAX_DEPTH, Tree
+from swarms_tot.tree.node import by_parent
+
+Effect = Callable[[], list[ThoughtNode] | None]
+"""Changes the tree, and gives any new nodes."""
+Procedure = Generator[Sequence[Job], list[Any], Effect | None]
+
+MAX_TRIED = 5
+"""Of the earlier attempts from one place, how many the next is told of."""
+
+
+class Procedures:
+    def __init__(self, settings: Settings, tree: Tree, emit: Callable[[Event], None]) -> None:
+        self.spent = False
+        """Whether the budget has refused anything."""
+        self.accepted: set[ThoughtNode] = set()
+        self.unanswered: dict[ThoughtNode, CallFailedError] = {}
+        """Nodes that have no children because asking for them failed."""
+        self._settings, self._context, self._tree, self._emit = settings, settings.context, tree, emit
+        self._asking = Counter[ThoughtNode]()
+        self._attempts = Counter[str]()
+
+    def begin(self, action: Action) -> Procedure | None:
+        """None if there is nothing to do."""
+        match action:
+            case Expand() | Attempt() | Sample():
+                return self._ask(action) if self._tree.can_grow else None
+            case Rate():
+                return self._rate(action.nodes) if self._context.rates and action.nodes else None
+            case Finish():
+                return self._finish(action.node)
+            case Compute():
+                return self._compute(action)
+            case Guess() | Adopt():
+                return self._draft(action)
+            case Plan():
+                return self._plan(action)
+        raise CallbackError(f"A strategy must yield lists of actions, such as [Expand(node)], not {brief(action)}.")
+
+    def _ask(self, action: Expand | Attempt | Sample) -> Procedure:
+        tree, writers = self._tree, self._context.writers
+        if isinstance(action, Expand):
+            ask, writer = self._ask_for_steps(action.node), tree.expansions % len(writers)  # They take turns.
+        else:
+            ask, writer = self._ask_for_an_answer(action), action.writer
+        tree.expansions += 1
+        self._asking[ask.node] += 1
+        (proposal,) = yield [Propose(ask, writer)]
+        if proposal is None:
+            return None
+        jobs: list[Job]
+        if ask.kind == "steps":
+            jobs = [ExamineStep(ask.node, ask.path, thought) for thought in self._new(ask.path, proposal.thoughts)]
+        else:
+            # At the limit of depth, a revision stands beside its version.
+            parent = ask.node.parent if ask.node.parent and ask.node.depth >= MAX_DEPTH else ask.node
+            jobs = [ExamineAnswer(parent, ask.path, thought) for thought in proposal.thoughts]
+        children = [child for child in (yield jobs) if child]
+        for child in children:
+            child.generated_by = writers[writer].name
+            if ask.kind == "sample" and child.status == "solved":
+                child.status = "open"  # It has earned a vote, and no more.
+        return partial(self._grow, ask, proposal, children) if children or not jobs else None
+
+    def _ask_for_steps(self, node: ThoughtNode) -> Ask:
+        ask = Ask("steps", node, node.path, node.asks + self._asking[node])
+        if self._context.ask_calls:
+            tried, failed = node.tried, self._tree.failed
+            ask.tried, ask.known = [Tried.of(child) for child in tried], _tool_calls(tried)
+            ask.earlier = Tried.of(failed) if failed and failed not in tried else None
+        return ask
+
+    def _ask_for_an_answer(self, action: Attempt | Sample) -> Ask:
+        node = action.node if isinstance(action, Attempt) else self._tree.root
+        # Counted by text, since two versions that are alike would otherwise make one request.
+        number = self._attempts[node.content]
+        self._attempts[node.content] += 1
+        if isinstance(action, Sample):
+            return Ask("sample", node, Steps(), number)
+        path = node.path
+        path.tried = tuple(child.content for child in node.children)
+        ask = Ask("attempt", node, path, number)
+        if self._context.ask_calls:
+            tried = node.children[-MAX_TRIED:]
+            ask.tried, ask.earlier = [Tried.of(child) for child in tried], Tried.of(node) if node.parent else None
+            ask.known = _tool_calls(tried, Trail.to(node).tool_calls)
+        return ask
+
+    def _new(self, before: Steps, thoughts: Sequence[Thought]) -> list[Thought]:
+        """Drop blank steps, and those that the parent has already."""
+        # Code can tell "CO" from "Co". With none, steps that differ only in case or spacing count as one.
+        key = str if self._context.checks or not self._context.ask_calls else _folded
+        seen = {key(step) for step in (*before.tried, *(before if self._settings.prune_repeats else ()), "")}
+        kept = []
+        for thought in thoughts:
+            if (text := key(thought.content)) not in seen:
+                seen.add(text)
+                kept.append(thought)
+        return kept
+
+    def _grow(self, ask: Ask, proposal: Proposal, children: list[ThoughtNode]) -> list[ThoughtNode]:
+        node, tree = ask.node, self._tree
+        self._asking[node] -= 1
+        if not self._asking[node]:
+            del self._asking[node]
+        if not proposal.failure and not children and self.spent:
+            return []  # The budget refused the call, so the node was never asked.
+        if not proposal.failure:
+            self.unanswered.pop(node, None)
+        elif not node.whole and (not node.asks or node in self.unanswered):
+            self.unanswered[node] = proposal.failure
+        if ask.kind == "steps" and len(node.children) > len(ask.path.tried):  # Another ask has come in meanwhile.
+            known = {child.content for child in node.tried}
+            children = [child for child in children if child.content not in known]
+        tree.record_ask(node, dry=not children, more=proposal.more)
+        if proposal.failure and not node.whole:
+            tree.mark(node, node.status, f"Asking it for steps failed: {proposal.failure}")
+        for child in children:
+            tree.attach(child)
+        return children
+
+    def _rate(self, nodes: Sequence[ThoughtNode]) -> Procedure:
+        groups: Sequence[Sequence[ThoughtNode]]
+        if self._context.rates_together:
+            groups = [nodes] if self._context.votes else by_parent(nodes)
+        else:
+            groups = [[node] for node in nodes]
+        judged = yield [Appraise(group) for group in groups]
+        return partial(self._score, groups, judged)
+
+    def _score(self, groups: Sequence[Sequence[ThoughtNode]], judged: list[list[Judgement] | None]) -> None:
+        for group, judgements in zip(groups, judged, strict=True):
+            for node, judgement in zip(group, judgements or (), strict=False):
+                if judgement is None:
+                    continue
+                rating, node.scored_by = judgement
+                node.score, node.evaluation, node.dead_end = rating.score, rating.reason, rating.dead_end
+                node.marks = rating.marks or None
+                if node.status == "open" and node.scored_by == "code" and rating.dead_end:
+                    self._tree.mark(node, "pruned", "The evaluator called it a dead end.")
+                elif node.status == "open" and node.scored_by == "person" and rating.score < self._context.threshold:
+                    self._tree.mark(node, "pruned", "The reviewer scored it under value_threshold.")
+                else:
+                    self._tree.mark(node, node.status, node.reason)
+
+    def _finish(self, node: ThoughtNode) -> Procedure:
+        if node.status != "open":
+            return partial(self._accept, node) if node.status == "solved" else None
+        if not self._context.checks:
+            return partial(self._accept, node) if self._context.passes(node) else None
+        if node.whole:  # It was checked when it was written.
+            return partial(self._accept, node)
+        if self._settings.check_answer is None:
+            return None  # Only the verifier can finish a path.
+        if node.answer is None and self._context.finish_calls:
+            failed = self._tree.failed
+            (node.answer,) = yield [WriteUp(node, Tried.of(failed) if failed else None)]
+        elif node.answer is None:
+            node.answer = node.content
+        if node.answer is None:
+            return None
+        (verdict,) = yield [Check(node.answer)]
+        return None if verdict is None else partial(self._obey, node, verdict)
+
+    def _obey(self, node: ThoughtNode, verdict: Verdict) -> None:
+        node.checked = True
+        if verdict:
+            self._accept(node)
+        elif node.status == "open":
+            if verdict.score is not None:
+                node.score, node.scored_by = verdict.score, "code"
+            self._tree.mark(node, "rejected", verdict.reason)
+
+    def _accept(self, node: ThoughtNode) -> None:
+        self.accepted.add(node)
+        if node.status == "open":
+            self._tree.mark(node, "solved")
+
+    def _compute(self, action: Compute) -> Procedure:
+        (action.value,) = yield [action]
+        return None
+
+    def _draft(self, action: Guess | Adopt) -> Procedure:
+        (thought,) = [Thought(action.draft, True)] if isinstance(action, Adopt) else (yield [action])
+        if thought is None:
+            return None
+        (node,) = yield [ExamineAnswer(self._tree.root, Steps(), thought)]
+        return node and partial(self._add_draft, node, isinstance(action, Guess))
+
+    def _add_draft(self, node: ThoughtNode, is_guess: bool) -> list[ThoughtNode]:
+        if is_guess:
+            self._tree.guess = node
+        self._tree.attach(node)
+        return [node]
+
+    def _plan(self, action: Plan) -> Procedure:
+        (stages,) = yield [action]
+        return partial(self._set_stages, stages) if stages else None
+
+    def _set_stages(self, stages: list[str]) -> None:
+        self._tree.set_stages(stages)
+        self._emit(StagesPlanned(tuple(stages)))
+
+
+def _tool_calls(nodes: Sequence[ThoughtNode], before: Sequence[ToolCall] = ()) -> list[ToolCall]:
+    """Those that were made for these nodes, each once."""
+    calls = (*before, *(call for node in nodes for call in node.tool_calls))
+    return list({repr(call): call for call in calls if not call.failed}.values())
+
+
+def _folded(step: str) -> str:
+    return " ".join(step.lower().split())

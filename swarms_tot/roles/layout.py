@@ -1,0 +1,139 @@
+"""How paths, tool results and earlier tries are laid out in a prompt.
+
+Only the steps of a path are numbered, and the rest is listed with dashes, so a path can be told from its notes.
+"""
+
+import difflib
+import json
+import re
+from collections.abc import Sequence
+
+from swarms_tot.roles.questions import Tried
+from swarms_tot.text import cut_in_the_middle, one_line
+from swarms_tot.tree import ToolCall
+
+TO_REVISE = "Version to revise"
+UNDER_REVIEW = "Answer to judge"
+
+MAX_DRAFT_CHARS = 100_000
+"""The version that is being revised has a high limit of its own, since what is left out cannot be kept."""
+MAX_ATTEMPT_CHARS = 12_000
+MAX_FEEDBACK_CHARS = 8_000
+MAX_SHOWN_WHOLE = 4
+"""Of the latest tries. Older ones are summed up in a line each."""
+MAX_LINES = 60
+MAX_OTHER_ATTEMPTS = 5
+MAX_CHANGE_CHARS = 1_500
+
+
+def section(title: str, body: str | None) -> str:
+    return f"{title}:\n{body}" if body else ""
+
+
+def join(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def numbered(steps: Sequence[str]) -> str:
+    """Later lines of a step are indented, so that they do not pass for steps."""
+    return "\n".join(f"{i}. " + step.replace("\n", "\n   ") for i, step in enumerate(steps, 1)) or "(none yet)"
+
+
+def dashed(lines: Sequence[str]) -> str:
+    return "\n".join("- " + line.replace("\n", "\n  | ") for line in lines)
+
+
+def verbatim(text: str) -> str:
+    """Character for character, in a fence that the text cannot close."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{text}\n{fence}"
+
+
+def tool_results(calls: Sequence[ToolCall], title: str = "Tool results") -> str:
+    lines = [
+        f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)}) "
+        f"{'failed' if call.failed else 'returned'}: {call.observation}"
+        for call in calls
+    ]
+    return section(title, dashed(lines))
+
+
+def tried(steps: Sequence[Tried], latest: int) -> str:
+    """A line for each. Of the `latest`, those that were rejected are shown whole if a line cannot hold them."""
+    steps = steps[-MAX_LINES:]
+    rejected = [step for step in steps if step.status == "rejected"][-min(latest, MAX_SHOWN_WHOLE) :]
+    entries = []
+    for step in steps:
+        text, fate = step.answer or step.content, _fate(step)
+        line = f"- {one_line(step.content, 400)} ({one_line(fate, 200)})"
+        if step in rejected and line != f"- {text} ({fate})":
+            before = "" if text == step.content else f"{one_line(step.content, 400)}, which led to "
+            line = f"- {before}this, which failed:\n{_with_feedback(step)}"
+        entries.append(line)
+    return "\n".join(entries)
+
+
+def faults(steps: Sequence[Tried], latest: int) -> str:
+    """Why they failed, without what they were."""
+    reasons = list(dict.fromkeys(feedback(step) if step.status != "rejected" else step.reason or "" for step in steps))
+    whole = reasons[-min(latest, MAX_SHOWN_WHOLE) :]
+    shown = (
+        cut_in_the_middle(reason, MAX_FEEDBACK_CHARS) if reason in whole else one_line(reason, 200)
+        for reason in reasons[-MAX_LINES:]
+    )
+    return "\n".join(f"- {reason}" for reason in shown)
+
+
+def failed_answer(failed: Tried) -> str:
+    return section("An earlier answer, which was turned down", _with_feedback(failed))
+
+
+def feedback(version: Tried) -> str:
+    """All that was said of a whole answer."""
+    refusal = version.reason if version.status != "merged" else None
+    said = join(refusal or "", version.evaluation or "")
+    return join(_standing(version), cut_in_the_middle(said, MAX_FEEDBACK_CHARS)) or "Nothing was said."
+
+
+def outcomes(versions: Sequence[Tried]) -> str:
+    """A line for each of the latest, which does not show the answer."""
+    return dashed(list(dict.fromkeys(_in_a_line(feedback(version)) for version in versions[-MAX_OTHER_ATTEMPTS:])))
+
+
+def revisions(draft: Tried, versions: Sequence[Tried]) -> str:
+    """What each of the latest changed, and how it fared. The last one's feedback is whole."""
+    entries = []
+    for version in versions[-MAX_OTHER_ATTEMPTS:]:
+        before, after = (cut_in_the_middle(v.content, MAX_DRAFT_CHARS).splitlines() for v in (draft, version))
+        lines = [line for line in list(difflib.unified_diff(before, after, n=0))[2:] if not line.startswith("@@")]
+        last = version is versions[-1]
+        change = cut_in_the_middle("\n".join(lines), MAX_ATTEMPT_CHARS if last else MAX_CHANGE_CHARS)
+        fared = feedback(version) if last else _in_a_line(feedback(version))
+        entries.append(f"- This change:\n{verbatim(change)}\n{fared}" if lines else "- The same answer again.")
+    return "\n".join(entries)
+
+
+def _with_feedback(step: Tried) -> str:
+    text = cut_in_the_middle(step.answer or step.content, MAX_ATTEMPT_CHARS)
+    return f"{verbatim(text)}\nFeedback:\n{feedback(step)}"
+
+
+def _in_a_line(text: str) -> str:
+    """Programs tend to give their verdict last."""
+    return one_line(cut_in_the_middle(" ".join(text.split()), 300), 400)
+
+
+def _standing(version: Tried) -> str:
+    if version.objective is not None:
+        return f"Its value is {version.objective:.12g}."
+    return "" if version.score is None else f"It scored {version.score:.2f} out of 1."
+
+
+def _fate(step: Tried) -> str:
+    if step.reason:
+        return step.reason
+    if step.status == "solved":
+        return "a solution that is already known"
+    if step.score is not None:
+        return f"rated {step.score:.1f}" + (f": {step.evaluation}" if step.evaluation else "")
+    return "no solution found after it" if step.asked else "already offered"

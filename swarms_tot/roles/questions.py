@@ -1,0 +1,124 @@
+"""What a model is asked, as data. Stored replies are keyed on these, so `prompts.py` is free to change.
+
+A field that is at its default is no part of a key. So one may be added with a default, but none may be renamed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import MISSING, dataclass, fields, is_dataclass
+from typing import Any, Literal
+
+from swarms_tot.tree import Example, Status, ThoughtNode, ToolCall
+
+
+@dataclass(frozen=True, slots=True)
+class Trail:
+    """A path, as a model is shown it."""
+
+    steps: Sequence[str] = ()
+    is_final: bool = False
+    tool_calls: Sequence[ToolCall] = ()
+
+    @classmethod
+    def to(cls, node: ThoughtNode) -> "Trail":
+        return cls(tuple(node.steps), node.is_final, tuple(c for step in node.lineage() for c in step.tool_calls))
+
+
+@dataclass(frozen=True, slots=True)
+class Tried:
+    """A step or an answer that was written earlier, and what had come of it when the question was put."""
+
+    content: str
+    status: Status
+    reason: str | None = None
+    score: float | None = None
+    evaluation: str | None = None
+    asked: bool = False
+    answer: str | None = None
+    objective: float | None = None
+
+    @classmethod
+    def of(cls, node: ThoughtNode) -> "Tried":
+        # The reason of a node that is still alive tells of its asks, and not of the step.
+        reason = node.reason if node.pruned or node.status == "merged" else None
+        asked = bool(node.asks) and not node.whole
+        return cls(node.content, node.status, reason, node.score, node.evaluation, asked, node.answer, node.objective)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    task: str
+    examples: Sequence[Example] = ()
+    known: Sequence[ToolCall] = ()
+    """Tool calls from earlier asks, which need not be made again."""
+    made: Sequence[ToolCall] = ()
+    """Those of this ask so far."""
+    may_use_tools: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposing(Question):
+    trail: Trail
+    count: int
+    max_depth: int
+    description: str | None = None
+    stages: Sequence[str] = ()
+    tried: Sequence[Tried] = ()
+    failed: Tried | None = None
+    """The search's latest answer that was turned down, unless it is among `tried`."""
+    samples: int = 0
+    """Under "sample", how many calls are made side by side. They are not shown what was rejected, only why."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judging(Question):
+    way: Literal["value", "batch", "vote", "review"]
+    """A review is of a whole answer, which is the trail's one step."""
+    trails: Sequence[Trail]
+    criteria: str | None = None
+    rubric: Sequence[str] = ()
+    stages: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answering(Question):
+    trails: Sequence[Trail] = ()
+    solved: bool = False
+    failed: Tried | None = None
+    hides_failed: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Restating(Question):
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Planning(Question):
+    description: str | None
+    most: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempting(Question):
+    draft: Tried | None = None
+    """The version to revise, or None for a fresh start."""
+    tried: Sequence[Tried] = ()
+    """The other attempts that began from the same place."""
+    criteria: str | None = None
+    rubric: Sequence[str] = ()
+    goal: Literal["maximize", "minimize"] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling(Question):
+    """One of several independent answers."""
+
+
+def data_of(value: Any) -> Any:
+    """A question, or a part of one, as JSON values."""
+    if isinstance(value, list | tuple):
+        return [data_of(item) for item in value]
+    if not is_dataclass(value):
+        return value
+    parts = ((field, data_of(getattr(value, field.name))) for field in fields(value))
+    return {field.name: part for field, part in parts if field.default is MISSING or part != data_of(field.default)}

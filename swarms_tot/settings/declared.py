@@ -1,0 +1,210 @@
+"""The settings, in the order of `TreeOfThoughts`'s arguments."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from swarms_tot.settings.kinds import About, Count, Finite, Flag, Function, Limits, Positive, Share, Words, code
+from swarms_tot.strategies import STRATEGIES
+from swarms_tot.tree import Budget, Example
+from swarms_tot.tree.growth import MAX_DEPTH
+
+DEFAULT_MODEL = "gpt-5.4"
+SYSTEM_PROMPT = (
+    "You do one part of a larger search for the best answer to a task. Be accurate, write as much or as little as "
+    "your part needs, and reply by calling a function that you are given."
+)
+
+_NUMBER, _TEXT, _NAME, _SWITCH = Flag(int, "N"), Flag(str, "TEXT"), Flag(str, "NAME"), Flag(bool)
+_ALGORITHMS = ", ".join(f"`{name}`" for name in STRATEGIES)
+
+
+def _model(meaning: str, flag: Flag = _NAME) -> About:
+    # A checkpoint compares the model that each role ends up with, however it was given.
+    return About(meaning, flag, "providers.md", compared=False, written_as="model")
+
+
+class Declared:
+    """`engine.Settings` is this, checked."""
+
+    name: Annotated[str, About("How orchestrators know the agent.", compared=False)] = "Tree-of-Thoughts-Agent"
+    description: Annotated[Any, About("What orchestrators are told of it.", compared=False)] = (
+        "Explores several lines of reasoning, drops the weak ones, and answers from the best."
+    )
+    model_name: Annotated[
+        Words, About("Any litellm name, or `local/...` for the embedded model.", page="providers.md", compared=False)
+    ] = DEFAULT_MODEL
+    system_prompt: Annotated[
+        str | None, About("A persona for every call. Each role's instructions are sent apart from it.", _TEXT)
+    ] = SYSTEM_PROMPT
+    search_algorithm: Annotated[
+        Any,
+        About(f"{_ALGORITHMS}, or a strategy.", Flag(str, "NAME", "-a"), "algorithms.md", written_as="strategy"),
+    ] = "bfs"
+    generation_strategy: Annotated[
+        Literal["propose", "sample"],
+        About("`propose` asks for all of a node's steps in one call; `sample` makes one call for each.", _NAME),
+    ] = "propose"
+    evaluation_strategy: Annotated[
+        Literal["value", "vote", "batch", "none"],
+        About(
+            "How steps are rated: `value`, `batch`, `vote` or `none`.", Flag(str, "NAME", "-e"), "algorithms.md#ratings"
+        ),
+    ] = "value"
+    num_thoughts: Annotated[
+        int, Limits(ge=1, le=10_000), About("New steps taken each time a node is asked.", Flag(int, "N", "-n"))
+    ] = 3
+    breadth: Annotated[
+        Count, About("The most things done at once or, in `bfs`, the nodes kept on each level.", Flag(int, "N", "-b"))
+    ] = 2
+    max_depth: Annotated[int, Limits(ge=1, le=MAX_DEPTH), About("The most steps on a path.", Flag(int, "N", "-d"))] = 3
+    n_evaluate_samples: Annotated[
+        Annotated[int, Limits(ge=1, le=1000)] | Literal["auto"],
+        About(
+            "Ratings averaged, or ballots cast. `auto` rates again only where a decision hangs on it.",
+            Flag(str, "N|auto"),
+            "algorithms.md#ratings",
+        ),
+    ] = 1
+    value_threshold: Annotated[
+        Share,
+        About(
+            "The score that makes a solution where no code checks it. `bfs` and `dfs` prune below it.",
+            Flag(float, "0..1"),
+        ),
+    ] = 0.5
+    max_expansions: Annotated[
+        Count | None, About("The most times that steps or answers are asked for.", _NUMBER, compared=False)
+    ] = None
+    thought_description: Annotated[str | None, About("What one step is, for the generator.", _TEXT)] = None
+    evaluation_criteria: Annotated[str | None, About("How to judge a path or an answer.", _TEXT)] = None
+    temperature: Annotated[
+        Annotated[float, Limits(ge=0, allow_inf_nan=False)] | None,
+        About("For every call. By default it is left to the provider.", Flag(float, "NUMBER")),
+    ] = None
+    max_workers: Annotated[Count, About("The most calls at once in one search.", _NUMBER, compared=False)] = 8
+    output_type: Annotated[Any, About("The form of what `run` returns, as in swarms.", compared=False)] = "final"
+    verbose: Annotated[
+        bool,
+        About(
+            "Log each event. A command also shows your code's traceback.", Flag(bool, None, "-v"), "events.md", False
+        ),
+    ] = False
+    agent_kwargs: Annotated[
+        dict[str, Any] | None, About("The endpoint, key and request options.", page="providers.md", compared=False)
+    ] = None
+
+    verifier: Annotated[Function | None, code("`(task, steps) -> Verdict`: checks each new step.", "checking.md")] = (
+        None
+    )
+    check_answer: Annotated[
+        Function | None, code("`(task, answer) -> bool or Verdict`: checks a finished answer.", "checking.md")
+    ] = None
+    generator: Annotated[
+        Function | Annotated[tuple[Function, ...], Limits(min_length=1)] | None,
+        code(
+            "Code or a `swarms.Agent` that writes in place of the model, or several.",
+            "checking.md#code-in-place-of-the-model",
+            many=True,
+        ),
+    ] = None
+    evaluator: Annotated[
+        Function | None,
+        code("Code or a `swarms.Agent` that rates in place of the model.", "checking.md#code-in-place-of-the-model"),
+    ] = None
+    heuristic: Annotated[
+        Function | None, code("`(task, steps) -> float`: the cost still to come.", "algorithms.md#astar")
+    ] = None
+    step_cost: Annotated[
+        Function | None, code("`(task, steps) -> float`: the cost of the newest step.", "algorithms.md#astar")
+    ] = None
+    review: Annotated[
+        Function | None,
+        code(
+            "`(task, steps, score) -> float or None`: a person's say on a doubtful node.",
+            "open-ended.md#a-person-in-the-loop",
+            flag=False,
+        ),
+    ] = None
+    tools: Annotated[
+        tuple[Function, ...] | None,
+        code("Functions that the model may call while it writes.", "open-ended.md#tools", many=True),
+    ] = None
+    budget: Annotated[
+        Budget | None,
+        About("`Budget(calls=, tokens=, usd=, seconds=)`, for each search.", page="budgets.md", compared=False),
+    ] = None
+    model: Annotated[
+        Any,
+        _model(
+            "A name such as `gpt-5.4-mini`, a `ModelSpec` or a `Model`, in place of `model_name`.",
+            Flag(str, "NAME", "-m"),
+        ),
+    ] = None
+    generator_model: Annotated[Any, _model("Another model to write, or several.", Flag(list[str], "NAME"))] = None
+    evaluator_model: Annotated[Any, _model("Another model to rate.")] = None
+    answer_model: Annotated[Any, _model("Another model to write the answer from the steps.")] = None
+    stages: Annotated[
+        Annotated[list[Words], Limits(min_length=1, max_length=MAX_DEPTH)] | Literal["auto"] | None,
+        About(
+            "What each step is, in order; or `auto`, to have that planned.",
+            Flag(list[str], "TEXT"),
+            "open-ended.md#stages",
+        ),
+    ] = None
+    rubric: Annotated[
+        Annotated[dict[Words, Positive], Limits(min_length=1, max_length=100)] | None,
+        About("The criteria to mark, each with its weight.", Flag(list[str], "NAME=WEIGHT"), "open-ended.md#rubrics"),
+    ] = None
+    examples: Annotated[
+        tuple[Example, ...] | None,
+        About("`Example` values, shown as earlier turns.", page="open-ended.md#examples", written_as="example"),
+    ] = None
+    num_solutions: Annotated[Count, About("How many solutions to collect.", _NUMBER, "open-ended.md#the-answer")] = 1
+    good_enough: Annotated[
+        Finite | None,
+        About(
+            "Go on until a solution has this score, or this value of the objective.",
+            Flag(float, "NUMBER"),
+            "open-ended.md#the-answer",
+        ),
+    ] = None
+    prune_repeats: Annotated[bool, About("Leave out a proposed step if the path holds it already.", _SWITCH)] = False
+    escalate: Annotated[
+        bool, About("Search only if one direct answer fails.", _SWITCH, "choosing.md#search-only-when-it-pays")
+    ] = False
+    answer_schema: Annotated[type | None, code("A Pydantic model for the answer.", "open-ended.md#the-answer")] = None
+    cache: Annotated[
+        Path | None,
+        About(
+            "A SQLite file of replies, reused by later searches.",
+            Flag(Path, "FILE"),
+            "checkpoints.md#the-cache",
+            False,
+            "path",
+        ),
+    ] = None
+    on_event: Annotated[Function | None, code("Is given each event.", "events.md", flag=False, compared=False)] = None
+    tracer_provider: Annotated[
+        Any, code("An OpenTelemetry provider to send spans to.", "events.md", flag=False, compared=False)
+    ] = None
+    trace_content: Annotated[bool, About("Put prompts and replies on the spans.", page="events.md", compared=False)] = (
+        False
+    )
+    lockstep: Annotated[
+        bool,
+        About(
+            "Wait for each round as a whole. Turned off, each reply is acted on as it lands.",
+            _SWITCH,
+            "algorithms.md#not-waiting-for-slow-calls",
+        ),
+    ] = True
+    maximize: Annotated[
+        Function | None, code("`(task, answer) -> number or (number, feedback)`: what to make large.", "refining.md")
+    ] = None
+    minimize: Annotated[Function | None, code("The same, for what to make small.", "refining.md")] = None
+    max_tool_rounds: Annotated[
+        int, Limits(ge=1, le=1000), About("Rounds of tool calls in one ask.", _NUMBER, "open-ended.md#tools")
+    ] = 4
+
+
+ABOUT: dict[str, About] = {name: hint.__metadata__[-1] for name, hint in Declared.__annotations__.items()}

@@ -1,0 +1,103 @@
+"""What a strategy may know of the settings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from swarms_tot.tree import ThoughtNode
+from swarms_tot.tree.growth import Tree
+
+
+@dataclass(frozen=True)
+class Writer:
+    """A model or a function that writes steps or answers."""
+
+    name: str
+    """As in `node.generated_by`."""
+    price: float | None = None
+    """Dollars for a million tokens read and a million written. Given only where there are several writers."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """The settings of a search, as they bear on its choices."""
+
+    lockstep: bool = True
+    """Whether a round is waited for as a whole."""
+    breadth: int = 1
+    """How many things to do at once."""
+    thoughts: int = 3
+    """How many steps an ask is for."""
+    max_depth: int = 3
+    """The most steps that a path can have. Once stages are planned, `tree.max_depth` may be less."""
+    max_expansions: int | None = None
+    """The most asks."""
+    calls: int | None = None
+    """The budget's limit on calls. Known only to `search`."""
+    threshold: float = 0.5
+    """The lowest score that passes."""
+    good_enough: float | None = None
+    """The score, or the value of the objective, that ends the search."""
+    solutions: int = 1
+    """How many solutions are wanted."""
+    checks: bool = False
+    """Whether code, and not a rating, says what is a solution."""
+    objective: Literal["maximize", "minimize"] | None = None
+    """Which way `node.objective` should go, if there is one."""
+    informed: bool = False
+    """Whether nodes have a `heuristic`."""
+    temperature: float | None = None
+    """That of the writers, if they are models and it is set."""
+    parse: Callable[[str], Any] | None = None
+    """Gives the `answer_schema` object that an answer holds, or None."""
+    writers: tuple[Writer, ...] = (Writer("generator"),)
+    """Those that can be asked."""
+    rates: bool = True
+    """Whether anything gives scores."""
+    rates_together: bool = False
+    """Whether siblings are scored in one go, as by a vote or a batch."""
+    votes: bool = False
+    """Whether all the nodes of one `Rate` are set against each other, siblings or not."""
+    calibrated: bool = False
+    """Whether a score is the chance of success, as a trained critic's is."""
+    ask_calls: int = 1
+    """Model calls to ask a node for steps. 0 when code does it."""
+    rate_calls: int = 1
+    """Model calls to rate a node. 0 when code does it."""
+    finish_calls: int = 0
+    """Model calls to check a final path."""
+
+    @property
+    def rates_solutions(self) -> bool:
+        """Whether a solution needs a score even though code passed it."""
+        return self.good_enough is not None and self.objective is None
+
+    @property
+    def rates_lazily(self) -> bool:
+        """Where a rating is free, or one call serves all siblings, nothing is gained by putting it off."""
+        return bool(self.rate_calls) and not self.rates_together
+
+    def has_run_out(self, node: ThoughtNode, tree: Tree) -> bool:
+        """Whether code has given all its steps for the node. It seldom has others, so it is asked again last."""
+        return bool(node.asks) and not self.ask_calls and not tree.has_more(node)
+
+    def worth_rating(self, node: ThoughtNode, tree: Tree) -> bool:
+        """False when finding out for certain costs no more than the rating would."""
+        if not self.rates or node.status != "open" or node.parent is None:
+            return False
+        if not self.checks or not self.rate_calls:
+            return True
+        levels = 0 if node.is_final else tree.max_depth - node.depth
+        # A step from code is cheap in calls, but a whole subtree of them is not.
+        return levels > 1 or self.rate_calls < levels * self.ask_calls + self.finish_calls
+
+    def is_good_enough(self, node: ThoughtNode) -> bool:
+        """Whether its score, or its objective, meets `good_enough`. With none set, any does."""
+        value, bar = node.objective if self.objective else node.score, self.good_enough
+        if bar is None or value is None:
+            return bar is None
+        return value <= bar if self.objective == "minimize" else value >= bar
+
+    def passes(self, node: ThoughtNode) -> bool:
+        """Whether its rating makes a final node a solution, where there is no code to check it."""
+        return node.score is not None and node.score >= self.threshold and not node.dead_end
