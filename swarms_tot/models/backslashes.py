@@ -33,6 +33,7 @@ _STATEMENT = re.compile(
     r"\w++(?: \d++)? *+(?:[-+*/|&:<]?=|[:\[]|\+\+|, *+\w++ *+[,=]|\.\w)|n(?:[ei][.)]|(?!u|eg)\w++\()"
 )
 _OPERATION = re.compile(r"(?:neq?|neg|nmid|to|tan)(?: ?(?:[-\d]|\\(?![nt]))| [\w(])|tan[(^]|(?:nu|tau)[_^]")
+_RARE_COMMAND = re.compile(r"(?<=[ $({^_=+-])\\[nt][a-z]")
 _INLINE_MATH = re.compile(r"(?<![$\w])\$(?![\s$({])[^$\n]{1,400}+(?<!\s)\$(?![\w({$])|\\\(.{1,400}?\\\)")
 _DISPLAY_MATH = re.compile(r"\$\$[^$]++\$\$|\$ [^$]{1,400}+(?<= )\$(?!\w)")
 _LABEL = "".join(rf"(?<!(?i:{word}) )" for word in ("option", "part", "plan", "case", "choice", "step", "answer"))
@@ -88,7 +89,7 @@ class _String:
         self.inline = {
             at
             for math in _INLINE_MATH.finditer(body)
-            if not any(at in plain for at in range(*math.span()))
+            if not any(at in plain and not _RARE_COMMAND.match(body, at) for at in range(*math.span()))
             for at in range(*math.span())
         }
 
@@ -117,9 +118,13 @@ class _String:
             return 1 + singles - against
         if at in self.relative_paths and (singles or (code != "n" and not against)):
             return int(singles)
+        if at in self.inline and code in "nt":
+            return 1
         if command := _MAYBE_WRITTEN.match(body, at + 1):
-            return 1 if at in self.inline else self._lean_as_command(command) - against
-        return 1 if singles and code in "bfr" and body[at + 2 : at + 3].isalpha() else -1
+            return self._lean_as_command(command) - against
+        if code in "bfr" and body[at + 2 : at + 3].isalpha() and singles:
+            return 1
+        return 0 if re.fullmatch("r[a-z][a-z]", body[at + 1 : at + 4]) and not self.doubles else -1
 
     def _lean_as_command(self, command: re.Match[str]) -> int:
         body, at = self.body, command.start() - 1

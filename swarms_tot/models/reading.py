@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Collection
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from swarms_tot.errors import InvalidReplyError
-from swarms_tot.models import thinking
 from swarms_tot.models.base import FunctionCall, Reply
 from swarms_tot.models.loose_json import Broken, loads
-from swarms_tot.models.scanning import Found, scan
+from swarms_tot.models.offered import CallAttempt, Offered
 from swarms_tot.models.schemas import Schema, fit, function_for, plain
 from swarms_tot.text import one_line
 
@@ -22,21 +21,9 @@ __all__ = ["MAX_REPLY_CHARACTERS", "find_calls", "function_for", "read_arguments
 M = TypeVar("M", bound=BaseModel)
 
 MAX_REPLY_CHARACTERS = 1_000_000
-_MAX_WRAPPERS = 8
-_NAME_KEYS = ("name", "function", "tool", "tool_name", "function_name", "action", "recipient_name")
-_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "params", "tool_input", "action_input")
-_WRAPPER_KEYS = (*_ARGUMENT_KEYS, "function", "function_call", "tool_calls", "tool_uses", "properties")
 _UNMISTAKABLE = {code: f"\\u{ord(char):04x}" for code, char in zip("\\bfnrt", "\\\b\f\n\r\t", strict=True)}
 # These messages of Pydantic's quote the input.
 _QUOTING = {"union_tag_invalid": "The tag should be one of those in the schema", "uuid_parsing": "Not a UUID"}
-
-
-class _Call(NamedTuple):
-    name: str
-    """One of the functions on offer, or "" if the model named none of them."""
-    arguments: Any
-    sure: bool
-    """Whether it is meant as a call, and is not just some brackets in a sentence."""
 
 
 def read_call(reply: Reply, name: str, schema: type[M], others: Collection[str] = ()) -> M:
@@ -55,7 +42,7 @@ def read_arguments(reply: Reply, name: str, schema: type[M], others: Collection[
     if _size(reply) > MAX_REPLY_CHARACTERS:
         raise InvalidReplyError(f"The reply is over {MAX_REPLY_CHARACTERS:,} characters long. Be briefer.")
     shape = function_for(schema).parameters
-    offered = _Offered([name, *others], shape)
+    offered = Offered([name, *others], shape)
     problem = None
     for calls, native in ((offered.native(reply), True), (offered.written(reply.text), False)):
         calls = [call for call in calls if call.name in (name, "")]
@@ -86,7 +73,7 @@ def find_calls(reply: Reply, names: Collection[str]) -> list[FunctionCall]:
     """The reply's calls to these functions, whether made or written out. The arguments are unchecked."""
     if reply.truncated or _size(reply) > MAX_REPLY_CHARACTERS:
         return []
-    offered = _Offered(names, {})
+    offered = Offered(names, {})
     calls = offered.native(reply) if reply.calls else offered.written(reply.text)
     found = (FunctionCall(call.name, _written(call.arguments)) for call in calls if call.name)
     return list(dict.fromkeys(found))
@@ -94,13 +81,6 @@ def find_calls(reply: Reply, names: Collection[str]) -> list[FunctionCall]:
 
 def _size(reply: Reply) -> int:
     return len(reply.text) + sum(len(call.name) + len(call.arguments) + 1 for call in reply.calls)
-
-
-def _is_remark(found: Found) -> bool:
-    """Such as [1] or {x: x > 0}, in a sentence beside the arguments."""
-    if isinstance(found.value, Broken):
-        return bool(re.fullmatch(r"\{[^\"'\[{]*\}", found.value.text))
-    return isinstance(found.value, list) and not found.alone
 
 
 def _written(arguments: Any) -> str:
@@ -116,89 +96,13 @@ def _written(arguments: Any) -> str:
     return re.sub(r"\\[\\bfnrt]", lambda escape: _UNMISTAKABLE[escape[0][1]], text)
 
 
-class _Offered:
-    """Finds calls to the functions on offer, under whatever wraps them."""
-
-    def __init__(self, names: Collection[str], shape: Schema) -> None:
-        self.exact = names
-        self.names = {plain(name): name for name in names}
-        self.fields = {plain(field) for field in shape.get("properties", ())}
-        self.any_keys = not self.fields and bool(shape)
-
-    def name(self, written: Any) -> str:
-        if not isinstance(written, str) or len(written) > 200:
-            return ""
-        if written in self.exact:
-            return written
-        return self.names.get(plain(re.split("[./:]", re.sub(r"<\|.*|:\d+$", "", written))[-1]), "")
-
-    def native(self, reply: Reply) -> list[_Call]:
-        pieces: list[tuple[str, list[str]]] = []
-        for call in reply.calls:
-            if pieces and not call.name:  # A gateway has passed on a stream's chunks as calls.
-                pieces[-1][1].append(call.arguments)
-            else:
-                pieces.append((call.name, [call.arguments]))
-        calls: list[_Call] = []
-        for name, chunks in pieces:
-            text = "".join(chunks).strip() or "{}"
-            values = scan(text) or [Found(Broken(text))]
-            for found in [found for found in values if not _is_remark(found)] or values:
-                calls += self.unwrap(found.value, self.name(name), True)
-        return calls
-
-    def written(self, text: str) -> list[_Call]:
-        return [call for found in scan(text) for call in self.unwrap(found.value, self.name(found.label), found.alone)]
-
-    def unwrap(self, value: Any, name: str, sure: bool, depth: int = 0) -> Iterator[_Call]:
-        if depth < _MAX_WRAPPERS and (inner := self.inside(value, name)):
-            for label, part in inner:
-                yield from self.unwrap(part, label or name, sure or bool(label), depth + 1)
-        else:
-            yield _Call(name, value, sure or bool(name))
-
-    def inside(self, value: Any, name: str) -> list[tuple[str, Any]]:
-        """What a wrapper holds, each part with the name that it gives it. Nothing if this is no wrapper."""
-        if isinstance(value, str):  # Encoded twice.
-            return [("", found.value) for found in scan(value)] if value.lstrip()[:1] in '{["`' else []
-        if isinstance(value, list):
-            wrapped = any(isinstance(item, dict) and (self.is_payload(item) or self.is_call(item)) for item in value)
-            return [("", item) for item in value] if wrapped and not self.any_keys else []
-        if not isinstance(value, dict):
-            return []
-        label_key = next((key for key in _NAME_KEYS if self.name(value.get(key))), "")
-        label = self.name(value.get(label_key)) if label_key else ""
-        if label and name in ("", label):
-            if key := next((key for key in _ARGUMENT_KEYS if key in value), None):
-                return [(label, value[key])]
-            if label_key not in self.fields and not name:
-                return [(label, {key: part for key, part in value.items() if key != label_key})]
-        # A tool's own arguments may have any names, those of wrappers too.
-        if self.is_payload(value) or (name and not self.fields):
-            return []
-        keys = list(value) if len(value) == 1 else [key for key in _WRAPPER_KEYS if key in value]
-        for key in keys:
-            part = value[key]
-            wraps = isinstance(part, dict) and not re.fullmatch(thinking.NAMES, key, re.I)
-            if wraps or key in _WRAPPER_KEYS or self.name(key):
-                return [(self.name(key), part)]
-        return []
-
-    def is_payload(self, value: dict[str, Any]) -> bool:
-        return self.any_keys or any(plain(key) in self.fields for key in value)
-
-    def is_call(self, value: dict[str, Any]) -> bool:
-        names = [*value] if len(value) == 1 else []
-        return isinstance(value.get("function"), dict) or any(map(self.name, [*names, *map(value.get, _NAME_KEYS)]))
-
-
 def _list_field(shape: Schema) -> str | None:
     """The schema's field, if it has only one and that is a list."""
     fields: dict[str, Schema] = shape.get("properties", {})
     return next((name for name in fields if len(fields) == 1 and fields[name].get("type") == "array"), None)
 
 
-def _payload(call: _Call, shape: Schema) -> Any:
+def _payload(call: CallAttempt, shape: Schema) -> Any:
     """The arguments, if they are an attempt at this schema at all."""
     value, fields = call.arguments, shape.get("properties", {})
     if isinstance(value, Broken):

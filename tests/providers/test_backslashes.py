@@ -63,7 +63,7 @@ CLEAR = [
         r"A^\top",
         r"a \not= b",
     ),
-    *(r"\tanA=1", r"\begin{cases}1\\\frac{1}{2}\end{cases}"),
+    *(r"$a \nprec b$", r"$\tr A$", r"\tanA=1", r"\begin{cases}1\\\frac{1}{2}\end{cases}"),
     *(r"C:\new\table.txt", r"C:\temp", r"Open D:\reports\notes.txt now", r"C:\Users\nina\test", r"%APPDATA%\npm"),
     *(r"C:\Program Files\nodejs\node.exe", r".\tests\run.bat", r"src\main\resources\new.txt"),
     *(r"\bcat\b", r"\b(a|b)\b", r"\d+\t\w+", r"^\s*\n", r"[^\n]+", r"\b\d{3}\b", r"\w+\\\d"),
@@ -83,7 +83,14 @@ def test_a_model_may_double_only_some():
 
 @pytest.mark.parametrize(
     "text",
-    [r"E = h\nu", "So:\nx\\neq 0", r"docs\test\new.txt", r"\\server\share\new", "import re\nre.split(r'\\s\\n', x)"],
+    [
+        r"E = h\nu",
+        r"data\reports",
+        "So:\nx\\neq 0",
+        r"docs\test\new.txt",
+        r"\\server\share\new",
+        "import re\nre.split(r'\\s\\n', x)",
+    ],
 )
 def test_what_can_be_read_in_two_ways_is_asked_again(text):
     assert read(carelessly(text)) is None
@@ -110,6 +117,7 @@ def test_what_can_be_read_in_two_ways_is_asked_again(text):
         "eq 1: x = 1\neq 2: y = 2",
         "name\tage\nann\t3\no\to",
         "main.py\ntest.py\nsetup.cfg",
+        "echo $a\ngrep 'x$' f",
         "one\r\ntwo\r\n",
         "$$\nu = x^2\n$$",
         "$$\\begin{aligned}\nu &= 1 \\\\\ne &= 2\n\\end{aligned}$$",
