@@ -10,6 +10,7 @@ from swarms_tot.tree import Budget, Example, Rating, Steps, Thought, ThoughtNode
 
 if TYPE_CHECKING:
     from swarms_tot.agent import TreeOfThoughts
+    from swarms_tot.workdir import Workdir
 
 __all__ = [
     "Budget",
@@ -24,6 +25,7 @@ __all__ = [
     "TreeOfThoughtsError",
     "TreeOfThoughtsResult",
     "Verdict",
+    "Workdir",
 ]
 
 
@@ -31,6 +33,8 @@ def __getattr__(name: str) -> Any:
     # Importing swarms is slow and has side effects, so it waits until the agent is asked for.
     if name == "TreeOfThoughts":
         return import_module("swarms_tot.agent").TreeOfThoughts
+    if name == "Workdir":
+        return import_module("swarms_tot.workdir").Workdir
     if name == "__version__":
         return import_module("importlib.metadata").version("swarms-tot")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

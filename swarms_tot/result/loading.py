@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from swarms_tot.errors import FormatError
 from swarms_tot.tree.node import Judge, Status, ThoughtNode
 from swarms_tot.tree.values import Mark, StopReason, ToolCall
+from swarms_tot.workdir import Changes
 
 
 class _Stored(BaseModel):
@@ -43,6 +44,10 @@ class _Node(_Stored):
     whole: bool = False
     objective: float | None = None
     generated_by: str | None = None
+    snapshot: str | None = None
+    changed_files: tuple[str, ...] = ()
+    diff: str | None = None
+    total_diff: str | None = None
 
 
 class _Result(_Stored):
@@ -70,6 +75,7 @@ class _Result(_Stored):
     seconds: float = 0.0
     best_node: int | None = None
     solutions: list[int] = []
+    changes: Any = None
 
 
 def read_result(data: Any, newest: int) -> dict[str, Any]:
@@ -90,6 +96,7 @@ def read_result(data: Any, newest: int) -> dict[str, Any]:
         where = ".".join(map(str, fault["loc"])) or "tree"
         raise FormatError(f"This is not a whole result from to_dict(): {where}: {fault['msg']}.") from None
     fields["root"] = next(iter(nodes.values()))
+    fields["changes"] = None if fields["changes"] is None else Changes.from_dict(fields["changes"])
     steps = fields.pop("steps")
     if version == 0:
         _upgrade_built_in(fields, steps)

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import json
+import os
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+from swarms_tot.errors import WorkdirError
 from swarms_tot.tree import StopReason, ThoughtNode
+
+if TYPE_CHECKING:
+    from swarms_tot.workdir import Changes
 
 FORMAT_VERSION = 1
 
@@ -57,6 +62,36 @@ class TreeOfThoughtsResult:
     """As `usage_by_role`, for each model's name."""
     votes: dict[str, int] | None = None
     """Under consensus, each distinct answer's count, most first."""
+    changes: Changes | None = None
+    """With a `workdir`, each file that `best_node` has changed, whole."""
+
+    @property
+    def diff(self) -> str:
+        """What `apply` would write, as a unified diff. Empty if nothing."""
+        return self.changes.diff if self.changes else ""
+
+    @property
+    def changed_files(self) -> list[str]:
+        """The paths that `apply` would add, change or delete, from the `workdir` down."""
+        return self.changes.changed_files if self.changes else []
+
+    def apply(self, folder: str | os.PathLike[str] | None = None, *, unsolved: bool = False) -> list[str]:
+        """Write all of the changes or none, by default to the `workdir`. Gives the paths that it wrote.
+
+        Args:
+            unsolved: Write them even though the search found no solution.
+
+        Raises:
+            WorkdirError: Naming any file that has changed since the search began.
+        """
+        if self.changes is None:
+            raise WorkdirError("This result holds no changes to files. They come from a search with a workdir.")
+        if not (self.solved or unsolved):
+            raise WorkdirError(
+                "The search found no solution, so nothing was written. To write its best attempt, "
+                "use apply(unsolved=True), or swarms-tot apply --unsolved."
+            )
+        return self.changes.apply(folder)
 
     @property
     def agreement(self) -> float | None:
@@ -97,6 +132,9 @@ class TreeOfThoughtsResult:
             "seconds": self.seconds,
             "best_node": self.best_node.id if self.best_node else None,
             "solutions": [node.id for node in self.solutions],
+            "changed_files": self.changed_files,
+            "diff": self.diff,
+            "changes": self.changes and self.changes.to_dict(),
             "tree": self.root.to_dict(),
         }
 

@@ -111,8 +111,9 @@ class Tree:
             self.on_change(node, new)
 
     def _key(self, node: ThoughtNode) -> Hashable:
-        # The same state means something else at another stage.
-        return (_state_key(node.state), node.depth) if self.stages else _state_key(node.state)
+        # The same state means something else with other files, or at another stage.
+        key = _state_key(node.state) if node.snapshot is None else (_state_key(node.state), node.snapshot)
+        return (key, node.depth) if self.stages else key
 
     def _merge(self, node: ThoughtNode) -> None:
         """Let the shallower and cheaper of two nodes with one state stand for both."""

@@ -65,6 +65,14 @@ class ThoughtNode:
     """What `maximize` or `minimize` gave for it."""
     generated_by: str | None = None
     """The name of the model or function that wrote it."""
+    snapshot: str | None = None
+    """With a `workdir`, the id of its files. Nodes with the same files have the same id."""
+    changed_files: tuple[str, ...] = ()
+    """The paths in which its files differ from its parent's."""
+    diff: str | None = None
+    """Those changes, cut in the middle if they are long."""
+    total_diff: str | None = None
+    """The same for all the changes from the root to here."""
 
     @property
     def pruned(self) -> bool:
@@ -132,6 +140,7 @@ class ThoughtNode:
         return {
             **{name: getattr(self, name) for name in _PLAIN_FIELDS},
             "pruned": self.pruned,
+            "changed_files": list(self.changed_files),
             "state": self.state if plain_state else json.loads(json.dumps(self.state)),
             "marks": {name: asdict(mark) for name, mark in (self.marks or {}).items()},
             "tool_calls": [asdict(call) for call in self.tool_calls],

@@ -81,6 +81,8 @@ class ToolCall:
     observation: str
     """What the tool returned, or its error."""
     failed: bool = False
+    in_workdir: bool = False
+    """Whether it was given the branch's folder. If so, its result is shown only within its own ask."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,7 +29,7 @@ def to_html(data: dict[str, Any]) -> str:
             f"This tree has {len(nodes):,} nodes, and a page holds up to {MAX_NODES:,}. "
             "to_mermaid() shows its best path and first levels."
         )
-    summary = {key: value for key, value in data.items() if key not in ("tree", "steps")}
+    summary = {key: value for key, value in data.items() if key not in ("tree", "steps", "changes")}
     payload = _printable({**summary, "parsed": _json_text(data["parsed"]), "nodes": list(map(_node, nodes))})
     script = "\n".join(map(_asset, _SCRIPTS)).encode("ascii", "backslashreplace").decode()
     style = "\n".join(map(_asset, _STYLES))
@@ -59,7 +59,7 @@ def to_iframe(data: dict[str, Any]) -> str:
 def _node(node: Node) -> Node:
     """What the page shows of a node. Empty fields are left out, which halves a large page."""
     shown = {
-        **{key: value for key, value in node.items() if key not in ("children", "status", "pruned")},
+        **{key: value for key, value in node.items() if key not in ("children", "status", "pruned", "total_diff")},
         "state": _json_text(node["state"]),
         "tool_calls": [{**call, "arguments": _json_text(call["arguments"])} for call in node["tool_calls"]],
         "marks": [{"name": name, **mark} for name, mark in node["marks"].items()],

@@ -20,6 +20,8 @@ class Workdir:
     _: KW_ONLY
     link: Sequence[str] = ()
     """Further paths that copies reach by a link, such as large data or `.env`. A write there reaches the original."""
+    leave_out: Sequence[str | os.PathLike[str]] = ()
+    """Files that lie in the folder and are no part of the project, such as a log that grows while a search runs."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.path, str | os.PathLike) or not os.fspath(self.path):
@@ -27,6 +29,8 @@ class Workdir:
         folder = Path(self.path).expanduser().resolve()
         object.__setattr__(self, "path", folder)
         object.__setattr__(self, "link", _inside(folder, "link", self.link))
+        left_out = [self.leave_out] if isinstance(self.leave_out, str | os.PathLike) else self.leave_out
+        object.__setattr__(self, "leave_out", tuple(folder / os.path.expanduser(path) for path in left_out))
         if self.protect is not None:
             object.__setattr__(self, "protect", _inside(folder, "protect", self.protect))
 

@@ -54,7 +54,7 @@ class Snapshots:
             with self._working():
                 git.create()
                 self._ignoring = Ignoring(git, self.folder)
-                left_out = [git.root, *(Path(path).expanduser().resolve() for path in leave_out)]
+                left_out = [git.root, *(Path(path).expanduser().resolve() for path in (*leave_out, *workdir.leave_out))]
                 survey = Survey(git, self._ignoring, self.folder, workdir.link, left_out)
                 self._base = git.add(survey.files, self.folder)
                 for path, target in survey.links.items():
