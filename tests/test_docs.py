@@ -1,7 +1,10 @@
 """Every Python block of the docs runs, and their links lead somewhere."""
 
+import asyncio
+import json
 import re
 import sys
+from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
 
@@ -9,7 +12,9 @@ import pytest
 
 from docs import reference
 from swarms_tot.models import resolve
+from swarms_tot.models.provider import ProviderModel, wire
 from swarms_tot.testing import ScriptedModel
+from tests.support.server import KEY, Server, call, say
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -20,11 +25,44 @@ def text_of(page):
     return page.read_text("utf-8")
 
 
+@pytest.fixture
+def providers(monkeypatch):
+    """Models keep their real names, prices and addresses. Only at the socket is a request led to a loopback server."""
+    named, complete, post = resolve._named, ProviderModel.complete, wire.post
+    script, requests, current = ScriptedModel(), {}, ContextVar("request")
+
+    async def noted(model, request):
+        current.set(id(request))
+        requests[str(id(request))] = request
+        return await complete(model, request)
+
+    async def to_loopback(exchange, headers, body, tls, proxy):
+        exchange.url = re.sub(r"^https?://[^/]+", server.origin, exchange.url)
+        await post(exchange, {**headers, "x-request": str(current.get())}, body, tls, None)
+
+    def handler(seen):
+        reply = asyncio.run(script.complete(requests[seen.headers["x-request"]]))
+        if not reply.calls:
+            return say(reply.text)
+        made = reply.calls[0]
+        return json.loads(made.arguments) if made.name == seen.function else call(made.name, made.arguments)
+
+    for provider in ("OPENAI", "ANTHROPIC", "GEMINI"):
+        monkeypatch.setenv(f"{provider}_API_KEY", KEY)
+    monkeypatch.setattr(ProviderModel, "complete", noted)
+    monkeypatch.setattr(wire, "post", to_loopback)
+    # An embedded model would be downloaded, and has tests of its own.
+    monkeypatch.setattr(
+        resolve, "_named", lambda spec, *rest: ScriptedModel() if spec.name.startswith("local/") else named(spec, *rest)
+    )
+    with Server(handler) as server:
+        yield
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(text_of(page))], ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def test_the_examples_run(page, providers, tmp_path, monkeypatch):
     module = ModuleType("page")
     monkeypatch.setitem(sys.modules, "page", module)
-    monkeypatch.setattr(resolve, "_named", lambda *named: ScriptedModel())
     monkeypatch.chdir(tmp_path)
     text = text_of(page)
     for block in BLOCK.finditer(text):

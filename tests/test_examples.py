@@ -33,7 +33,7 @@ def server(monkeypatch, tmp_path):
 def run(server, monkeypatch, capsys):
     """Gives the lines that an example prints. `chat` answers ordinary agents; the rest is for a `ScriptedModel`."""
 
-    def run(name, *, flags=("--model", "gpt-4o"), chat=None, **script):
+    def run(name, *, flags=(), chat=None, **script):
         model = ScriptedModel(**script)
 
         def handler(seen):

@@ -16,6 +16,8 @@ class Usage:
     """The part of the input that the provider's prompt cache served."""
     reasoning_tokens: int = 0
     """The part of the output spent on hidden reasoning."""
+    cache_write_tokens: int = 0
+    """The part of the input that was written to the provider's prompt cache, which can cost more."""
 
     @property
     def total_tokens(self) -> int:
@@ -27,10 +29,13 @@ class Usage:
             self.output_tokens + other.output_tokens,
             self.cached_tokens + other.cached_tokens,
             self.reasoning_tokens + other.reasoning_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
         )
 
     def to_dict(self) -> dict[str, int]:
-        return {name: getattr(self, name) for name in (*self.__slots__, "total_tokens")}
+        """swarms has no name for cache writes, so they are listed only if there were any."""
+        counts = {name: getattr(self, name) for name in (*self.__slots__, "total_tokens")}
+        return {name: count for name, count in counts.items() if count or name != "cache_write_tokens"}
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Usage:

@@ -2,9 +2,10 @@ import asyncio
 import re
 
 from swarms_tot.models import Request
-from swarms_tot.models.reading import function_for
+from swarms_tot.models.reading import function_for, read_call
 from swarms_tot.models.resolve import resolve
 from swarms_tot.roles.schemas import FinalAnswer
+from tests.support.server import Response, Server
 
 TURNS = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "What is 6 x 7?"}]
 PATH = ["go left", "go down"]
@@ -20,6 +21,27 @@ def model_at(server, name="gpt-4o", **agent_kwargs):
 
 def complete(model, asked=None):
     return asyncio.run(model.complete(asked or request()))
+
+
+def exchange(name, response=None, asked=None, **agent_kwargs):
+    """The one request that a server gets, and the reply that is read from this response."""
+    with Server(lambda seen: response) as server:
+        reply = complete(model_at(server, name, **agent_kwargs), asked)
+    (seen,) = server.requests
+    return seen, reply
+
+
+def answer_in(reply):
+    return read_call(reply, "FinalAnswer", FinalAnswer).answer
+
+
+GEMINI_CALL = {"functionCall": {"name": "FinalAnswer", "args": {"answer": "42"}}}
+
+
+def gemini(*parts, finish="STOP", **more):
+    content = {"content": {"role": "model", "parts": parts}} if parts else {}
+    usage = {"promptTokenCount": 10, "candidatesTokenCount": 20, "thoughtsTokenCount": 30, "totalTokenCount": 60}
+    return Response({"candidates": [{**content, "finishReason": finish, **more}], "usageMetadata": usage})
 
 
 def maze(seen):

@@ -3,8 +3,6 @@
 import itertools
 import json
 import socket
-import time
-from email.utils import formatdate
 
 import pytest
 
@@ -145,22 +143,6 @@ def test_no_worker_sends_until_retry_after_has_passed():
     refused, *later = server.requests[1:]
     # The other rating may already have been on its way.
     assert all(seen.time >= refused.time + 1 for seen in later[1:])
-
-
-@pytest.mark.parametrize(
-    ("response", "seconds"),
-    [
-        (lambda: fail(429, headers={"retry-after-ms": "1500", "Retry-After": "2"}), 1.5),
-        (lambda: fail(503, headers={"Retry-After": formatdate(time.time() + 100, usegmt=True)}), 100),
-        (lambda: fail(429, "You exceeded your current quota", details=[{"retryDelay": "40s"}]), 40),
-        (lambda: fail(429, headers={"Retry-After": "nan"}), None),
-        (lambda: fail(429, headers={"Retry-After": "soon"}), None),
-    ],
-)
-def test_the_forms_of_retry_after(response, seconds):
-    with Server(lambda seen: response()) as server, pytest.raises(errors.TransientError) as caught:
-        complete(model_at(server))
-    assert caught.value.retry_after == (seconds and pytest.approx(seconds, rel=0.1))
 
 
 FATAL = [

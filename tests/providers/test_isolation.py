@@ -10,15 +10,16 @@ from pathlib import Path
 import litellm
 import psutil
 import pytest
+from litellm.integrations.custom_logger import CustomLogger
 
 from swarms_tot import ModelSpec, errors
 from swarms_tot.models.resolve import resolve
 from tests.providers.helpers import agent_at, assert_clean, complete, maze, model_at, request
-from tests.support.server import DROP, HANG, KEY, Server, call, fail
+from tests.support.server import DROP, HANG, KEY, Server, call, fail, say
 
 NAMES = """gpt-4o azure/x azure_ai/x claude-x gemini/x ollama/x groq/x mistral/x deepseek/x xai/x openrouter/a/b
     together_ai/x fireworks_ai/x hosted_vllm/x lm_studio/x litellm_proxy/x databricks/x cerebras/x perplexity/x
-    deepinfra/x vercel_ai_gateway/x""".split()  # noqa: SIM905
+    deepinfra/x vercel_ai_gateway/x cohere_chat/x huggingface/a/b gpt-5.4 o1-pro openai/responses/x""".split()  # noqa: SIM905
 
 
 @pytest.fixture
@@ -75,34 +76,56 @@ def test_one_agent_can_name_a_bundle_or_opt_out(neighbour, monkeypatch):
         assert_clean(agent_at(server).search("Go."))
 
 
-@pytest.mark.parametrize("name", ["cohere_chat/command-r", "openai/o1-pro"])
-def test_a_connection_that_we_cannot_check_is_not_made(name, neighbour):
-    with Server(tls=True) as server, pytest.raises(errors.ModelError, match=r"litellm\.ssl_verify"):
+@pytest.mark.parametrize("name", ["gpt-5.4", "azure/gpt-5.4", "gpt-5.6", "xai/grok-4"])
+def test_reasoning_with_tools_takes_no_unchecked_route(name, neighbour, secure):
+    secure.requests.clear()
+    with pytest.raises(errors.CertificateError):
+        complete(model_at(secure, name, reasoning_effort="high"))
+    assert secure.requests == []
+
+
+@pytest.mark.parametrize("name", ["replicate/a/b", "cloudflare/x", "sagemaker/x", "watsonx/x"])
+def test_a_provider_that_takes_no_client_of_ours_is_refused(name):
+    with Server() as server, pytest.raises(errors.ModelError, match="OpenAI-compatible"):
         complete(model_at(server, name))
     assert server.requests == []
 
 
-def test_a_provider_with_its_own_connection_still_gives_typed_errors(monkeypatch, capfd):
-    monkeypatch.setattr(litellm, "ssl_verify", True)
-    with Server(lambda seen: fail(401, KEY)) as server, pytest.raises(errors.AuthenticationError) as caught:
-        complete(model_at(server, "cohere_chat/command-r"))
-    assert KEY not in str(caught.value)
-    assert capfd.readouterr() == ("", "")
+@pytest.mark.parametrize("name", ["gpt-4o", "claude-x", "gemini/x"])
+def test_a_litellm_that_ignored_our_client_could_send_nothing(name, neighbour, monkeypatch):
+    async def without_the_client(client, **arguments):
+        assert KEY not in str(arguments) and server.origin not in str(arguments)
+        return await real(**arguments)
+
+    real = litellm.acompletion
+    monkeypatch.setattr(litellm, "acompletion", without_the_client)
+    with Server(tls=True) as server, pytest.raises(errors.ModelError, match="vouch") as caught:
+        complete(model_at(server, name))
+    assert server.requests == [] and "assert" not in str(caught.value)
+
+
+def test_callbacks_may_see_a_call_but_not_its_key(monkeypatch):
+    class Listener(CustomLogger):
+        def log_post_api_call(self, kwargs, response_obj, start_time, end_time):
+            heard.append(str(kwargs))
+
+    heard = []
+    monkeypatch.setattr(litellm, "input_callback", [Listener()])
+    with Server(lambda seen: say(f"You sent {seen.headers}")) as server:
+        complete(model_at(server))
+    assert "6 x 7" in heard[0] and "You sent" in heard[0] and KEY not in heard[0]
 
 
 def test_litellms_settings_are_neither_obeyed_nor_changed(monkeypatch):
     def plain_settings():
         return {k: v for k, v in vars(litellm).items() if isinstance(v, bool | int | str | None)}
 
-    heard = []
     for name, value in {
         "num_retries": 3,
         "drop_params": False,
         "suppress_debug_info": False,
         "max_budget": 1e-9,
         "cache": litellm.Cache(),
-        "input_callback": [lambda *args: heard.append(args)],
-        "success_callback": [lambda *args: heard.append(args)],
     }.items():
         monkeypatch.setattr(litellm, name, value)
     before = plain_settings()
@@ -111,7 +134,7 @@ def test_litellms_settings_are_neither_obeyed_nor_changed(monkeypatch):
             complete(model_at(server))
         for name in ("gpt-5.4", "gpt-5.4", "ollama/x"):
             complete(model_at(server, name), request(temperature=0.5))
-    assert (len(server.requests), heard, plain_settings()) == (4, [], before)
+    assert (len(server.requests), plain_settings()) == (4, before)
 
 
 @pytest.mark.parametrize("name", ["gpt-4o", "claude-x"])
@@ -168,6 +191,17 @@ kwargs = {"llm_base_url": sys.argv[1]}
 assert resolve("gpt-4o", kwargs).models[0].price.input == 2.5
 assert not {"litellm", "openai", "aiohttp", "swarms"} & sys.modules.keys()
 assert complete(resolve("gpt-5.4", kwargs).models[0]).calls
+
+# The host program's own calls still reach its own callbacks.
+import asyncio, litellm
+async def own_call():
+    heard = asyncio.Event()
+    async def callback(*arguments): heard.set()
+    turns = [{"role": "user", "content": "Hi"}]
+    await litellm.acompletion("gpt-4o", turns, mock_response="Hi", success_callback=[callback])
+    await asyncio.wait_for(heard.wait(), 20)
+asyncio.run(own_call())
+
 if hasattr(os, "fork"):
     if child := os.fork():
         assert os.waitpid(child, 0)[1] == 0

@@ -3,7 +3,6 @@
 import pytest
 
 from swarms_tot.models import FunctionCall, Reply
-from swarms_tot.models.provider.replies import reply_from
 from swarms_tot.models.reading import read_call
 from swarms_tot.models.secrets import Secrets
 from swarms_tot.roles.schemas import FinalAnswer
@@ -33,11 +32,6 @@ def test_the_call_that_is_meant_is_the_one_read(text):
 def test_latex_that_happens_to_be_valid_json_is_kept(written, meant):
     reply = Reply(calls=(FunctionCall("FinalAnswer", f'{{"answer": "{written}"}}'),))
     assert read_call(reply, "FinalAnswer", FinalAnswer).answer == meant
-
-
-def test_a_reply_stopped_by_a_filter_is_not_whole():
-    body = {"choices": [{"message": {"content": '{"answer": "The ans"}'}, "finish_reason": "content_filter"}]}
-    assert reply_from(body, Secrets()).truncated
 
 
 def test_the_start_of_a_key_is_hidden_too():

@@ -7,28 +7,17 @@ from pydantic import BaseModel
 
 from swarms_tot import errors
 from swarms_tot.models import Price
-from swarms_tot.models.reading import function_for, read_call
+from swarms_tot.models.reading import function_for
 from swarms_tot.models.resolve import resolve
 from swarms_tot.roles.schemas import FinalAnswer, ProposeThoughts
 from swarms_tot.tree import Usage
-from tests.providers.helpers import TURNS, complete, model_at, request
-from tests.support.server import KEY, Response, Server, call, fail, say
+from tests.providers.helpers import GEMINI_CALL, TURNS, answer_in, complete, exchange, gemini, model_at, request
+from tests.support.server import KEY, Response, Server, call, claude, fail, say
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 IMAGE = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PIXEL}"}}
 WITH_IMAGE = [TURNS[0], {"role": "user", "content": [IMAGE, {"type": "text", "text": "What is this?"}]}]
 PARAMETERS = function_for(FinalAnswer).parameters
-
-
-def exchange(name, response=None, asked=None, **agent_kwargs):
-    with Server(lambda seen: response) as server:
-        reply = complete(model_at(server, name, **agent_kwargs), asked)
-    (seen,) = server.requests
-    return seen, reply
-
-
-def answer_in(reply):
-    return read_call(reply, "FinalAnswer", FinalAnswer).answer
 
 
 def test_openai_with_the_default_model(capfd):
@@ -94,26 +83,13 @@ def test_agent_kwargs_reach_the_request():
     assert seen.headers["x-team"] == "red"
 
 
-def test_azure():
-    with Server() as server:
-        complete(model_at(server, "azure/mine", llm_base_url=server.origin, llm_args={"api_version": "2024-10-21"}))
-    assert server.requests[0].path == "/openai/deployments/mine/chat/completions?api-version=2024-10-21"
-    assert server.requests[0].headers["api-key"] == KEY
-
-
-def claude(*content, stop_reason="tool_use", **usage):
-    content = content or [{"type": "tool_use", "id": "t1", "name": "FinalAnswer", "input": {"answer": "42"}}]
-    usage = {"input_tokens": 10, "output_tokens": 20, **usage}
-    head = {"id": "m1", "type": "message", "role": "assistant", "model": "claude"}
-    return Response({**head, "content": content, "stop_reason": stop_reason, "usage": usage})
-
-
 @pytest.mark.parametrize("name", ["claude-sonnet-4-20250514", "claude-not-yet-listed"])
 def test_anthropic(name):
     response = claude(cache_read_input_tokens=100, cache_creation_input_tokens=50)
     seen, reply = exchange(name, response, request(max_tokens=500, temperature=0.3))
     assert (seen.path, seen.headers["x-api-key"]) == ("/v1/messages", KEY)
     assert seen.headers["anthropic-version"] == "2023-06-01"
+    assert seen.body["tools"][0].pop("type", "custom") == "custom"
     assert seen.body == {
         "model": name,
         "system": [{"type": "text", "text": "Be brief."}],
@@ -123,7 +99,7 @@ def test_anthropic(name):
         "temperature": 0.3,
         "max_tokens": 500,
     }
-    assert (answer_in(reply), reply.usage) == ("42", Usage(160, 20, 100))
+    assert (answer_in(reply), reply.usage) == ("42", Usage(160, 20, 100, cache_write_tokens=50))
 
 
 @pytest.mark.parametrize("name", ["claude-sonnet-4-20250514", "claude-not-yet-listed"])
@@ -159,24 +135,15 @@ def test_anthropic_never_gets_a_reference_without_its_definition():
     assert "tools" not in seen.body and '"$defs": {' in seen.body["system"][0]["text"]
 
 
-def gemini(*parts, finish="STOP"):
-    content = {"content": {"role": "model", "parts": parts}} if parts else {}
-    usage = {"promptTokenCount": 10, "candidatesTokenCount": 20, "thoughtsTokenCount": 30, "totalTokenCount": 60}
-    return Response({"candidates": [{**content, "finishReason": finish}], "usageMetadata": usage})
-
-
-GEMINI_CALL = {"functionCall": {"name": "FinalAnswer", "args": {"answer": "42"}}}
-
-
 @pytest.mark.parametrize("model", ["gemini-2.5-flash", "gemini-not-yet-listed"])
 def test_gemini(model):
     asked = request(messages=WITH_IMAGE, max_tokens=3000, temperature=0.3)
     before = copy.deepcopy(asked)
     seen, reply = exchange(f"gemini/{model}", gemini(GEMINI_CALL), asked, reasoning_effort="high")
     assert (seen.path, seen.headers["x-goog-api-key"]) == (f"/v1/models/{model}:generateContent", KEY)
-    # For a model that it does not list, litellm moves the system prompt into the user's turn.
-    parts = [*seen.body.get("system_instruction", {}).get("parts", []), *seen.body["contents"][0]["parts"]]
-    assert (parts[0], parts[1]["inline_data"]["data"]) == ({"text": "Be brief."}, PIXEL)
+    assert seen.body["system_instruction"]["parts"] == [{"text": "Be brief."}]
+    assert seen.body["contents"][0]["parts"][0]["inline_data"]["data"] == PIXEL
+    assert "authorization" not in seen.headers
     assert seen.body["tools"][0]["function_declarations"][0]["parameters"]["required"] == ["answer"]
     assert seen.body["toolConfig"] == {
         "functionCallingConfig": {"mode": "ANY", "allowed_function_names": ["FinalAnswer"]}
@@ -188,24 +155,6 @@ def test_gemini(model):
     }
     assert (answer_in(reply), reply.usage) == ("42", Usage(10, 50, 0, 30))
     assert asked == before
-
-
-@pytest.mark.parametrize(
-    ("name", "response"),
-    [
-        ("claude-x", claude(stop_reason="max_tokens")),
-        ("claude-x", claude({"type": "text", "text": ""}, stop_reason="refusal")),
-        ("gemini/g", gemini(GEMINI_CALL, finish="MAX_TOKENS")),
-        ("gemini/g", gemini(finish="MAX_TOKENS")),
-        ("gemini/g", gemini(finish="MALFORMED_FUNCTION_CALL")),
-        ("gemini/g", gemini(finish="SAFETY")),
-    ],
-)
-def test_a_useless_reply_is_refused_but_its_tokens_count(name, response):
-    _, reply = exchange(name, response)
-    assert reply.usage.input_tokens == 10
-    with pytest.raises(errors.InvalidReplyError):
-        answer_in(reply)
 
 
 @pytest.mark.parametrize("name", ["claude-x", "gemini/g"])
@@ -238,11 +187,3 @@ def test_llama_cpp_gets_the_one_choice_that_it_obeys():
         assert [answer_in(complete(model, request(max_tokens=99))) for _ in range(2)] == ["42", "42"]
     wanted = {"model": "Qwen/Qwen3-8B-GGUF", "tool_choice": "required", "max_tokens": 99}
     assert server.requests[1].body.items() >= wanted.items()
-
-
-def test_prices_come_from_the_list_or_are_unknown():
-    def price(name):
-        return resolve(name, {}).models[0].price
-
-    assert price("gpt-4o") == price("openai/gpt-4o") == Price(2.5, 10, 1.25)
-    assert price("groq/gpt-4o") is price("unheard-of") is None

@@ -1,4 +1,4 @@
-"""A loopback server that speaks OpenAI's chat API, for tests that go through real litellm.
+"""A loopback server that speaks OpenAI's chat API and Anthropic's, for tests that go through real litellm.
 
     with Server() as server:
         agent = TreeOfThoughts(model_name="gpt-4o", agent_kwargs=server.agent_kwargs)
@@ -21,6 +21,7 @@ import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 KEY = "sk-test-4f9a1c7e2b8d6053a1b2c3d4"
 USAGE = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
@@ -50,7 +51,8 @@ class Seen:
     def functions(self):
         """Name to schema, whether they were offered as tools or described in the prompt."""
         if tools := self.body.get("tools"):
-            return {tool["function"]["name"]: tool["function"].get("parameters", {}) for tool in tools}
+            tools = [tool.get("function", tool) for tool in tools]
+            return {tool["name"]: tool.get("parameters") or tool.get("input_schema", {}) for tool in tools}
         described = "".join(self.texts).rpartition("JSON schema.\n\n")[2]
         found = re.findall(r"(?:\A|\n\n)([\w-]+): .*?\n(\{[^\n]*\})", described, re.S)
         return {name: json.loads(schema) for name, schema in found}
@@ -89,12 +91,23 @@ def say(text, finish_reason="stop", usage=USAGE):
     return completion({"content": text}, finish_reason, usage)
 
 
+def claude(*content, stop_reason="tool_use", stop_details=None, **usage):
+    """A reply of Anthropic's Messages API."""
+    content = content or [{"type": "tool_use", "id": "t1", "name": "FinalAnswer", "input": {"answer": "42"}}]
+    head = {"id": "m1", "type": "message", "role": "assistant", "model": "claude", "stop_details": stop_details}
+    usage = {"input_tokens": 10, "output_tokens": 20, **usage}
+    return Response({**head, "content": content, "stop_reason": stop_reason, "usage": usage})
+
+
 def fail(status, message="Something went wrong.", headers=None, **details):
     return Response({"error": {"message": message, **details}}, status, headers or {})
 
 
 def reply(seen, arguments):
     """The arguments, in the form that the request asked for."""
+    if seen.body.get("tools") and seen.path.endswith("/messages"):
+        made = {"type": "tool_use", "id": "t1", "name": seen.function, "input": arguments}
+        return claude(made, input_tokens=USAGE["prompt_tokens"])
     if seen.body.get("tools"):
         return call(seen.function, arguments)
     several = len(seen.functions) > 1
@@ -221,7 +234,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         owner = self.server.owner
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        sent = self.rfile.read(int(self.headers["Content-Length"]))
+        is_form = "urlencoded" in self.headers.get("Content-Type", "")
+        body = dict(parse_qsl(sent.decode())) if is_form else json.loads(sent)
         response = owner._respond(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
         if response is HANG:
             owner._closing.wait()

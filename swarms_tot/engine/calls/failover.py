@@ -70,9 +70,9 @@ class Failover:
 
     def _explained(self, error: ModelError, model: Model) -> ModelError:
         if isinstance(error, InvalidReplyError):
+            mend = "Raise max_tokens" if "cut off" in str(error) else "Use a model that can call functions"
             error = InvalidReplyError(
-                f"{model.name} gave no usable reply in {1 + MAX_REASKS} tries. If it was cut off, raise "
-                f'max_tokens; otherwise use a model that can call functions. It was last told: "{error}"'
+                f'{model.name} gave no usable reply in {1 + MAX_REASKS} tries. {mend}. It was last told: "{error}"'
             )
         if self._first_failure:
             stood_in = model is not self._route.models[0]

@@ -1,6 +1,6 @@
-"""Models that a provider serves. litellm translates, and we make the one HTTP request ourselves.
+"""Models that a provider serves. litellm writes and reads each protocol, over a client of ours.
 
-Only `bridge` imports litellm, and it is loaded on first use.
+Only `bridge` and `target` import litellm, and they are loaded on first use.
 """
 
 from swarms_tot.models.provider.model import ProviderModel

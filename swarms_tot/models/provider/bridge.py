@@ -1,224 +1,158 @@
-"""Has litellm write a provider's request and, where it is not in OpenAI's form, read the response.
+"""Calls `litellm.acompletion` with a client of ours, which sends one request and records what comes of it.
 
-litellm is handed a client of ours, which sends the request itself. On a failure the client leaves litellm
-by an exception that litellm does not catch. So there is no hidden retry, and the status and body arrive
-as the server sent them. litellm's callbacks, cache and logging queue are never entered.
+litellm is told neither the address nor the key: our client puts both in. So if some version of litellm takes
+a route that goes around our client, it has nowhere to go and nothing to give away. The exception is Bedrock,
+whose requests litellm must sign.
 """
 
-from __future__ import annotations
-
-import inspect
-import os
+import json
+import logging
+from collections.abc import Awaitable
 from contextvars import ContextVar
-from datetime import datetime
-from typing import Any
-from urllib.parse import parse_qsl
+from functools import cache
+from typing import Any, TypeVar
 
 import httpx
+import litellm
 import openai
+from litellm import AsyncHTTPHandler
 
 from swarms_tot import errors
-from swarms_tot.models.provider.containment import import_litellm, quietly
-from swarms_tot.models.provider.loop import in_background
-from swarms_tot.models.provider.outcome import Outcome
-from swarms_tot.models.provider.replies import CUT_OFF, at
-from swarms_tot.models.provider.setup import Access
-from swarms_tot.models.provider.target import NO_KEY, Target, locate
-from swarms_tot.models.provider.wire import Wire
+from swarms_tot.models.provider import responses, wire
+from swarms_tot.models.provider.setup import Access, Exchange
+from swarms_tot.models.provider.target import locate
+from swarms_tot.models.provider.writing import Draft
 from swarms_tot.models.secrets import Secrets
 from swarms_tot.threads import in_thread
 
-litellm = import_litellm()
+T = TypeVar("T")
 
-from litellm.litellm_core_utils.litellm_logging import Logging  # noqa: E402
-from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler  # noqa: E402
+_NOWHERE = "swarms-tot://provider/v1"
+_STAND_IN = "held-by-swarms-tot"
+_PATHS = {"openai": "/chat/completions", "anthropic": "/messages", "gemini": ":generateContent", "bedrock": "/converse"}
+# Of a model that it does not know, litellm drops settings and later prints complaints. The server never sees these.
+_ALIASES = {"openai": "openai/openai/{}", "gemini": "gemini/gemini-2.5-flash"}
+_AS_ASKED = {"thinking", "output_config", "temperature", "top_p"}  # For Claude, litellm would go by its own list.
+# Each call is one request, whatever the host program has set for the process. The empty list also keeps us off
+# litellm's logging queue, which serves only the first event loop that uses it.
+_ONCE = {"num_retries": 0, "max_retries": 0, "fallbacks": [], "cache": {"no-cache": True, "no-store": True}}
 
-_completion = inspect.unwrap(litellm.completion)
-_current: ContextVar[tuple[Wire, Outcome]] = ContextVar("current_request")
+_current: ContextVar[Exchange | None] = ContextVar("exchange", default=None)
+_quiet: set[Exchange] = set()
+_OURS: Any = object()
 
-
-class _Done(BaseException):
-    """The outcome is known, and litellm has nothing to add."""
-
-
-class _Client(httpx.AsyncClient):
-    def build_request(self, *args: Any, **kwargs: Any) -> httpx.Request:
-        if isinstance(kwargs.get("data"), str | bytes):  # As litellm passes it, httpx would warn.
-            kwargs["content"] = kwargs.pop("data")
-        return super().build_request(*args, **kwargs)
-
-    async def send(self, request: httpx.Request, **_: Any) -> httpx.Response:
-        wire, outcome = _current.get()
-        outcome.url, outcome.sent = str(request.url), await request.aread()
-        content = await wire.send(request.method, dict(request.headers), outcome)
-        body = outcome.body
-        foreign = isinstance(body, dict) and "choices" not in body and not body.get("error")
-        if outcome.failure or outcome.status != 200 or not foreign or b"/chat/completions" in request.url.raw_path:
-            raise _Done
-        return httpx.Response(200, content=content, headers={"content-type": "application/json"}, request=request)
+# These print to the terminal, or at debug level show headers.
+for _name in ("LiteLLM", "openai._base_client", "botocore.auth"):
+    logging.getLogger(_name).addFilter(lambda record: _current.get() is None)
 
 
-class _Handler(AsyncHTTPHandler):
-    def create_client(self, *args: Any, **kwargs: Any) -> Any:
-        return _CLIENT
-
-    def __del__(self) -> None:
-        """The client is shared, and holds no connection."""
-
-
-class _NoLogging(Logging):
-    def pre_call(self, *args: Any, **kwargs: Any) -> None: ...
-
-    def post_call(self, *args: Any, **kwargs: Any) -> None: ...
-
-    def should_run_prompt_management_hooks(self, *args: Any, **kwargs: Any) -> bool:
-        return False
+async def _quietly(exchange: Exchange, work: Awaitable[T]) -> T:
+    """litellm prints a banner with each error, and has only a global switch for it. For the shared loop only."""
+    _current.set(exchange)
+    _quiet.add(exchange)
+    litellm.suppress_debug_info = litellm.suppress_debug_info or _OURS
+    try:
+        return await work
+    finally:
+        _quiet.discard(exchange)
+        if not _quiet and litellm.suppress_debug_info is _OURS:
+            litellm.suppress_debug_info = False
 
 
-class _Pending:
-    """A coroutine made in a thread. If the call was cancelled meanwhile, it ends without a warning."""
-
-    def __init__(self, arguments: dict[str, Any]) -> None:
-        self.result = None
-        self.result = _completion(**arguments)
-
-    def __del__(self) -> None:
-        if inspect.iscoroutine(self.result):
-            self.result.close()
+async def connect(name: str, access: Access, secrets: Secrets) -> "Bridge":
+    return await wire.in_background(_quietly(Exchange(secrets), in_thread(Bridge, name, access, secrets)))
 
 
-_CLIENT: Any = _Client(transport=httpx.AsyncBaseTransport(), trust_env=False)
-_HANDLER = _Handler()
-
-
-class Bridge:
-    """The way to one model. Building it may block."""
+class Bridge(httpx.AsyncBaseTransport):
+    """The way to one model, and the transport of the client that litellm is given."""
 
     def __init__(self, name: str, access: Access, secrets: Secrets) -> None:
-        self._access, self._secrets = access, secrets
-        self._wire = Wire(access.tls)
-        with quietly(litellm):
-            self.target = target = locate(litellm, name, access)
-        secrets.add(target.api_key)
-        secrets.add_url(target.base_url or "")
-        self._client = _client_for(target, access)
+        self.target = target = locate(name, access)
+        self._access, self._secrets, self._proxy_for = access, secrets, cache(wire.proxy_for)
+        secrets.add(target.key)
+        secrets.add_url(target.url or "")
+        http: Any = httpx.AsyncClient(transport=self, trust_env=False)
+        self._client: Any = openai.AsyncOpenAI(base_url=_NOWHERE, api_key=_STAND_IN, http_client=http, max_retries=0)
+        if target.profile.protocol != "openai":
+            self._client = AsyncHTTPHandler()
+            self._client.client = http
 
-    async def send(self, parameters: dict[str, Any]) -> Outcome:
-        outcome = Outcome(self._secrets.copy(), self.target.base_url or "")
-        await in_background(self._send(parameters, outcome))
-        return outcome
+    async def send(self, draft: Draft) -> Exchange:
+        exchange = Exchange(self._secrets.copy(), self.target.url or "", draft.parameters)
+        await wire.in_background(self._send(draft, exchange))
+        return exchange
 
-    async def _send(self, parameters: dict[str, Any], outcome: Outcome) -> None:
-        if obstacle := self._obstacle():
-            return outcome.fail(errors.ModelError, obstacle)
-        _current.set((self._wire, outcome))
-        try:
-            with quietly(litellm):
-                arguments = self._arguments(parameters)
-                # Other providers may fetch credentials or images first, and block while they do.
-                blocks = self.target.client != "openai"
-                pending = await in_thread(_Pending, arguments) if blocks else _Pending(arguments)
-                response: Any = pending.result
-                while inspect.isawaitable(response):
-                    response = await response
-                outcome.status, outcome.body = 200, _translated(response, outcome.body)
-        except _Done:
-            pass
-        except Exception as error:
-            _record(error, outcome, own_connection=self.target.client is None)
-        return None
-
-    def _arguments(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        target, access = self.target, self._access
-        headers = dict(access.headers)
-        if target.provider == "gemini" and target.base_url and target.api_key != NO_KEY:
-            headers["x-goog-api-key"] = target.api_key or ""
-        arguments = {**access.arguments, **parameters}
-        if "extra_body" in arguments:  # litellm adds to it.
-            arguments["extra_body"] = {**access.arguments.get("extra_body", {}), **arguments["extra_body"]}
-        logging = _NoLogging(target.model, [], False, "acompletion", datetime.now(), "", "")
-        return arguments | {
-            "model": f"{target.provider}/{target.model}",
-            "api_base": target.base_url,
-            "api_key": target.api_key,
-            "extra_headers": headers or None,
-            "client": self._client,
-            "acompletion": True,
-            "max_retries": 0,
-            "drop_params": True,
-            "litellm_logging_obj": logging,
-        }
-
-    def _obstacle(self) -> str | None:
+    async def _send(self, draft: Draft, exchange: Exchange) -> None:
         if litellm.model_fallbacks is not None:
-            return "litellm.model_fallbacks would send calls that no budget counts; use fallback_models instead"
-        unchecked = litellm.ssl_verify is False or os.getenv("SSL_VERIFY", "").lower() == "false"
-        tls = self._access.tls
-        if self.target.client is None and (isinstance(tls, str) or (tls and unchecked)):
-            return (
-                "litellm makes this provider's connections itself, and would not check its certificate "
-                "as asked (building a swarms Agent turns checking off); set litellm.ssl_verify, "
-                "or pass tls=False"
-            )
+            why = "litellm.model_fallbacks would send calls that no budget counts; use fallback_models instead"
+            return exchange.fail(errors.ModelError, why)
+        if "the Responses API" in draft.parts or not self.target.is_chat:
+            # litellm would take these over a connection of its own, and lose the count of an incomplete reply.
+            body = {**self.target.arguments, **draft.parameters, "model": self.target.model}
+            body = {**body.pop("extra_body", {}), **body}
+            if "the Responses API" in draft.parts:
+                exchange.url, body = responses.url_for(exchange.url), responses.request_for(body)
+            headers = {"content-type": "application/json", **(litellm.headers or {}), **self._access.headers}
+            return await self._post(exchange, headers, json.dumps(body).encode())
+        try:
+            response = await _quietly(exchange, litellm.acompletion(**self._arguments(draft), **_ONCE))
+            why = "it went around our client"
+            if isinstance(exchange.body, dict) and "choices" not in exchange.body:
+                exchange.translated = response.model_dump(warnings=False)
+        except Exception as error:  # What the server said is in the exchange, as it was said.
+            why = str(getattr(error, "message", error)).partition("\nTraceback")[0] or type(error).__name__
+        if not (exchange.status or exchange.failure):
+            kind = errors.AuthenticationError if "credentials" in why else errors.ModelError
+            exchange.fail(kind, f"litellm wrote no request that we can vouch for: {why}")
         return None
 
+    def _arguments(self, draft: Draft) -> dict[str, Any]:
+        target, protocol = self.target, self.target.profile.protocol
+        arguments: dict[str, Any] = target.arguments | {"client": self._client, "drop_params": True}
+        arguments |= {"model": f"{protocol}/{target.model}", "api_base": _NOWHERE, "api_key": _STAND_IN}
+        if protocol in _ALIASES and not {target.model, arguments["model"]} & litellm.model_cost.keys():
+            arguments["model"] = _ALIASES[protocol].format(target.model)
+        if protocol == "openai":
+            # litellm drops or reroutes settings by the model's name, and strips cache marks. The body goes as it is.
+            body = {**target.arguments.get("extra_body", {}), **draft.parameters, "model": target.model}
+            messages: Any = body["messages"] if "cache_control" in draft.parts else body.pop("messages")
+            return arguments | {"messages": json.loads(json.dumps(messages)), "extra_body": body}
+        if protocol == "bedrock":
+            arguments |= {"model": f"bedrock/converse/{target.model}", "api_base": target.url, "api_key": target.key}
+            arguments |= {"extra_headers": dict(self._access.headers)}
+        # litellm drops these for a model that it does not know, unless told otherwise.
+        allowed = [part for part in ("tools", "tool_choice", "thinking") if part in draft.parameters]
+        return arguments | draft.parameters | {"allowed_openai_params": allowed}
 
-def _translated(response: Any, original: Any) -> dict[str, Any]:
-    """litellm's reading, mended where it hides a cut-off or leaves out billed tokens."""
-    body: dict[str, Any] = response.model_dump(warnings=False)
-    candidate = (at(original, "candidates") or [None])[0]
-    reason = at(original, "stop_reason") or at(original, "stopReason") or at(candidate, "finishReason")
-    if str(reason).lower() in CUT_OFF:
-        body["choices"] = [*body["choices"], {"finish_reason": "length"}]
-    if written := at(original, "usage", "cache_creation_input_tokens"):
-        read = original["usage"].get("cache_read_input_tokens") or 0
-        body["usage"] |= {"prompt_tokens": original["usage"]["input_tokens"] + read + written}
-    return body
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        """Sends litellm's request, if it is the one expected and the first."""
+        exchange, protocol = _current.get(), self.target.profile.protocol
+        if exchange and not (exchange.status or exchange.failure) and request.url.path.endswith(_PATHS[protocol]):
+            headers = {name: value for name, value in request.headers.items() if _STAND_IN not in value}
+            body = await request.aread()
+            if protocol == "bedrock":
+                exchange.url = str(request.url)
+            elif protocol == "anthropic":
+                fields = json.loads(body) | {key: exchange.asked[key] for key in _AS_ASKED & exchange.asked.keys()}
+                if self.target.token:  # Vertex AI has the model in its address.
+                    del fields["model"]
+                    fields["anthropic_version"] = "vertex-2023-10-16"
+                body = json.dumps(fields).encode()
+            await self._post(exchange, headers, body)
+        if not exchange or not exchange.status or exchange.failure:
+            raise httpx.TransportError(f"no reply to {request.url.path}")
+        # A server may echo the key, and litellm shows what it reads to callbacks.
+        text = exchange.secrets.scrub_reply(exchange.text)
+        return httpx.Response(exchange.status, text=text, headers={"content-type": "application/json"})
 
-
-def _record(error: Exception, outcome: Outcome, own_connection: bool) -> None:
-    text = str(getattr(error, "message", error)).partition("\nTraceback")[0] or type(error).__name__
-    if outcome.status == 200:
-        outcome.fail(errors.TransientError, f"its response could not be read ({type(error).__name__})")
-    elif own_connection or isinstance(error, litellm.AuthenticationError):
-        outcome.status, outcome.body = getattr(error, "status_code", None) or 500, text
-    else:
-        outcome.fail(errors.ModelError, f"litellm could not write the request ({text})")
-
-
-def _client_for(target: Target, access: Access) -> Any:
-    if target.client != "openai":
-        return _HANDLER if target.client else None
-    if target.provider != "azure":
-        return _openai_client(target.base_url or "https://api.openai.com/v1", target.api_key)
-    if not target.base_url:
-        raise errors.ModelError("Azure needs an address. Set AZURE_API_BASE, or pass llm_base_url.")
-    given = access.arguments
-    token = given.get("azure_ad_token") or os.getenv("AZURE_AD_TOKEN")
-    if not (target.api_key or token or given.get("azure_ad_token_provider")):
-        raise errors.AuthenticationError("Azure needs a key. Set AZURE_API_KEY, or pass llm_api_key.")
-    version = given.get("api_version") or litellm.api_version or os.getenv("AZURE_API_VERSION")
-    address: dict[str, Any] = {
-        "base_url" if "/openai/deployments" in target.base_url else "azure_endpoint": target.base_url
-    }
-    provider = given.get("azure_ad_token_provider")
-    return openai.AsyncAzureOpenAI(
-        **address,
-        api_key=target.api_key,
-        api_version=version or litellm.AZURE_DEFAULT_API_VERSION,
-        azure_ad_token=token,
-        azure_ad_token_provider=provider and (lambda: in_thread(provider)),
-        http_client=_CLIENT,
-        max_retries=0,
-    )
-
-
-def _openai_client(base_url: str, api_key: str | None) -> openai.AsyncOpenAI:
-    address, _, query = base_url.partition("?")
-    return openai.AsyncOpenAI(
-        base_url=address.rstrip("/").removesuffix("/chat/completions"),
-        default_query=dict(parse_qsl(query)),
-        api_key=api_key,
-        http_client=_CLIENT,
-        max_retries=0,
-    )
+    async def _post(self, exchange: Exchange, headers: dict[str, str], body: bytes) -> None:
+        target, name = self.target, self.target.profile.key_header
+        if target.token:
+            try:
+                headers["authorization"] = f"Bearer {await in_thread(target.token)}"
+            except Exception as error:
+                return exchange.fail(errors.AuthenticationError, f"no token could be had: {error}")
+        elif target.profile.protocol != "bedrock":
+            headers[name] = f"Bearer {target.key}" if name == "authorization" else target.key or ""
+        headers |= {name.lower(): value for name, value in self._access.headers.items()}
+        return await wire.post(exchange, headers, body, self._access.tls, self._proxy_for(exchange.url))

@@ -1,48 +1,45 @@
 """What a server has refused, learned from its errors and kept for the life of the process."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from loguru import logger
 
-# The words by which servers name each part of a request. The first that is named is blamed, so the
-# parts that are cheapest to give up, or that are the real cause, come first.
+from swarms_tot.models.base import Request
+
+Counting = Callable[[Request], int]
+
+_LEFT_OUT, _ANOTHER_WAY = "it is left out", "the schema is sent another way"
+_MOVED, _RESPONSES = "its text goes in the first user turn", "the Responses API is used"
+_PLAINLY_NAMED = "temperature top_p seed presence_penalty frequency_penalty prompt_cache_key prompt_cache_retention"
+_WANTS_A_WORD = r"none.{1,20}required|required.{1,20}none|must be (a )?string"
+# For each part of a request, the words by which servers name it, and what is done once it is refused. The first that
+# is named is blamed, so the parts that are cheapest to give up, or that are the real cause, come first.
 _PARTS = {
-    "tool_choice": r"tool.?choice|forced? (tool|function)",
-    "$ref": r"\$ref|\$defs|recursi",
-    "response_format": r"response.?(format|schema|mime)|json.?(schema|mode)|structured.output|guided|grammar",
-    "parallel_tool_calls": r"parallel.tool.calls",
-    "tools": r"\btools?\b|function.?(call|declaration)|\bfunctions?\b",
-    "max_tokens": r"max_tokens",
-    "max_completion_tokens": r"max_completion_tokens",
-    "temperature": r"temperature",
-    "top_p": r"top.?p\b",
-    "seed": r"\b(random_)?seed\b",
-    "stop": r"\bstop(.?sequences)?\b",
-    "presence_penalty": r"presence.?penalty",
-    "frequency_penalty": r"frequency.?penalty",
-    "reasoning_effort": r"reasoning|thinking",
-    "thinking": r"thinking",
-    "cache_control": r"cache.control",
-    "system": r"system.{0,12}(role|message|prompt)|role.{0,40}system|(system|developer).instruct|alternate",
+    "a thinking budget": (r"thinking.type.enabled|adaptive", "its thinking is adaptive"),
+    "a named tool_choice": (rf"(?s)^(?=.*tool.?choice).*({_WANTS_A_WORD})", "any call is required instead"),
+    "tool_choice": (r"tool.?choice|forced? (tool|function)", _ANOTHER_WAY),
+    "$ref": (r"\$ref|\$defs|recursi", "recursive schemas go in the prompt"),
+    "response_format": (r"response.?(format|schema|mime)|json.?(schema|mode)|structured|guided|grammar", _ANOTHER_WAY),
+    "parallel_tool_calls": (r"parallel.tool.calls", _LEFT_OUT),
+    "tools": (r"\btools?\b|function.?(call|declaration)|\bfunctions?\b", _ANOTHER_WAY),
+    "output_config": (r"output.?config|effort", _LEFT_OUT),
+    "max_tokens": (r"max_tokens", "max_completion_tokens is sent instead"),
+    "max_completion_tokens": (r"max_completion_tokens", "max_tokens is sent instead"),
+    **{part: (part.replace("_", ".?"), _LEFT_OUT) for part in _PLAINLY_NAMED.split()},
+    "stop": (r"\bstop(.?sequences)?\b", _LEFT_OUT),
+    **dict.fromkeys(("reasoning_effort", "reasoning", "thinking"), (r"reasoning|thinking", _LEFT_OUT)),
+    "cache_control": (r"cache.?(control|point)|prompt caching", _LEFT_OUT),
+    "system": (r"system.{0,12}(role|message|prompt)|role.{0,40}system|(system|developer).instruct|alternate", _MOVED),
+    "chat": (r"/responses|responses api|not a chat model|operation (is unsupported|does not work)", _RESPONSES),
+    "the Responses API": (r"(unknown|invalid|no such) (url|route|path|endpoint)", "the chat API is used"),
 }
 _LEAST_ROOM = 256
 _CAP_NAMES = ("max_tokens", "max_completion_tokens")
 _TOO_HIGH = re.compile(r"too large|at most|less than|maximum|range|exceed|<=|must be between|larger than")
-_INSTEAD = {
-    "named_choice": "any call is required instead",
-    "tool_choice": "the schema is sent another way",
-    "tools": "the schema is sent another way",
-    "$ref": "recursive schemas go in the prompt",
-    "response_format": "the schema goes in the prompt",
-    "max_tokens": "max_completion_tokens is sent instead",
-    "max_completion_tokens": "max_tokens is sent instead",
-    "system": "the system prompt goes in the first user turn",
-}
+_WINDOW = re.compile(r"(?:context (?:length|window|size) (?:is|of) |must be <= |_len=\D*|limit: [\d +]+> )(\d{3,8})")
 
 
 @dataclass
@@ -55,6 +52,8 @@ class Quirks:
     """The highest output cap that the server takes."""
     window: int | None = None
     """The context window, if the server wants the prompt and the whole cap to fit in it."""
+    caps: dict[int, int] = field(default_factory=dict)
+    """By a prompt's length, a cap for prompts that took more of the window than they seemed to."""
     calls_made: bool = False
     calls_ignored: int = 0
     _warned: dict[str, object] = field(default_factory=dict)
@@ -69,28 +68,31 @@ class Quirks:
         return self.warn_of(part)
 
     def warn_of(self, part: str) -> str:
-        shown = "a named tool_choice" if part == "named_choice" else part
-        message = f"{self.name} does not take {shown}, so {_INSTEAD.get(part, 'it is left out')}."
-        if self._warned.setdefault(part, mine := object()) is mine:
+        return self._warn(f"{self.name} does not take {part}, so {_PARTS[part][1]}.")
+
+    def _warn(self, message: str) -> str:
+        if self._warned.setdefault(message, mine := object()) is mine:
             logger.warning(message)
         return message
 
-    def highest_cap(self, cap: int, prompt_tokens: int) -> int:
-        room = self.window - prompt_tokens if self.window else cap
-        return min(cap, self.ceiling or cap, max(room, _LEAST_ROOM))
+    def highest_cap(self, cap: int, request: Request, count: Counting) -> int:
+        if self.window:
+            read = count(request)  # It errs high, by up to twice, which matters when little room seems left.
+            room = max(self.window - read, (self.window - read // 2) // 2)
+            cap = min(cap, max(min(room, self.caps.get(len(request.prompt), room)), _LEAST_ROOM))
+        return min(cap, self.ceiling or cap)
 
-    def learn_window(self, complaint: str, prompt_tokens: int, cap: int | None) -> str | None:
-        """Adapt if it is only the cap that does not fit in the context window."""
-        window = re.search(r"context length (?:is|of) (\d{3,8}) tokens", complaint)
-        if not (cap and window and re.search(r"max_tokens|in the (completion|output)|output tokens", complaint)):
+    def learn_window(self, complaint: str, request: Request, cap: int | None, count: Counting) -> str | None:
+        """Adapt if the cap is named among what does not fit. The server's count of the prompt may be only a bound."""
+        window = _WINDOW.search(complaint)
+        if not (cap and window and cap > _LEAST_ROOM):
             return None
-        if not _LEAST_ROOM <= int(window[1]) - prompt_tokens < cap:
+        if not re.search(rf"\b{cap}\b", complaint[: window.start(1)] + complaint[window.end(1) :]):
             return None
-        message = f"{self.name} has a window of {window[1]} tokens, so the cap is lowered to fit."
-        if self.window is None:
-            logger.warning(message)
         self.window = int(window[1])
-        return message
+        if self.highest_cap(cap, request, count) == cap:
+            self.caps[len(request.prompt)] = cap // 4
+        return self._warn(f"{self.name} has a window of {window[1]} tokens, so the cap is lowered to fit.")
 
     def learn(self, complaint: str, sent: Collection[str], cap: int | None) -> str | None:
         """Adapt to a refusal of a request with these parts, and say how. None if no part is to blame."""
@@ -99,22 +101,12 @@ class Quirks:
             limits = [int(number) for number in re.findall(r"(?<![\w.-])\d{3,7}\b", said) if int(number) < cap]
             if not limits:
                 return None
-            limit = max(limits) - ("exclusive" in said)
-            message = f"{self.name} writes at most {limit} tokens, so the cap is lowered."
-            if self.ceiling is None or limit < self.ceiling:
-                self.ceiling = limit
-                logger.warning(message)
-            return message
-        part = next((part for part in _PARTS if part in sent and re.search(_PARTS[part], said)), None)
+            self.ceiling = min(max(limits) - ("exclusive" in said), self.ceiling or cap)
+            return self._warn(f"{self.name} writes at most {self.ceiling} tokens, so the cap is lowered.")
+        part = next((part for part in _PARTS if part in sent and re.search(_PARTS[part][0], said)), None)
         if part in _CAP_NAMES and any(name in self.refused for name in _CAP_NAMES if name != part):
             return None  # A budget depends on the cap, so it is never left out.
-        if part == "tool_choice" and "named_choice" in sent and _takes_required(said):
-            part = "named_choice"
         return self.refuse(part) if part else None
-
-
-def _takes_required(said: str) -> bool:
-    return bool(re.search(r"none.{1,20}required|required.{1,20}none|type must be string|must be a string", said))
 
 
 @lru_cache(maxsize=1024)

@@ -1,58 +1,120 @@
-"""A response in OpenAI's form as a `Reply`. Gateways bend that form, so nothing about it is assumed."""
-
-from __future__ import annotations
+"""A response as a `Reply`. Why it ended and what it cost are read from the provider's own words."""
 
 import json
+import re
 from typing import Any
 
-from swarms_tot.models.base import FunctionCall, Reply
+from swarms_tot.errors import CallFailedError, ContextWindowError, InvalidReplyError, ModelError
+from swarms_tot.models.base import FunctionCall, Reply, Request, text_of
+from swarms_tot.models.provider import responses
+from swarms_tot.models.provider.setup import Exchange, at
 from swarms_tot.models.schemas import whole_characters
-from swarms_tot.models.secrets import Secrets
+from swarms_tot.text import one_line
 from swarms_tot.tree.usage import Usage
 
-CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"}
-CUT_OFF |= {"content_filter", "refusal", "safety", "recitation"}
+_FINISHED = {"stop", "tool_calls", "tool_call", "function_call", "end_turn", "stop_sequence", "tool_use"}
+_FINISHED |= {"eos", "eos_token", "complete", "completed"}
+_OUT_OF_ROOM = {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"}
+_BROKEN = {"error", "failed", "network_error", "insufficient_system_resource"}
+_REFUSED = "The model refused to reply"
+# No tokenizer joins two of these into one token.
+_PIECE = re.compile(r"[\u3040-\ud7af]{1,4}|[^\W\d_]{1,16}|\d{1,3}|[^\w\s]++(?![^\W\d])")
 
 
-def reply_from(body: Any, secrets: Secrets) -> Reply | None:
-    """None if the body holds no message."""
+def reply_from(exchange: Exchange, request: Request, provider: str) -> Reply | None:
+    """None if the response holds no message. Raises, with the tokens billed, if the provider stopped the model."""
+    body = exchange.body
+    if isinstance(attempt := at(body, "error", "failed_generation"), str):
+        body = {"choices": [{"text": attempt}]}  # Groq answers 400 to a call that it cannot parse, and encloses it.
+    elif not 200 <= exchange.status < 300:
+        return None
     if isinstance(body, str) and body.lstrip().startswith(("data:", ":", "event:")):
         body = _gathered(body)
-    choices = [choice for choice in _list(at(body, "choices")) if isinstance(choice, dict)]
-    usage = _usage(at(body, "usage"))
-    if not choices:  # If it was billed it is a reply, though an empty one, and must be counted.
-        return Reply(usage=usage) if usage and not at(body, "error") else None
-    if any(choice.get("error") or choice.get("finish_reason") == "error" for choice in choices):
+    usage = usage_in(body)
+    choices = [responses.choice_in(body)] if isinstance(at(body, "output"), list) else _list(at(body, "choices"))
+    own = at(body, "stop_reason") or at(body, "stopReason") or at(body, "candidates", 0, "finishReason")
+    reasons = {str(reason).lower() for reason in (own, *(at(one, "finish_reason") for one in choices)) if reason}
+    choices = choices or _list(at(exchange.translated, "choices"))
+    if reasons & _BROKEN or any(at(choice, "error") for choice in choices):
         return None
+    error = _stopped(body, choices, reasons, request)
+    if usage and (provider == "ollama" or at(body, "system_fingerprint") == "fp_ollama"):
+        error = _cut(request, usage.input_tokens) or error
+    if error:
+        error.args, error.usage = (exchange.secrets.scrub_error(str(error)),), usage
+        error.maybe_billed = usage is None
+        raise error
+    if not choices and (not usage or at(body, "error")):  # If it was billed it is a reply, though an empty one.
+        return None
+
+    def clean(text: str) -> str:
+        return exchange.secrets.scrub_reply(whole_characters(text))
+
     texts, calls = [], []
     for choice in choices:  # We ask for one. Some gateways put the text in one and the call in another.
-        message = choice.get("message") or choice.get("delta")
-        texts.append(_text(at(message, "content") or choice.get("text")))
+        message = at(choice, "message") or at(choice, "delta")
+        texts.append(_text(at(message, "content") or at(choice, "text")))
         made = [at(call, "function") or call for call in _list(at(message, "tool_calls"))]
         for call in made or _list(at(message, "function_call")):
             arguments = at(call, "arguments")
             arguments = arguments if isinstance(arguments, str | None) else json.dumps(arguments)
-            calls.append((_text(at(call, "name")), arguments or ""))
+            calls.append(FunctionCall(clean(_text(at(call, "name"))), clean(arguments or "")))
+    return Reply(clean("".join(texts)), tuple(calls), usage, truncated=bool(reasons & _OUT_OF_ROOM))
 
-    def clean(text: str) -> str:
-        return secrets.scrub_reply(whole_characters(text))
 
-    return Reply(
-        clean("".join(texts)),
-        tuple(FunctionCall(clean(name), clean(arguments)) for name, arguments in calls),
-        usage,
-        any(str(choice.get("finish_reason")).lower() in CUT_OFF for choice in choices),
+def _stopped(body: Any, choices: list[Any], reasons: set[str], request: Request) -> ModelError | None:
+    """Only a reason that is known to mean "finished" is taken so. A refusal is asked again once."""
+    message, odd = at(choices, 0, "message"), reasons - _FINISHED - _OUT_OF_ROOM
+    refusal = at(message, "refusal") or at(body, "promptFeedback", "blockReason")
+    if not (odd or refusal):
+        return None
+    details = at(body, "stop_details", "explanation") or at(body, "stop_details", "category")
+    details = details or at(body, "candidates", 0, "finishMessage") or at(body, "promptFeedback", "blockReasonMessage")
+    is_refusal = refusal or odd & {"refusal", "guardrail_intervened"}
+    said = [*sorted(odd), refusal, details or (is_refusal and at(message, "content"))]
+    why = one_line(": ".join(map(_text, filter(None, said))), 400)
+    if not is_refusal:
+        return InvalidReplyError(f"The provider stopped the reply ({why}).")
+    if _REFUSED in request.prompt:
+        return CallFailedError(f"{_REFUSED}, twice ({why}). Reword the task, or use another model.")
+    return InvalidReplyError(f"{_REFUSED} ({why}).")
+
+
+def _cut(request: Request, read: int) -> ModelError | None:
+    """Ollama cuts a prompt that is too long, and it shows only in the count."""
+    least = sum(len(_PIECE.findall(text_of(turn["content"]))) for turn in request.messages)
+    if not 256 <= read < least * 0.95:
+        return None
+    return ContextWindowError(
+        f"Ollama read only {read:,} tokens of a prompt of over {least:,}. Raise its context length: start the server "
+        "with OLLAMA_CONTEXT_LENGTH=32768, or set num_ctx in a Modelfile. Or shorten the task."
     )
 
 
-def at(value: Any, *path: str) -> Any:
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+def usage_in(body: Any) -> Usage | None:
+    """What any protocol says was billed, with cache reads and writes as parts of the input."""
+    usage = at(body, "usage") or at(body, "usageMetadata")
+    places = [usage, *(at(usage, f"{side}_tokens_details") for side in ("prompt", "input", "completion", "output"))]
+
+    def count(*names: str) -> int:
+        values = (str(at(place, name)).removesuffix(".0") for name in names for place in places)
+        return next((int(value) for value in values if re.fullmatch(r"[1-9][0-9]{0,8}", value)), 0)
+
+    # Anthropic and Bedrock count these beside the input, and the others within it.
+    cached = count("cache_read_input_tokens", "cacheReadInputTokens")
+    kept = count("cache_creation_input_tokens", "cacheWriteInputTokens")
+    read = count("prompt_tokens", "promptTokenCount") or count("input_tokens", "inputTokens") + cached + kept
+    if not read:  # No prompt is empty, so zeros mean that the server does not count.
+        return None
+    written = count("completion_tokens", "output_tokens", "outputTokens", "candidatesTokenCount")
+    written = max(written, count("total_tokens", "totalTokenCount") - read)  # xAI and Gemini count thinking only there.
+    cached = cached or count("cached_tokens", "prompt_cache_hit_tokens", "cachedContentTokenCount")
+    thought = count("reasoning_tokens", "thinking_tokens", "thoughtsTokenCount")
+    return Usage(read, written, cached, thought, kept or count("cache_write_tokens"))
 
 
 def _list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] if isinstance(value, dict) else []
+    return [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, dict)]
 
 
 def _text(content: Any) -> str:
@@ -62,35 +124,13 @@ def _text(content: Any) -> str:
     return json.dumps(content) if isinstance(content, dict) else content if isinstance(content, str) else ""
 
 
-def _count(usage: Any, *path: str) -> int:
-    value = at(usage, *path)
-    if isinstance(value, str) and value.isdecimal() and len(value) < 10:
-        return int(value)
-    return int(value) if isinstance(value, int | float) and 0 < value < 1e9 else 0
-
-
-def _usage(usage: Any) -> Usage | None:
-    read = _count(usage, "prompt_tokens") or _count(usage, "input_tokens")
-    written = _count(usage, "completion_tokens") or _count(usage, "output_tokens")
-    if not read:  # No prompt is empty, so zeros mean that the server does not count.
-        return None
-    return Usage(
-        read,
-        max(written, _count(usage, "total_tokens") - read),  # xAI and Gemini count thinking only in the total.
-        _count(usage, "prompt_tokens_details", "cached_tokens") or _count(usage, "prompt_cache_hit_tokens"),
-        _count(usage, "completion_tokens_details", "reasoning_tokens"),
-    )
-
-
 def _gathered(stream: str) -> dict[str, Any] | None:
     """The chunks of a stream that nobody asked for, or None if it broke off."""
-    choices, usage = [], None
-    for line in stream.split("\n"):
-        if line.startswith("data:") and line[5:].strip() != "[DONE]":
-            try:
-                chunk = json.loads(line[5:])
-            except (ValueError, RecursionError):
-                return None
-            choices += _list(at(chunk, "choices"))
-            usage = at(chunk, "usage") or usage
+    lines = [line[5:].strip() for line in stream.split("\n") if line.startswith("data:")]
+    try:
+        chunks = [json.loads(line) for line in lines if line != "[DONE]"]
+    except (ValueError, RecursionError):
+        return None
+    choices = [choice for chunk in chunks for choice in _list(at(chunk, "choices"))]
+    usage = next(filter(None, (at(chunk, "usage") for chunk in reversed(chunks))), None)
     return {"choices": choices, "usage": usage} if any(at(c, "finish_reason") for c in choices) else None

@@ -1,6 +1,4 @@
-"""Where a model is, and how it is asked. Plain data, whose reprs hold no secret."""
-
-from __future__ import annotations
+"""Where a model is, how it is asked, and what came of a request. Plain data, whose reprs hold no secret."""
 
 import os
 import re
@@ -8,6 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
+
+from swarms_tot.errors import ModelError
+from swarms_tot.models.secrets import Secrets
 
 # Enough to tell "groq/llama3" from "meta-llama/Llama-3" without importing litellm.
 _PROVIDERS = frozenset(
@@ -20,14 +21,18 @@ _PROVIDERS = frozenset(
 )
 
 
-def provider_of(name: str) -> str:
-    """The provider that a model's name points to, or "" if the name alone does not say."""
-    prefix, slash, _ = name.replace("ollama_chat/", "ollama/").partition("/")
+def split(name: str) -> tuple[str, str]:
+    """The provider that a model's name points to, or "" if the name alone does not say, and its name there."""
+    prefix, slash, rest = name.replace("ollama_chat/", "ollama/").partition("/")
     if slash:
-        return prefix if prefix in _PROVIDERS else ""
+        return (prefix, rest) if prefix in _PROVIDERS else ("", name)
     if re.match(r"gpt-\d|chatgpt-|o\d(-|$)|ft:", name):
-        return "openai"
-    return "anthropic" if name.startswith("claude-") else ""
+        return "openai", name
+    return "anthropic" if name.startswith("claude-") else "", name
+
+
+def provider_of(name: str) -> str:
+    return split(name)[0]
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,6 +63,41 @@ class Tuning:
     timeout: float | None = None
     caching: Mapping[str, Any] | None = None
     """swarms' `cache_config`, or None when `prompt_caching` is off."""
+
+
+@dataclass(repr=False, eq=False)
+class Exchange:
+    """One request and its outcome. Failures travel as data: an exception's frames would carry the key along."""
+
+    secrets: Secrets
+    url: str = ""
+    asked: Mapping[str, Any] = field(default_factory=dict)
+    """The request, under OpenAI's names."""
+    status: int = 0
+    """0 if no response came."""
+    headers: dict[str, str] = field(default_factory=dict)
+    text: str = ""
+    body: Any = None
+    """The text as JSON, or else as it is."""
+    translated: Any = None
+    """litellm's reading of a body that is not in OpenAI's form."""
+    failure: type[ModelError] | None = None
+    """Set when the kind of failure is known without the body, which then describes it."""
+    was_sent: bool = False
+    """Whether the server may have got the request."""
+
+    def fail(self, failure: type[ModelError], description: str) -> None:
+        self.failure, self.body = failure, description
+
+
+def at(value: Any, *path: str | int) -> Any:
+    """The part of a JSON value at a path, or None. Gateways bend every form, so nothing is assumed."""
+    for key in path:
+        if isinstance(value, list) and isinstance(key, int):
+            value = value[key] if key < len(value) else None
+        else:
+            value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 def public_url(url: str) -> str:

@@ -1,113 +1,158 @@
-"""Which of litellm's providers serves a model, at what address, and with which key."""
+"""Which provider serves a model, at what address, and with which credentials."""
 
-from __future__ import annotations
-
+import json
 import os
-from dataclasses import dataclass
-from types import ModuleType
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
-from swarms_tot.errors import AuthenticationError, ModelError, ModelNotFoundError
-from swarms_tot.models.provider.setup import Access, provider_of
+import litellm
 
-NO_KEY = "none"
-_NEEDS_KEY = "{name} needs a key. Set {provider}_API_KEY, or pass llm_api_key, or api_key in a ModelSpec."
+from swarms_tot.errors import AuthenticationError, ModelError, ModelNotFoundError, needs_extra
+from swarms_tot.models.provider.profiles import NOT_CHAT, Profile, is_in_table, profile_of
+from swarms_tot.models.provider.setup import Access, split
 
-# For these, litellm takes an HTTP client of ours. For OpenAI's likes it takes an OpenAI client.
-_HTTP = frozenset(
-    """anthropic azure_ai bedrock cometapi databricks datarobot deepseek fireworks_ai gemini groq huggingface
-    mistral oci openrouter sagemaker_chat snowflake vertex_ai vertex_ai_beta watsonx
-    xai""".split()  # noqa: SIM905
-)
-_OPENAI = frozenset({"openai", "custom_openai", "azure", "together_ai", "anyscale"})
-# These have no one address, so a key in the environment is meant for whichever the user names.
-_SELF_HOSTED = frozenset({"azure", "azure_ai", "bedrock", "databricks", "vertex_ai", "watsonx"})
+_NO_KEY = "none"
+# litellm puts each argument that it does not expect into the request's body.
+_CREDENTIAL = re.compile(r"^(aws|azure|vertex)_|^(api_version|token)$|secret|passw|credential|api_?key|_token$")
+_FOR_AWS = re.compile(r"aws_(.*_(id|name|endpoint)|secret_access_key|(session|web_identity)_token)$")
 
 
 @dataclass(frozen=True, repr=False)
 class Target:
-    provider: str
+    """Where requests for one model go."""
+
     model: str
-    base_url: str | None
-    api_key: str | None
-    client: str | None
-    """"openai", "http", or None where litellm insists on a connection of its own."""
-    supported: frozenset[str]
-    """The parameters that litellm would pass on."""
+    profile: Profile
+    url: str | None
+    """In full. None for Bedrock's own, which litellm works out."""
+    key: str | None
+    arguments: dict[str, Any]
+    """What litellm is given of the user's `llm_args`."""
+    is_chat: bool = True
+    """False for a name that litellm would send to the Responses API, wherever it is served."""
+    token: Callable[[], str] | None = None
+    """Gives a fresh bearer token, in place of the key. It may block."""
 
 
-def locate(litellm: ModuleType, name: str, access: Access) -> Target:
-    provider, model = _split(litellm, name, access)
-    base_url = access.url_for(provider) or litellm.api_base
-    key = access.api_key
-    if not key and not access.ambient_key and provider not in _SELF_HOSTED:
-        key = NO_KEY
-    key = key or os.getenv(f"{provider.upper()}_API_KEY", "").strip() or None
+def locate(name: str, access: Access) -> Target:
+    """This may block, and raises for what is sure to fail."""
+    provider, named = _split(name, access)
+    model = re.sub(r"^(responses|converse|invoke)/", "", named)
+    profile = profile_of(provider, model)
+    if not is_in_table(provider) and provider not in litellm.openai_compatible_providers:
+        raise ModelError(
+            f"{name} is not asked, as litellm would reach {provider} over a connection of its own, unchecked and "
+            "uncounted. Use an OpenAI-compatible address with llm_base_url, or pass a Model of your own."
+        )
+    base = access.url_for(provider) or litellm.api_base
+    key = access.api_key or (None if access.ambient_key or profile.is_cloud else _NO_KEY)
+    key = key or (os.getenv(f"{provider.upper()}_API_KEY") or os.getenv(profile.key_variable, "")).strip()
+    if not profile.url and not profile.is_cloud:
+        _, _, found, base = litellm.get_llm_provider(f"{provider}/{model}", api_base=base, api_key=key or None)
+        key = key or found
+    if provider not in ("bedrock", "vertex_ai", "ollama"):
+        key = key or getattr(litellm, f"{provider}_key", None) or litellm.api_key
+    if profile.needs_key and not (key or base):
+        raise AuthenticationError(
+            f"{name} needs a key. Set {provider.upper()}_API_KEY, or pass llm_api_key, or api_key in a ModelSpec."
+        )
+    if provider == "openai" and not base:
+        profile = replace(profile, cap_name="max_completion_tokens")
+    if provider == "fireworks_ai" and not model.startswith("accounts/"):
+        model = f"accounts/fireworks/models/{model}"
 
-    if provider == "ollama":
-        # litellm's own route asks localhost about the model on each call, and changes global settings.
-        root = (base_url or "http://localhost:11434").rstrip("/").removesuffix("/api/chat")
-        provider, base_url, key = "openai", root.removesuffix("/v1") + "/v1", key or NO_KEY
-    model, provider, found_key, base_url = litellm.get_llm_provider(
-        f"{provider}/{model}", api_base=base_url, api_key=key
-    )
-    key = key or found_key
-    if base_url and provider == "anthropic":
-        base_url = base_url.rstrip("/").removesuffix("/v1")
-    if base_url and provider == "gemini" and "/models/" not in base_url:
-        base_url = f"{base_url.rstrip('/')}/models/{model}"
-
-    client = _client_for(litellm, provider, model)
-    if client == "openai" and provider == "azure":
-        key = key or litellm.api_key or litellm.azure_key or os.getenv("AZURE_OPENAI_API_KEY")
-    elif client == "openai":
-        key = key or litellm.api_key or (litellm.openai_key if provider == "openai" else None)
-        if not base_url and provider != "openai":  # litellm would send it to OpenAI.
-            raise ModelError(f"{name} has no address. Set llm_base_url, or base_url in its ModelSpec.")
-        if not key and not base_url:
-            raise AuthenticationError(_NEEDS_KEY.format(name=name, provider="OPENAI"))
-        key = key or NO_KEY
-    elif provider in ("anthropic", "gemini") and not key:
-        other = os.getenv("GOOGLE_API_KEY") if provider == "gemini" else litellm.anthropic_key
-        key = other or litellm.api_key or (NO_KEY if base_url else None)
-        if not key:
-            raise AuthenticationError(_NEEDS_KEY.format(name=name, provider=provider.upper()))
-
-    supported = set(litellm.get_supported_openai_params(model, provider) or ("max_tokens",))
-    if client == "openai":  # litellm's lists lag behind the models. The server will say what it refuses.
-        supported |= {"tools", "tool_choice", "reasoning_effort"}
-    return Target(provider, model, base_url, key, client, frozenset(supported))
+    given = access.arguments
+    plain = {argument: value for argument, value in given.items() if not _CREDENTIAL.search(argument)}
+    is_chat = not re.match(NOT_CHAT, model) and litellm.model_cost.get(model, {}).get("mode") != "responses"
+    if named.startswith("responses/") or (provider == "openai" and not is_chat):
+        profile = replace(profile, needs_responses=True)
+    target = Target(model, profile, base, key or None, plain, is_chat)
+    if provider == "bedrock":
+        with needs_extra("bedrock"):
+            import_module("boto3")
+        return replace(target, arguments=plain | {a: value for a, value in given.items() if _FOR_AWS.match(a)})
+    if provider == "vertex_ai":
+        return _on_vertex(target, given)
+    if not (base := base or profile.url):
+        raise ModelError(f"{name} has no address. Set {provider.upper()}_API_BASE, or pass llm_base_url.")
+    if provider.startswith("azure"):
+        return _on_azure(target, given, provider)
+    return replace(target, url=_joined(base, profile.path.format(model=model)), key=key or _NO_KEY)
 
 
-def _split(litellm: ModuleType, name: str, access: Access) -> tuple[str, str]:
+def _split(name: str, access: Access) -> tuple[str, str]:
+    provider, model = split(name)
     prefix, slash, rest = name.partition("/")
-    if provider := provider_of(name):
-        return provider, rest if slash else name
-    if slash and prefix in litellm.provider_list:
-        return prefix, rest
-    if access.base_url:
-        return "openai", name
-    try:
-        model, provider, _, _ = litellm.get_llm_provider(name)
-    except litellm.BadRequestError:
-        raise ModelNotFoundError(
-            f"No provider is known for the model {name!r}. Put the provider first, as in "
-            f"'openai/{name}' or 'ollama/{name}', or set llm_base_url."
-        ) from None
-    return provider, model
+    if not provider and slash and prefix in litellm.provider_list:
+        provider, model = prefix, rest
+    if not provider and not access.base_url:
+        try:
+            model, provider, _, _ = litellm.get_llm_provider(name)
+        except Exception:
+            raise ModelNotFoundError(
+                f"No provider is known for the model {name!r}. Put the provider first, as in "
+                f"'openai/{name}' or 'ollama/{name}', or set llm_base_url."
+            ) from None
+    return provider.removesuffix("_beta") or "openai", model
 
 
-def _client_for(litellm: Any, provider: str, model: str) -> str | None:
-    listed = litellm.model_cost.get(f"{provider}/{model}") or litellm.model_cost.get(model) or {}
-    if provider in ("openai", "azure") and (model.startswith("responses/") or listed.get("mode") == "responses"):
-        return None
-    if provider == "vertex_ai" and "codestral" in model:
-        return None
-    if provider in _HTTP:
-        return "http"
-    if provider == "openai" and model in litellm.open_ai_text_completion_models:
-        return None
-    if provider in _OPENAI or provider in litellm.openai_compatible_providers:
-        experimental = litellm.get_secret("EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER") is True
-        return "http" if experimental and provider != "azure" else "openai"
-    return None
+def _on_azure(target: Target, given: Mapping[str, Any], provider: str) -> Target:
+    """An address that ends in /openai/v1 is OpenAI's API as it stands. Older ones name the deployment and version."""
+    fixed = given.get("azure_ad_token") or os.getenv("AZURE_AD_TOKEN")
+    token = given.get("azure_ad_token_provider") or ((lambda: fixed) if fixed else None)
+    if not (target.key or token):
+        raise AuthenticationError(f"Azure needs a key. Set {provider.upper()}_API_KEY, or pass llm_api_key.")
+    url, path = target.url or "", "/chat/completions"
+    if "/openai/v1" in url:
+        return replace(target, url=_joined(url, path), token=token)
+    if provider == "azure" and "/openai/deployments/" not in url:
+        path = f"/openai/deployments/{target.model}{path}"
+    elif ".services.ai.azure.com" in url and "/openai/" not in url:
+        path = f"/models{path}"
+    if "api-version=" not in url and (provider == "azure" or "api_version" in given):
+        version = given.get("api_version") or litellm.api_version or os.getenv("AZURE_API_VERSION")
+        url += f"{'&' if '?' in url else '?'}api-version={version or litellm.AZURE_DEFAULT_API_VERSION}"
+    return replace(target, url=_joined(url, path), token=token)
+
+
+def _on_vertex(target: Target, given: Mapping[str, Any]) -> Target:
+    """Signs in with google-auth alone: for Claude, litellm would need the whole of Google's AI platform."""
+    with needs_extra("vertex"):
+        import google.auth
+        from google.auth.transport.requests import Request
+
+    def setting(name: str) -> Any:
+        named = given.get(f"vertex_{name}") or given.get(f"vertex_ai_{name}")
+        return named or os.getenv(f"VERTEXAI_{name.upper()}") or os.getenv(f"VERTEX_{name.upper()}")
+
+    account, scopes = setting("credentials"), ["https://www.googleapis.com/auth/cloud-platform"]
+    if isinstance(account, str | os.PathLike):
+        account = json.loads(Path(account).read_bytes() if os.path.isfile(account) else str(account))
+    load: Any = google.auth.load_credentials_from_dict
+    credentials, project = load(account, scopes) if account else google.auth.default(scopes)
+
+    def token() -> str:
+        if not credentials.valid:
+            credentials.refresh(Request())
+        return str(credentials.token)
+
+    location = setting("location") or "us-central1"
+    base = target.url or f"https://{location}-aiplatform.googleapis.com".replace("//global-", "//")
+    route = {
+        "gemini": f"{'endpoints' if target.model.isdigit() else 'publishers/google/models'}/{{}}:generateContent",
+        "anthropic": "publishers/anthropic/models/{}:rawPredict",
+    }.get(target.profile.protocol, "endpoints/openapi/chat/completions")
+    path = f"/v1/projects/{setting('project') or project}/locations/{location}/{route.format(target.model)}"
+    return replace(target, url=_joined(base, f":{route.split(':')[-1]}" if "/models/" in base else path), token=token)
+
+
+def _joined(base: str, path: str) -> str:
+    """`base` with `path`, less any start of `path` that it already ends in. Its query is kept."""
+    address, mark, query = base.partition("?")
+    address = address.rstrip("/")
+    overlap = max(size for size in range(len(path) + 1) if address.endswith(path[:size]))
+    return address + path[overlap:] + mark + query

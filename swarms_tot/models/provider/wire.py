@@ -1,103 +1,113 @@
 """One HTTP request, with our own TLS settings, no redirects, no retries and a bound on its reply."""
 
-from __future__ import annotations
-
+import asyncio
 import base64
+import ctypes
 import json
 import os
 import ssl
+import threading
 import urllib.request
-from functools import lru_cache
+from collections.abc import Coroutine
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
 import aiohttp
 import certifi
+import httpx
 from yarl import URL
 
 from swarms_tot import errors
-from swarms_tot.models.provider.loop import session
-from swarms_tot.models.provider.outcome import Outcome
+from swarms_tot.models.provider.setup import Exchange
+from swarms_tot.threads import in_thread
+
+T = TypeVar("T")
 
 MAX_RESPONSE_BYTES = 16 * 2**20
-_TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10)
-# aiohttp sets these to suit itself.
-_TRANSPORT_HEADERS = {"host", "content-length", "accept-encoding", "connection"}
+_TRANSPORT_HEADERS = {"host", "content-length", "accept-encoding", "connection"}  # aiohttp sets its own.
 
 
-class Wire:
-    def __init__(self, tls: bool | str) -> None:
-        self._tls = tls
-        self._proxies: dict[URL, str | None] = {}
+class _SharedLoop(asyncio.SelectorEventLoop):
+    """Connections belong to a loop. On this one they outlive the searches, and no code of the user's stalls them."""
 
-    async def send(self, method: str, headers: dict[str, str], outcome: Outcome) -> bytes:
-        """Send `outcome.sent` to `outcome.url`, and write down what happens."""
-        outcome.secrets.add_named(headers.items())
-        outcome.secrets.add_url(outcome.url)
-        try:
-            content = await self._exchange(method, headers, outcome)
-        except (aiohttp.ClientError, OSError, ValueError) as error:
-            outcome.fail(_kind_of(error), str(error) or type(error).__name__)
-            return b""
-        if len(content) > MAX_RESPONSE_BYTES:
-            outcome.fail(errors.TransientError, f"the response is over {MAX_RESPONSE_BYTES // 2**20} MiB")
-            return b""
-        text = content.decode("utf-8-sig", "replace")
-        try:
-            outcome.body = json.loads(text, strict=False)
-        except (ValueError, RecursionError):
-            outcome.body = text
-        return content
+    def __init__(self) -> None:
+        super().__init__()
+        # Each failure is raised to its caller. What is left, such as a reset during a close, is noise.
+        self.set_exception_handler(lambda loop, context: None)
+        threading.Thread(target=self.run_forever, name="swarms-tot-http", daemon=True).start()
+        # Never finalised: in a forked child, that would close the parent's sockets.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
 
-    async def _exchange(self, method: str, headers: dict[str, str], outcome: Outcome) -> bytes:
-        url = URL(outcome.url, encoded=True)
-        headers = {name: value for name, value in headers.items() if name not in _TRANSPORT_HEADERS}
-        if url.user or url.password:
-            login = base64.b64encode(f"{url.user or ''}:{url.password or ''}".encode()).decode()
-            outcome.secrets.add(login)
-            headers["authorization"], url = f"Basic {login}", url.with_user(None)
-        proxy = self._proxy(url.origin())
-        outcome.secrets.add_url(proxy or "")
-        async with session().request(
-            method,
-            url,
-            headers=headers,
-            data=outcome.sent,
-            ssl=self._context() if url.scheme == "https" else True,
-            proxy=proxy,
-            timeout=_TIMEOUT,
-            allow_redirects=False,
-        ) as response:
-            content = bytearray()
+    def run_in_executor(self, executor: Any, func: Any, *args: Any) -> Any:  # type: ignore[override]
+        """litellm writes requests in the default pool, which is small, and where one that hangs blocks the exit."""
+        return self.create_task(in_thread(func, *args))
+
+    @cached_property
+    def session(self) -> aiohttp.ClientSession:
+        timeout, no_cookies = aiohttp.ClientTimeout(sock_connect=10), aiohttp.DummyCookieJar()
+        return aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), timeout=timeout, cookie_jar=no_cookies)
+
+
+_loops: dict[int, _SharedLoop] = {}
+"""By process, as a forked child needs its own."""
+
+
+async def in_background(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Await a coroutine on the shared loop. Cancelling this cancels it."""
+    loop = _loops.get(os.getpid()) or _loops.setdefault(os.getpid(), _SharedLoop())
+    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(coroutine, loop))
+
+
+def proxy_for(url: str) -> str | None:
+    """The proxy that the environment names for an address."""
+    address, proxies = URL(url).origin(), urllib.request.getproxies()
+    proxy = proxies.get(address.scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(address.raw_authority):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+async def post(exchange: Exchange, headers: dict[str, str], body: bytes, tls: bool | str, proxy: str | None) -> None:
+    """Send to `exchange.url`, and write down what happens. Only for use on the shared loop."""
+    url = URL(str(httpx.URL(exchange.url)), encoded=True)
+    headers = {name: value for name, value in headers.items() if name not in _TRANSPORT_HEADERS}
+    if url.user or url.password:
+        login = base64.b64encode(f"{url.user or ''}:{url.password or ''}".encode()).decode()
+        headers["authorization"], url = f"Basic {login}", url.with_user(None)
+    exchange.secrets.add_named(headers.items())
+    exchange.secrets.add_url(proxy or "")
+    content, session = bytearray(), _loops[os.getpid()].session
+    try:
+        context = url.scheme != "https" or _context(tls)
+        sent = session.post(url, headers=headers, data=body, ssl=context, proxy=proxy, allow_redirects=False)
+        async with sent as response:
             while len(content) <= MAX_RESPONSE_BYTES and (chunk := await response.content.readany()):
                 content += chunk
-            outcome.status = response.status
-            outcome.headers = {name.lower(): value for name, value in response.headers.items()}
-            return bytes(content)
+    except (aiohttp.ClientError, OSError, ValueError) as error:
+        kind = _kind_of(error)
+        exchange.was_sent = kind is errors.TransientError and not isinstance(error, aiohttp.ClientConnectorError)
+        return exchange.fail(kind, str(error) or type(error).__name__)
+    exchange.was_sent, exchange.status = True, response.status
+    exchange.headers = {name.lower(): value for name, value in response.headers.items()}
+    if len(content) > MAX_RESPONSE_BYTES:
+        return exchange.fail(errors.TransientError, f"the response is over {MAX_RESPONSE_BYTES // 2**20} MiB")
+    exchange.body = exchange.text = content.decode("utf-8-sig", "replace")
+    with suppress(ValueError, RecursionError):
+        exchange.body = json.loads(exchange.text, strict=False)
+    return None
 
-    def _context(self) -> ssl.SSLContext | bool:
-        if self._tls is False:
-            return False
-        bundle = os.getenv("SSL_CERT_FILE", "") if self._tls is True else self._tls
-        if self._tls is True and not os.path.exists(bundle):
-            bundle = certifi.where()
-        return trusting(bundle, os.path.getmtime(bundle))
 
-    def _proxy(self, origin: URL) -> str | None:
-        if origin not in self._proxies:
-            proxies = urllib.request.getproxies()
-            proxy = proxies.get(origin.scheme) or proxies.get("all")
-            if not proxy or urllib.request.proxy_bypass(origin.raw_authority):
-                self._proxies[origin] = None
-            else:
-                self._proxies[origin] = proxy if "://" in proxy else f"http://{proxy}"
-        return self._proxies[origin]
+def _context(tls: bool | str) -> ssl.SSLContext | bool:
+    if tls is True:
+        tls = next(filter(os.path.exists, (os.getenv("SSL_CERT_FILE", ""), certifi.where())))
+    return _trusting(tls, os.path.getmtime(tls)) if tls else False
 
 
 @lru_cache(maxsize=16)
-def trusting(bundle: str, modified: float) -> ssl.SSLContext:
+def _trusting(bundle: str, modified: float) -> ssl.SSLContext:
     """Cached, as connections are pooled by context."""
-    if os.path.isdir(bundle):
-        return ssl.create_default_context(capath=bundle)
-    return ssl.create_default_context(cafile=bundle)
+    return ssl.create_default_context(**{"capath" if os.path.isdir(bundle) else "cafile": bundle})  # type: ignore[arg-type]
 
 
 def _kind_of(error: Exception) -> type[errors.ModelError]:

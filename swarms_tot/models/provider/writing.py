@@ -1,0 +1,169 @@
+"""Writes a request, under OpenAI's names, in the best form that its server is not known to refuse."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from swarms_tot.models.base import Function, Request, text_of
+from swarms_tot.models.provider.profiles import Profile
+from swarms_tot.models.provider.quirks import Quirks
+from swarms_tot.models.provider.setup import Tuning
+from swarms_tot.models.schemas import instructions, whole_characters
+
+Turns = list[dict[str, Any]]
+
+_BUDGETS = {"none": 0, "minimal": 1024, "low": 1024, "medium": 2048, "high": 4096, "xhigh": 8192, "max": 16384}
+
+
+@dataclass(repr=False)
+class Draft:
+    """A request that is ready to be sent."""
+
+    parameters: dict[str, Any]
+    """A copy, as litellm edits it."""
+    parts: set[str]
+    """What a refusal of it could be blamed on."""
+    cap: int | None
+
+
+def thinking_of(sampling: Mapping[str, Any], profile: Profile) -> dict[str, Any]:
+    """The `thinking` that was asked for, or else the effort as a budget, which the cap can bound."""
+    budget = _BUDGETS.get(sampling.get("reasoning_effort", ""))
+    if "thinking" in sampling or budget is None or budget < profile.least_thinking:
+        return dict(sampling.get("thinking", {}))
+    return {"type": "enabled", "budget_tokens": budget}
+
+
+def write(request: Request, cap: int | None, profile: Profile, tuning: Tuning, quirks: Quirks) -> Draft:
+    """The request, with the user's settings and this cap."""
+    wanted = {"temperature": request.temperature, **tuning.sampling}
+    wanted |= {"thinking": None, "reasoning_effort": None} | _reasoning(tuning.sampling, cap, profile, quirks)
+    wanted = {part: value for part, value in wanted.items() if value is not None and part not in quirks.refused}
+    thinks = wanted.get("thinking", {}).get("type", "disabled") != "disabled"
+    reasons = thinks or "reasoning" in wanted or wanted.get("reasoning_effort", "none") != "none"
+    lacks = {*quirks.refused, *profile.lacks, *(profile.lacks_while_reasoning if reasons else ())}
+    for part in wanted.keys() & lacks:
+        quirks.warn_of(part)
+    parameters = {part: value for part, value in wanted.items() if part not in lacks}
+    draft = Draft(parameters, set(), cap)
+    note = _offer(draft, request.functions, lacks, quirks.ignores_tools)
+    parameters["messages"] = _turns(request.messages, note, draft, lacks)
+    if "tools" not in parameters:
+        parameters.pop("parallel_tool_calls", None)
+    if cap:
+        names = [profile.cap_name, "max_tokens", "max_completion_tokens"] if profile.protocol == "openai" else []
+        parameters[next((name for name in names if name not in lacks), "max_tokens")] = cap
+    if (config := tuning.caching) is not None:
+        marks = profile.caching == "marks" if config.get("override") is None else config["override"]
+        if marks and "cache_control" not in lacks and profile.protocol != "gemini":
+            _mark_for_cache(draft, request.shared, config)
+        hints = {"prompt_cache_key", "prompt_cache_retention"} - lacks if profile.caching == "hints" else ()
+        parameters |= {hint: config[hint] for hint in hints if config.get(hint)}
+    if profile.protocol == "openai" and "the Responses API" not in lacks:
+        draft.parts.add("the Responses API" if "chat" in lacks or profile.needs_responses else "chat")
+    draft.parts.update(parameters, ["a thinking budget"] if "budget_tokens" in parameters.get("thinking", ()) else [])
+    if "seed" in parameters:
+        parameters[profile.seed_name] = parameters.pop("seed") + request.sample
+    return draft
+
+
+def _reasoning(sampling: Mapping[str, Any], cap: int | None, profile: Profile, quirks: Quirks) -> dict[str, Any]:
+    """The parameters that ask for reasoning, in the form that the model takes."""
+    effort, thinking = sampling.get("reasoning_effort"), sampling.get("thinking")
+    if profile.reasoning == "effort":
+        return {"reasoning_effort": effort, "thinking": thinking and dict(thinking)}
+    if profile.reasoning == "object":
+        asked = {"effort": effort} if effort else thinking and {"enabled": thinking["type"] != "disabled"}
+        budget = not effort and thinking and thinking.get("budget_tokens")
+        return {"reasoning": {"max_tokens": _leaving_room(budget, cap)} if budget else asked}
+    thinking = thinking_of(sampling, profile)
+    adaptive = profile.reasoning == "adaptive" or "a thinking budget" in quirks.refused
+    if thinking.get("type") == "adaptive" or (adaptive and thinking.get("type") == "enabled"):
+        thinking.pop("budget_tokens", None)
+        config = {"effort": effort.replace("minimal", "low")} if effort and effort != "none" else None
+        return {"thinking": thinking | {"type": "adaptive"}, "output_config": config}
+    if cap and thinking.get("budget_tokens"):
+        thinking["budget_tokens"] = max(_leaving_room(thinking["budget_tokens"], cap), profile.least_thinking)
+        return {"thinking": thinking} if thinking["budget_tokens"] < cap else {}
+    return {"thinking": thinking or None}
+
+
+def _leaving_room(budget: int, cap: int | None) -> int:
+    """Thinking counts against the cap, and the answer must fit too."""
+    return min(budget, max(cap - 1024, cap // 2)) if cap else budget
+
+
+def _offer(draft: Draft, functions: tuple[Function, ...], lacks: set[str], ignores_tools: bool) -> str:
+    """Offer the functions as tools, or else as a schema. Returns what the prompt must add."""
+    parameters = draft.parameters
+    described = [asdict(function) | {"description": function.description or function.name} for function in functions]
+    if any("$defs" in function.parameters for function in functions):
+        if "$ref" in lacks:
+            return instructions(functions)
+        draft.parts.add("$ref")
+    if "tools" in lacks or ("tool_choice" in lacks and "response_format" not in lacks):
+        if "response_format" not in lacks:
+            schema = {"name": functions[0].name, "schema": _any_of(described)}
+            parameters["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return instructions(functions)
+    parameters["tools"] = [{"type": "function", "function": function} for function in described]
+    note = ""
+    if "tool_choice" in lacks:
+        note = f"Reply by calling {' or '.join(function.name for function in functions)}."
+    elif len(functions) > 1 or "a named tool_choice" in lacks:
+        parameters["tool_choice"] = "required"
+    else:
+        parameters["tool_choice"] = {"type": "function", "function": {"name": functions[0].name}}
+        draft.parts.add("a named tool_choice")
+    return instructions(functions) if ignores_tools else note
+
+
+def _any_of(functions: list[dict[str, Any]]) -> Any:
+    """The schema of the one function's arguments, or of a call to any of several."""
+    if len(functions) == 1:
+        return functions[0]["parameters"]
+    definitions = {name: part for one in functions for name, part in one["parameters"].pop("$defs", {}).items()}
+    fields = [{"name": {"type": "string", "enum": [one["name"]]}, "arguments": one["parameters"]} for one in functions]
+    calls = [{"type": "object", "properties": one, "required": ["name", "arguments"]} for one in fields]
+    return {"anyOf": calls} | ({"$defs": definitions} if definitions else {})
+
+
+def _turns(messages: Turns, note: str, draft: Draft, lacks: set[str]) -> Turns:
+    """The note joins the system turn, which keeps the prefix cacheable."""
+    turns: Turns = json.loads(whole_characters(json.dumps(messages, ensure_ascii=False)))
+    system = text_of(turns.pop(0)["content"]) if turns[0]["role"] == "system" else ""
+    system = "\n\n".join(filter(None, [system, note]))
+    if system and "system" in lacks:
+        first = turns[0]["content"]
+        turns[0]["content"] = f"{system}\n\n{first}" if isinstance(first, str) else [*_parts(system), *first]
+    elif system:
+        turns.insert(0, {"role": "system", "content": system})
+        draft.parts.add("system")
+    return turns
+
+
+def _parts(content: str | Turns) -> Turns:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def _mark_for_cache(draft: Draft, shared: int, config: Mapping[str, Any]) -> None:
+    """A prompt is cached up to each of four marks: after the tools, the system turn, the examples and the task."""
+    turns = draft.parameters["messages"]
+    for turn in turns:
+        turn["content"] = _parts(turn["content"])
+    marked = draft.parameters.get("tools", [])[-1:] if config.get("cache_tools", True) else []
+    if turns[0]["role"] == "system" and config.get("cache_system_prompt", True):
+        marked.append(turns[0]["content"][-1])
+    if config.get("cache_messages", True):
+        marked += [turn["content"][-1] for turn in turns[-2:-1] if turn["role"] != "system"]
+        parts = turns[-1]["content"]
+        at = next((at for at, part in enumerate(parts) if "text" in part), None)
+        # What follows the task differs on each call, and writing it to the cache would only cost more.
+        if shared and at is not None:
+            task, rest = parts[at]["text"][:shared], parts[at]["text"][shared:]
+            parts[at : at + 1] = _parts(task) + _parts(rest) if rest.strip() else _parts(task + rest)
+            marked.append(parts[at])
+    for part in marked:
+        part["cache_control"] = {"type": "ephemeral"} | ({"ttl": "1h"} if config.get("ttl") == "1h" else {})
+    draft.parts.add("cache_control")

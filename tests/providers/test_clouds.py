@@ -1,0 +1,146 @@
+"""Azure, Bedrock and Vertex AI, with made-up credentials and every address on loopback."""
+
+import json
+import logging
+import sys
+
+import pytest
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from swarms_tot import errors
+from swarms_tot.tree import Usage
+from tests.providers.helpers import GEMINI_CALL, TURNS, answer_in, complete, exchange, gemini, model_at, request
+from tests.support.server import DROP, KEY, Response, Server, call, claude, fail
+
+SECRET = "made-up-secret-7Hq2Zr9Lm4"
+AWS = {"aws_access_key_id": "AKIAMADEUP", "aws_secret_access_key": SECRET, "aws_region_name": "eu-west-1"}
+SONNET = "bedrock/eu.anthropic.claude-sonnet-5"
+
+
+@pytest.fixture(autouse=True)
+def no_metadata_service(monkeypatch):
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
+
+
+@pytest.mark.parametrize(
+    ("name", "base", "path"),
+    [
+        ("azure/mine", "", "/openai/deployments/mine/chat/completions?api-version=2024-10-21"),
+        ("azure/x", "/openai/deployments/mine", "/openai/deployments/mine/chat/completions?api-version=2024-10-21"),
+        ("azure/mine", "/openai/v1/", "/openai/v1/chat/completions"),
+        ("azure_ai/mine", "/openai/v1", "/openai/v1/chat/completions"),
+        ("azure/gpt-5-pro", "", "/openai/v1/responses"),
+        ("azure/responses/mine", "/openai/v1/", "/openai/v1/responses"),
+    ],
+)
+def test_azures_addresses(name, base, path):
+    with Server() as server:
+        complete(model_at(server, name, llm_base_url=server.origin + base, llm_args={"api_version": "2024-10-21"}))
+    (seen,) = server.requests
+    assert (seen.path, seen.body["model"]) == (path, name.rpartition("/")[2])
+    assert KEY in (seen.headers.get("api-key") or seen.headers["authorization"]) and "api_version" not in seen.body
+
+
+@pytest.mark.parametrize("given", [{"azure_ad_token": SECRET}, {"azure_ad_token_provider": lambda: SECRET}])
+def test_azure_with_a_token(given):
+    seen, _ = exchange("azure/mine", llm_api_key=None, llm_args=given)
+    assert seen.headers["authorization"] == f"Bearer {SECRET}" and SECRET not in json.dumps(seen.body)
+
+
+@pytest.mark.parametrize("name", ["gpt-4o", "o3-pro", "claude-x", "gemini/g"])
+def test_a_clouds_secret_goes_into_no_other_providers_body(name):
+    given = AWS | {"vertex_credentials": SECRET, "client_secret": SECRET, "top_k": 3}
+    seen, _ = exchange(name, call("FinalAnswer", {"answer": "42"}), llm_args=given)
+    assert SECRET not in json.dumps([seen.body, seen.headers]) and '"top_k": 3' in json.dumps(seen.body)
+
+
+def conversed(reason="tool_use"):
+    made = {"toolUse": {"toolUseId": "t1", "name": "FinalAnswer", "input": {"answer": "42"}}}
+    usage = {"inputTokens": 10, "outputTokens": 20, "cacheReadInputTokens": 100, "cacheWriteInputTokens": 50}
+    output = {"message": {"role": "assistant", "content": [made]}}
+    return Response({"output": output, "stopReason": reason, "usage": usage | {"totalTokens": 180}})
+
+
+def on_bedrock(server, name=SONNET, **agent_kwargs):
+    arguments = AWS | {"aws_session_token": f"{SECRET}-2", "ssl_verify": server.ca_bundle or True}
+    return model_at(server, name, llm_base_url=server.origin, llm_api_key=None, llm_args=arguments, **agent_kwargs)
+
+
+@pytest.mark.parametrize("name", [SONNET, "bedrock/anthropic.claude-3-haiku-20240307-v1:0", "bedrock/us.amazon.new"])
+def test_bedrock_takes_the_converse_route(name, caplog, capfd):
+    caplog.set_level(logging.DEBUG)
+    with Server(lambda seen: conversed()) as server:
+        reply = complete(on_bedrock(server, name), request(max_tokens=500))
+    (seen,) = server.requests
+    assert seen.path == f"/model/{name.partition('/')[2].replace(':', '%3A')}/converse"
+    assert seen.headers["authorization"].startswith("AWS4-HMAC-SHA256 Credential=AKIAMADEUP/")
+    assert seen.body["inferenceConfig"] == {"maxTokens": 500}
+    assert seen.body["toolConfig"]["toolChoice"] == {"tool": {"name": "FinalAnswer"}}
+    assert not seen.body.get("additionalModelRequestFields")
+    assert SECRET not in json.dumps(seen.body) + caplog.text
+    assert (answer_in(reply), reply.usage) == ("42", Usage(160, 20, 100, cache_write_tokens=50))
+    assert capfd.readouterr() == ("", "")
+
+
+def test_bedrock_with_thinking_and_a_prompt_cache():
+    asked = request(messages=[TURNS[0], {"role": "user", "content": "Task: Go. Now."}], shared=9)
+    with Server(lambda seen: conversed()) as server:
+        complete(on_bedrock(server, reasoning_effort="high", prompt_caching=True), asked)
+    body = server.requests[0].body
+    more = body["additionalModelRequestFields"]
+    assert (more["thinking"]["type"], more["output_config"]) == ("adaptive", {"effort": "high"})
+    assert [next(iter(part)) for part in body["messages"][0]["content"]] == ["text", "cachePoint", "text"]
+
+
+def test_bedrock_checks_certificates_and_sends_once(monkeypatch):
+    monkeypatch.setattr("litellm.ssl_verify", False)
+    with Server(tls=True) as server:
+        for response, kind in ((DROP, errors.TransientError), (fail(429), errors.RateLimitError)):
+            server.handler = lambda seen, response=response: response
+            with pytest.raises(kind):
+                complete(on_bedrock(server))
+        server.ca_bundle = None
+        with pytest.raises(errors.CertificateError):
+            complete(on_bedrock(server))
+    assert len(server.requests) == 2
+
+
+@pytest.fixture(scope="module")
+def private_key():
+    form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    return rsa.generate_private_key(65537, 2048).private_bytes(*form).decode()
+
+
+@pytest.mark.parametrize(
+    ("model", "route", "response"),
+    [
+        ("gemini-2.5-pro", "publishers/google/models/gemini-2.5-pro:generateContent", gemini(GEMINI_CALL)),
+        ("claude-sonnet-5", "publishers/anthropic/models/claude-sonnet-5:rawPredict", claude()),
+        ("meta/llama-4-maas", "endpoints/openapi/chat/completions", None),
+    ],
+)
+def test_vertex_ai(model, route, response, private_key, tmp_path):
+    token = Response({"access_token": SECRET, "expires_in": 3600})
+    with Server(lambda seen: token if seen.path == "/token" else response) as server:
+        account = {"type": "service_account", "project_id": "mine", "client_email": "me@example.test"}
+        account |= {"private_key": private_key, "token_uri": f"{server.origin}/token"}
+        (tmp_path / "account.json").write_text(json.dumps(account))
+        given = {"vertex_credentials": str(tmp_path / "account.json"), "vertex_location": "europe-west1"}
+        vertex = model_at(server, f"vertex_ai/{model}", llm_api_key=None, llm_args=given)
+        assert [answer_in(complete(vertex)) for _ in range(2)] == ["42", "42"]
+    _, seen, _ = server.requests
+    assert seen.path == f"/v1/projects/mine/locations/europe-west1/{route}"
+    assert seen.headers["authorization"] == f"Bearer {SECRET}" and "vertex_" not in json.dumps(seen.body)
+    if "claude" in model:
+        assert (seen.body["anthropic_version"], "model" in seen.body) == ("vertex-2023-10-16", False)
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "extra"), [(SONNET, "boto3", "bedrock"), ("vertex_ai/g", "google.auth", "vertex")]
+)
+def test_a_missing_extra_is_named(name, module, extra, monkeypatch):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(errors.MissingExtraError, match=rf"\[{extra}\]"):
+        exchange(name)
