@@ -131,7 +131,7 @@ class BestFirst(Strategy):
             picks: list[_Pick] = []
             while queue and len(picks) + len(lanes) < context.breadth:
                 priority = queue.top
-                if priority < _floor([*lanes, *picks]):
+                if priority < _floor([*lanes.on_time, *picks], context):
                     break
                 node = queue.pop()
                 if not node.is_final and not (tree.can_grow and tree.can_ask(node)):
@@ -148,5 +148,9 @@ class BestFirst(Strategy):
             yield from lanes.advance(picks)
 
 
-def _floor(picks: Sequence[_Pick]) -> float:
-    return max((pick.priority for pick in picks), default=-inf) - SPREAD
+def _floor(picks: Sequence[_Pick], context: Context) -> float:
+    """The lowest priority that is worth a call beside these."""
+    # Out of lockstep the best never goes alone, or nothing would go on if its call were slow.
+    if len(picks) < (1 if context.lockstep else 2):
+        return -inf
+    return max(pick.priority for pick in picks) - SPREAD
