@@ -1,5 +1,6 @@
 """A deep task on which only ratings can guide: a lock with 4^8 codes, which says nothing until the last key."""
 
+from collections import Counter
 from collections.abc import Sequence
 from random import Random
 
@@ -12,9 +13,11 @@ RIGHT, WRONG, NOISE = 0.7, 0.3, 0.2
 
 
 class Lock:
-    """The lock, and a simulated model. A path's noise is fixed, so asking twice learns nothing."""
+    """The lock, and a simulated model. Unless the noise is `fresh`, rating a path twice learns nothing."""
 
-    def __init__(self, puzzle: str, seed: int) -> None:
+    def __init__(self, puzzle: str, seed: int, fresh: bool = False, noise: float = NOISE) -> None:
+        self._fresh, self._noise = fresh, noise
+        self._ratings: Counter[tuple[str, ...]] = Counter()
         self._seed = puzzle, seed
         self._code = Random(repr(self._seed)).choices(KEYS, k=DEPTH)
 
@@ -36,4 +39,6 @@ class Lock:
 
     def rate(self, path: Sequence[str]) -> float:
         mean = RIGHT if list(path) == self._code[: len(path)] else WRONG
-        return min(1.0, max(0.0, Random(repr((self._seed, *path))).gauss(mean, NOISE)))
+        again = [count] if self._fresh and (count := self._ratings[tuple(path)]) else []
+        self._ratings[tuple(path)] += 1
+        return min(1.0, max(0.0, Random(repr((self._seed, *path, *again))).gauss(mean, self._noise)))

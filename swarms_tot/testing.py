@@ -115,7 +115,9 @@ class ScriptedModel(Model):
         return rating if isinstance(rating, Rating) else Rating(rating)
 
 
-_PATH = re.compile(r"^(?:Steps so far|Candidate \d+.*|\w+ solution):\n((?:(?:\d+\. |   ).*\n)*)", re.MULTILINE)
+_PATH = re.compile(
+    r"^(?:Steps so far|(?:Candidate|Branch) \d+.*|\w+ solution):\n((?:(?:\d+\. |   ).*\n)*)", re.MULTILINE
+)
 _WHOLE = re.compile(rf"^(?:{TO_REVISE}|{UNDER_REVIEW}):\n(`{{3,}})\n(.*?)\n\1$", re.MULTILINE | re.DOTALL)
 
 

@@ -104,6 +104,7 @@ class TreeOfThoughts(QuietAgent):
         lockstep: bool = True,
         maximize: Objective | None = None,
         minimize: Objective | None = None,
+        synthesize: bool = False,
         max_tool_rounds: int = 4,
     ) -> None:
         given = locals()

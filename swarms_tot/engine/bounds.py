@@ -1,9 +1,11 @@
 """How many model calls some settings can make."""
 
+from dataclasses import replace
+
 from swarms_tot.engine.calls.retry import most_requests
 from swarms_tot.engine.settings import Settings
 from swarms_tot.models.route import Route
-from swarms_tot.roles.evaluators import MAX_AUTO_SAMPLES
+from swarms_tot.roles.confirming import MAX_RATINGS
 
 
 def max_calls(settings: Settings, *, retries: bool = True) -> int:
@@ -25,7 +27,9 @@ def _calls_by_role(settings: Settings) -> dict[str, int]:
     strategy, context = settings.strategy, settings.context
     asks = strategy.most_asks(context)
     with_tools = 1 + settings.max_tool_rounds if settings.tools else 1
-    samples = MAX_AUTO_SAMPLES if settings.n_evaluate_samples == "auto" else context.rate_calls
+    samples = context.rate_calls
+    if settings.n_evaluate_samples == "auto":  # Each node is confirmed on its own.
+        samples, context = MAX_RATINGS, replace(context, rates_together=False)
     drafts = settings.escalate + strategy.revises
     restated = settings.answer_schema is not None and settings.verifier is not None
     checked = asks * settings.num_thoughts + 1 if settings.check_answer else 0

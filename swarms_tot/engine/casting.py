@@ -55,7 +55,8 @@ def writers(settings: Declared) -> tuple[Writer, ...]:
 
 def wants_an_answerer(settings: Declared) -> bool:
     """Whether anything but an evaluator brings in a model to write the answer from the steps."""
-    return bool(_working(settings, model_rates=False)) or settings.escalate or settings.answer_model is not None
+    asked_for = settings.escalate or settings.synthesize or settings.answer_model is not None
+    return asked_for or bool(_working(settings, model_rates=False))
 
 
 def answering_model(settings: Declared, model_rates: bool) -> Any:

@@ -2,22 +2,29 @@
 
 from pydantic import BaseModel
 
+from swarms_tot.engine.checks import Checks
 from swarms_tot.engine.settings import Settings
 from swarms_tot.roles.questions import Tried
 from swarms_tot.roles.writers import Answerer
+from swarms_tot.strategies.base import most_promising
+from swarms_tot.tree.branches import one_of_each_branch
 from swarms_tot.tree.growth import Tree
+
+MAX_BRANCHES = 6
+"""That a synthesis draws on, unless more solutions were asked for."""
 
 
 class Conclusion:
     """Whole as soon as it is drawn. `write` then improves the answer, if a call is allowed."""
 
     def __init__(self, tree: Tree, settings: Settings) -> None:
-        self._tree, self._context = tree, settings.context
+        self._tree, self._settings, self._context = tree, settings, settings.context
         ranking = settings.strategy.rank(tree, self._context)
         for node in sorted(ranking.solutions, key=lambda node: node.id):
             if node.status != "solved":
                 tree.mark(node, "solved")
-        self.solutions = ranking.solutions[: settings.num_solutions]
+        solutions = one_of_each_branch(ranking.solutions) if self._context.by_branch else ranking.solutions
+        self.solutions = solutions[: self._context.solutions]
         self.best, self.votes = ranking.best, ranking.votes
         self.verified = bool(self.solutions) and self._context.checks and self.solutions[0].checked
         self.answer = ""
@@ -25,9 +32,11 @@ class Conclusion:
         if self.best:
             self._set_answer(self.best.content if self.best.answer is None else self.best.answer)
 
-    async def write(self, answerer: Answerer) -> bool:
+    async def write(self, answerer: Answerer, checks: Checks) -> bool:
         """False if the budget refused a call that was needed."""
         best, tree = self.best, self._tree
+        if self._context.by_branch and best and (best is not tree.guess or len(self.solutions) > 1):
+            return await self._synthesize(answerer, checks)
         if best is None or not (self.verified or (best.answer is not None and len(self.solutions) <= 1)):
             paths = self.solutions or ([best] if best else [])
             failed = Tried.of(tree.failed) if tree.failed else None
@@ -42,6 +51,24 @@ class Conclusion:
         else:
             return True
         return answer is not None or failure is not None
+
+    async def _synthesize(self, answerer: Answerer, checks: Checks) -> bool:
+        settings = self._settings
+        # A branch with no solution is shown as far as it got, since a report should say what was ruled out.
+        others = sorted(most_promising(self._tree, self._context.threshold), key=lambda node: -node.depth)
+        paths = one_of_each_branch([*self.solutions, *others])[: max(MAX_BRANCHES, len(self.solutions))]
+        answer, failure = await answerer.synthesize(paths, settings.evaluation_criteria, settings.rubric or {})
+        if failure and not self.verified:
+            raise failure
+        if answer is None:
+            return failure is not None
+        if self.verified and settings.check_answer:
+            if not await checks.check_answer(answer):
+                return True  # The best of the answers that did pass stands.
+        else:
+            self.verified = False
+        self._set_answer(answer)
+        return True
 
     def _set_answer(self, answer: str) -> None:
         self.answer = answer

@@ -87,7 +87,7 @@ def _with_the_strategy(settings: Declared, strategy: Strategy, context: Context)
         context.objective and not strategy.revises,
         f"{context.objective} needs {having('revises')}. For the others, give an evaluator.",
     )
-    for name in ("stages", "step_cost"):
+    for name in ("stages", "step_cost", "synthesize"):
         yield (
             strategy.whole_answers and getattr(settings, name),
             f"{name} is for steps, and {strategy.name} writes whole answers. Leave it out.",

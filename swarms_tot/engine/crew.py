@@ -13,6 +13,7 @@ from swarms_tot.engine.store import Store
 from swarms_tot.engine.task import Task
 from swarms_tot.models.route import Route
 from swarms_tot.roles.code import CodeEvaluator, CodeGenerator
+from swarms_tot.roles.confirming import Stakes
 from swarms_tot.roles.evaluators import BatchValuer, Valuer, Voter
 from swarms_tot.roles.generators import AnswerWriter, StepWriter
 from swarms_tot.roles.host import Host
@@ -55,7 +56,7 @@ class Crew:
             for name, route in routes.items()
         }
         self._toolbox = Toolbox(settings.offered_tools(), host, settings.max_tool_rounds)
-        self._checks = Checks(settings, self._context, tree, host, filters_answers=self._whole)
+        self.checks = Checks(settings, self._context, tree, host, filters_answers=self._whole)
         self._writers = [self._writer(name, choice) for name, (choice, _) in casting.writing(settings).items()]
         self._evaluator = self._rater()
         if settings.review is not None:
@@ -68,16 +69,16 @@ class Crew:
     def do(self, job: Job) -> Coroutine[Any, Any, Any]:
         match job:
             case ExamineStep():
-                return self._checks.examine_step(job.parent, job.before, job.thought)
+                return self.checks.examine_step(job.parent, job.before, job.thought)
             case Appraise():
                 assert self._evaluator
                 return self._evaluator.rate(job.nodes)
             case Propose():
                 return self._writers[job.writer].propose(job.ask)
             case ExamineAnswer():
-                return self._checks.examine_answer(job.parent, job.before, job.thought)
+                return self.checks.examine_answer(job.parent, job.before, job.thought)
             case Check():
-                return self._checks.check_answer(job.answer)
+                return self.checks.check_answer(job.answer)
             case WriteUp():
                 return self._write_up(job)
             case Compute():
@@ -88,7 +89,10 @@ class Crew:
             case Plan():
                 settings = self._settings
                 question = Planning(
-                    task=self._host.task, description=settings.thought_description, most=settings.most_depth
+                    task=self._host.task,
+                    description=settings.thought_description,
+                    most=settings.most_depth,
+                    for_synthesis=settings.synthesize,
                 )
                 return Planner(self._agents["planner"], question).plan(self._tree.root)
 
@@ -120,6 +124,7 @@ class Crew:
             samples=settings.num_thoughts if sampled else 0,
             max_depth=settings.max_depth,
             description=settings.thought_description,
+            for_synthesis=settings.synthesize,
         )
         return StepWriter(self._agents[name], host, self._toolbox, self._tree, proposing)
 
@@ -136,7 +141,14 @@ class Crew:
             rubric=list(settings.rubric or ()),
         )
         kind = Voter if context.votes else BatchValuer if context.rates_together else Valuer
-        return kind(self._agents["evaluator"], host, self._tree, judging, context.rate_calls, settings.rubric or {})
+        stakes = None
+        if settings.n_evaluate_samples == "auto":
+            bars = [None if context.checks else context.threshold, context.good_enough]
+            stakes = Stakes(
+                [bar for bar in bars if bar is not None], context.threshold, settings.strategy.prunes
+            )
+        agent = self._agents["evaluator"]
+        return kind(agent, host, self._tree, judging, context.rate_calls, settings.rubric or {}, stakes)
 
 
 def _functions_called_often(settings: Settings) -> list[str]:

@@ -44,10 +44,13 @@ class Procedures:
     def begin(self, action: Action) -> Procedure | None:
         """None if there is nothing to do."""
         match action:
+            case Expand(node) | Finish(node) if self._tree.is_closed(node):
+                return None
             case Expand() | Attempt() | Sample():
                 return self._ask(action) if self._tree.can_grow else None
             case Rate():
-                return self._rate(action.nodes) if self._context.rates and action.nodes else None
+                nodes = [node for node in action.nodes if not self._tree.is_closed(node)]
+                return self._rate(nodes) if self._context.rates and nodes else None
             case Finish():
                 return self._finish(action.node)
             case Compute():
@@ -194,6 +197,8 @@ class Procedures:
 
     def _accept(self, node: ThoughtNode) -> None:
         self.accepted.add(node)
+        if self._context.by_branch and self._context.is_good_enough(node):
+            self._tree.close_branch(node)
         if node.status == "open":
             self._tree.mark(node, "solved")
 

@@ -57,7 +57,9 @@ class Search:
         stages = None if settings.stages == "auto" else settings.stages
         self._tree = Tree(settings.max_depth, stages, settings.max_expansions)
         # A verifier's solution needs no answer call, so the last call is better spent on the search.
-        needs_answer = settings.verifier is None or bool(settings.check_answer or settings.answer_schema)
+        needs_answer = settings.verifier is None or bool(
+            settings.check_answer or settings.answer_schema or settings.synthesize
+        )
         self._writes_up = "answer" in self._routes and not strategy.whole_answers
         self.meter = Meter(settings.limits, keep_answer_call=needs_answer and self._writes_up)
         self._conclusion: Conclusion | None = None
@@ -140,7 +142,7 @@ class Search:
         stop_reason = await Scheduler(session, crew, self.meter, order, self._broadcast.check).run()
         self.meter.exhausted |= session.wants_more_calls
         self._conclusion = Conclusion(tree, settings)
-        if not (self._writes_up and crew.answerer) or await self._conclusion.write(crew.answerer):
+        if not (self._writes_up and crew.answerer) or await self._conclusion.write(crew.answerer, crew.checks):
             self._stop_reason = stop_reason
 
     def _finish(self, stop_reason: StopReason, error: Exception | None = None) -> TreeOfThoughtsResult:

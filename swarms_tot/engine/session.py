@@ -18,8 +18,10 @@ from swarms_tot.events import Event
 from swarms_tot.strategies import Action, Compute, Finish, Rounds
 from swarms_tot.strategies.actions import Adopt, Fork, Guess, Join, Plan
 from swarms_tot.strategies.escalation import guess_first
+from swarms_tot.strategies.moves import worth
 from swarms_tot.text import brief
 from swarms_tot.tree import StopReason, ThoughtNode
+from swarms_tot.tree.branches import branch_of
 from swarms_tot.tree.growth import Tree
 
 MAX_ACTIONS = 100
@@ -228,7 +230,15 @@ class Session:
 
     def _has_enough(self) -> bool:
         accepted, context = self._procedures.accepted, self._context
-        return len(accepted) >= context.solutions and any(map(context.is_good_enough, accepted))
+        found, wanted = len(accepted), context.solutions
+        if context.by_branch:
+            solved = set(map(branch_of, accepted))
+            found = len(solved)
+            if self._settings.num_solutions == 1:  # No number was asked for, so no weak branch is pursued.
+                firsts = (node for node in self._tree.root.children if node.status in ("open", "expanded"))
+                sound = {node for node in firsts if worth(node, 1) >= context.threshold}
+                wanted = min(wanted, len(solved | sound))
+        return found >= wanted and any(map(context.is_good_enough, accepted))
 
     def _is_stuck(self) -> bool:
         if self._idle_rounds < MAX_IDLE_ROUNDS + 2 * len(self._tree.nodes):

@@ -9,14 +9,13 @@ from typing import Any
 from pydantic import BaseModel
 
 from swarms_tot.roles import schemas
+from swarms_tot.roles.confirming import MAX_RATINGS, Stakes
 from swarms_tot.roles.host import Host
 from swarms_tot.roles.questions import Judging, Trail
 from swarms_tot.roles.slots import Judgement
 from swarms_tot.roles.subagent import SubAgent
 from swarms_tot.tree import Mark, Rating, ThoughtNode
 from swarms_tot.tree.growth import Tree
-
-MAX_AUTO_SAMPLES = 9
 
 
 @dataclass
@@ -30,15 +29,39 @@ class Valuer:
     """What all its questions have in common."""
     samples: int = 1
     rubric: Mapping[str, float] = field(default_factory=dict)
+    stakes: Stakes | None = None
+    """Given where it rates again for as long as a decision hangs on that."""
 
     async def rate(self, group: Sequence[ThoughtNode]) -> list[Judgement]:
-        (node,) = group
-        schema, question = schemas.rating_of(tuple(self.rubric)), self._about(group)
-        if question.way == "review":
+        schema, question = self._alone(group[0])
+        return [await self._confirmed(group[0], await self._poll(schema, [question] * self.samples, group))]
+
+    def _alone(self, node: ThoughtNode) -> tuple[type[BaseModel], Judging]:
+        if self.question.way == "review":
             answer = Trail([node.content], True, node.tool_calls)
-            schema, question = schemas.review_of(tuple(self.rubric)), replace(question, trails=[answer])
-        replies = await self._poll(schema, [question] * self.samples, group)
-        return [self._mean([reply for reply in replies if reply])]
+            return schemas.review_of(tuple(self.rubric)), replace(self.question, trails=[answer])
+        return schemas.rating_of(tuple(self.rubric)), self._about([node])
+
+    async def _confirmed(self, node: ThoughtNode, replies: list[Any]) -> Judgement:
+        replies = [reply for reply in replies if reply]
+        if not (replies and self.stakes):
+            return self._mean(replies)
+        schema, question = self._alone(node)
+        scores = [self._score(reply) for reply in replies]
+        for sample in range(1, MAX_RATINGS):
+            if not self.stakes.wants_more(scores, 0 if node.is_final else self.tree.max_depth - node.depth):
+                break
+            if reply := (await self.agent.ask(question, schema, [node], sample=sample)).value:
+                replies.append(reply)
+                scores.append(self._score(reply))
+            elif self.host.is_spent():
+                break
+        return None if self.stakes.is_unconfirmed(scores, node.is_final) else self._mean(replies)
+
+    def _score(self, reply: dict[str, Any]) -> float:
+        if not self.rubric:
+            return float(reply["score"])
+        return fmean([reply["marks"][name]["score"] for name in self.rubric], list(self.rubric.values()))
 
     def _about(self, nodes: Sequence[ThoughtNode], **way: Any) -> Judging:
         return replace(self.question, trails=[Trail.to(node) for node in nodes], stages=self.tree.stages, **way)
@@ -76,7 +99,8 @@ class BatchValuer(Valuer):
             return await super().rate(group)
         schema = schemas.batch_of(len(group), tuple(self.rubric))
         replies = await self._poll(schema, [self._about(group, way="batch")] * self.samples, group)
-        return [self._mean([reply["ratings"][i] for reply in replies if reply]) for i in range(len(group))]
+        rated = [(node, [reply["ratings"][i] for reply in replies if reply]) for i, node in enumerate(group)]
+        return await self.host.workers.each(lambda each: self._confirmed(*each), rated)
 
 
 class Voter(Valuer):

@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from swarms_tot.roles.questions import Tried
+from swarms_tot.roles.questions import Branch, Tried
 from swarms_tot.text import cut_in_the_middle, one_line
 from swarms_tot.tree import ToolCall
 
@@ -111,6 +111,19 @@ def revisions(draft: Tried, versions: Sequence[Tried]) -> str:
         fared = feedback(version) if last else _in_a_line(feedback(version))
         entries.append(f"- This change:\n{verbatim(change)}\n{fared}" if lines else "- The same answer again.")
     return "\n".join(entries)
+
+
+def critiques(branch: Branch) -> str:
+    lines = []
+    for one in branch.critiques:
+        marks = [f"{name} {mark.score:.2f}: {mark.reason}" for name, mark in one.marks]
+        said = cut_in_the_middle("\n".join(marks) or one.evaluation or "", MAX_FEEDBACK_CHARS)
+        lines.append(f"Step {one.depth} scored {one.score:.2f} out of 1.\n{said}".strip())
+    return dashed(lines)
+
+
+def weighted(rubric: Sequence[tuple[str, float]]) -> str:
+    return dashed([f"{name} (weight {weight:g})" for name, weight in rubric])
 
 
 def _with_feedback(step: Tried) -> str:

@@ -17,6 +17,7 @@ from swarms_tot.roles.questions import (
     Question,
     Restating,
     Sampling,
+    Synthesizing,
     Trail,
 )
 from swarms_tot.text import cut_in_the_middle
@@ -38,6 +39,8 @@ def prompt_for(question: Question) -> str:
             *shown, ask = _judge(question)
         case Answering():
             *shown, ask = _answer(question)
+        case Synthesizing():
+            *shown, ask = _synthesize(question)
         case Attempting():
             *shown, ask = _attempt(question)
         case Sampling():
@@ -52,6 +55,11 @@ def prompt_for(question: Question) -> str:
                 f"Do not solve the task yet. Split it into as few ordered stages as it needs, {question.most} at most. "
                 "Each stage will be written as one step, and the last must finish the task."
             )
+            if question.for_synthesis:
+                ask += (
+                    " Several writers will each go through these stages alone, and their work will then be combined. "
+                    "So have the first stage commit to one option or point of view, and the rest develop that one."
+                )
     return join(
         opening(question),
         *shown,
@@ -91,6 +99,13 @@ def _propose(question: Proposing) -> list[str]:
             f"Offer {question.count} alternatives for step {number} of at most {depth}, most promising first. "
             "They are rivals for this one step, not a sequence. Each must differ from the others in substance: "
             "another approach, choice or claim. Offer fewer rather than say one thing twice."
+        )
+    if question.for_synthesis:
+        ask += (
+            " Each first step is followed up on its own, and the answer will draw on them all, so commit to one "
+            "option or point of view in each."
+            if number == 1
+            else " Keep to the option or point of view that the first step took. Others are covered elsewhere."
         )
     if number >= depth:
         ask += " It is the last step, so it must finish the task."
@@ -164,6 +179,23 @@ def _answer(question: Answering) -> list[str]:
         shown.append(hidden if question.hides_failed else layout.failed_answer(failed))
         ask += " Avoid the fault that was found in the earlier answer."
     return [*shown, ask]
+
+
+def _synthesize(question: Synthesizing) -> list[str]:
+    branches = []
+    for i, branch in enumerate(question.branches, 1):
+        title = f"Branch {i}{'' if branch.solved else ' (unfinished, or judged too weak)'}"
+        branches += [
+            section(title, _path(branch.trail)),
+            section("What the judge said of it", layout.critiques(branch)),
+        ]
+    return [
+        section("The answer will be judged by", join(question.criteria or "", layout.weighted(question.rubric))),
+        *branches,
+        "These branches were worked out apart, and the best comes first. Write one answer to the task that draws on "
+        "all of them. Keep what each adds, weigh them against each other where they disagree, and mend what the judge "
+        "faulted. The reader has seen only the task, so do not speak of branches, judges or marks.",
+    ]
 
 
 def _attempt(question: Attempting) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from typing import Any, Literal
 
-from swarms_tot.tree import Example, Status, ThoughtNode, ToolCall
+from swarms_tot.tree import Example, Mark, Status, ThoughtNode, ToolCall
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +67,7 @@ class Proposing(Question):
     """The search's latest answer that was turned down, unless it is among `tried`."""
     samples: int = 0
     """Under "sample", how many calls are made side by side. They are not shown what was rejected, only why."""
+    for_synthesis: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +88,39 @@ class Answering(Question):
     hides_failed: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Critique:
+    """What the evaluator made of one step."""
+
+    depth: int
+    score: float
+    evaluation: str | None
+    marks: Sequence[tuple[str, Mark]] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    trail: Trail
+    solved: bool
+    critiques: Sequence[Critique]
+
+    @classmethod
+    def to(cls, node: ThoughtNode) -> "Branch":
+        critiques = [
+            Critique(step.depth, step.score, step.evaluation, tuple((step.marks or {}).items()))
+            for step in node.lineage()
+            if step.score is not None
+        ]
+        return cls(Trail.to(node), node.status == "solved", critiques)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Synthesizing(Question):
+    branches: Sequence[Branch]
+    criteria: str | None = None
+    rubric: Sequence[tuple[str, float]] = ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Restating(Question):
     text: str
@@ -96,6 +130,7 @@ class Restating(Question):
 class Planning(Question):
     description: str | None
     most: int
+    for_synthesis: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

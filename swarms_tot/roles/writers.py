@@ -1,7 +1,7 @@
 """The sub-agents that plan the stages and write the answer."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ from swarms_tot.errors import CallFailedError, InvalidReplyError
 from swarms_tot.models import Reply
 from swarms_tot.models.reading import function_for, read_arguments, read_call
 from swarms_tot.roles import schemas
-from swarms_tot.roles.questions import Answering, Planning, Question, Restating, Trail, Tried
+from swarms_tot.roles.questions import Answering, Branch, Planning, Question, Restating, Synthesizing, Trail, Tried
 from swarms_tot.roles.subagent import SubAgent, arguments
 from swarms_tot.roles.toolbox import Toolbox
 from swarms_tot.tree import Thought, ThoughtNode
@@ -51,6 +51,14 @@ class Answerer:
         trails, hidden = [Trail.to(node) for node in nodes], bool(failed) and self.hides_failed
         question = Answering(task=self.task, trails=trails, solved=solved, failed=failed, hides_failed=hidden)
         return await self._ask(question, nodes[0] if nodes else root)
+
+    async def synthesize(
+        self, nodes: Sequence[ThoughtNode], criteria: str | None, rubric: Mapping[str, float]
+    ) -> Written:
+        """One answer from all these paths, with what the evaluator said of each."""
+        branches = [Branch.to(node) for node in nodes]
+        question = Synthesizing(task=self.task, branches=branches, criteria=criteria, rubric=tuple(rubric.items()))
+        return await self._ask(question, nodes[0])
 
     async def guess(self, root: ThoughtNode) -> Thought | None:
         """A direct answer. It is another sample, so that one that fails does not come back from a cache."""

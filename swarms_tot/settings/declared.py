@@ -202,6 +202,14 @@ class Declared:
         Function | None, code("`(task, answer) -> number or (number, feedback)`: what to make large.", "refining.md")
     ] = None
     minimize: Annotated[Function | None, code("The same, for what to make small.", "refining.md")] = None
+    synthesize: Annotated[
+        bool,
+        About(
+            "Follow several first steps, and write the answer from the best path of each.",
+            _SWITCH,
+            "open-ended.md#synthesis",
+        ),
+    ] = False
     max_tool_rounds: Annotated[
         int, Limits(ge=1, le=1000), About("Rounds of tool calls in one ask.", _NUMBER, "open-ended.md#tools")
     ] = 4

@@ -58,7 +58,7 @@ class AStar(Strategy):
                 heappop(queue)
                 if node.is_final:
                     yield from finish([node], context)
-                elif node.status == "open":
+                elif node.status == "open" and not tree.is_closed(node):
                     chosen.append(node)
             if not chosen and not lanes and not queue and tree.can_grow:
                 askable = sorted(filter(tree.can_ask, tree.nodes), key=lambda node: (node.asks, node.path_cost))

@@ -89,7 +89,7 @@ class Strategy(ABC):
             return node.status == "solved" or (unfinished and not context.checks and context.passes(node))
 
         solutions = self.order(filter(is_solution, tree.nodes), context)
-        return Ranking(solutions, solutions[0] if solutions else _most_promising(tree, context.threshold))
+        return Ranking(solutions, next(iter(solutions or most_promising(tree, context.threshold)), None))
 
 
 def most_asks(context: Context, each: int, widest: int = MAX_NODES) -> int:
@@ -98,11 +98,11 @@ def most_asks(context: Context, each: int, widest: int = MAX_NODES) -> int:
     return min(context.max_expansions or MAX_NODES * each, nodes * each)
 
 
-def _most_promising(tree: Tree, threshold: float) -> ThoughtNode | None:
-    """The best-scored node, then the deepest. One with no score has that of its parent."""
+def most_promising(tree: Tree, threshold: float) -> list[ThoughtNode]:
+    """The nodes that are alive, by score and then by depth. One with no score has that of its parent."""
     scores = [threshold]
     for node in tree.nodes[1:]:
         assert node.parent
         scores.append(worth(node, scores[node.parent.id]))
     alive = (node for node in tree.nodes[1:] if node.status not in ("rejected", "merged"))
-    return max(alive, key=lambda node: (scores[node.id], node.depth), default=None)
+    return sorted(alive, key=lambda node: (scores[node.id], node.depth), reverse=True)

@@ -33,6 +33,8 @@ PROGRESS = 1.0
 Steps that were hard to come by are not given up lightly."""
 SPREAD = 0.15
 """A round is not filled up with actions whose priority is more than this below its best."""
+LANE_SPREAD = 0.1
+"""The same out of lockstep, where a place that is left empty can be filled a moment later."""
 HALVING = 0.1
 """Where scores are chances: the priority lost each time that a chance is halved."""
 LEAST_CHANCE = 0.002
@@ -150,7 +152,7 @@ class BestFirst(Strategy):
 
 def _floor(picks: Sequence[_Pick], context: Context) -> float:
     """The lowest priority that is worth a call beside these."""
-    # Out of lockstep the best never goes alone, or nothing would go on if its call were slow.
-    if len(picks) < (1 if context.lockstep else 2):
-        return -inf
-    return max(pick.priority for pick in picks) - SPREAD
+    if context.lockstep:
+        return picks[0].priority - SPREAD if picks else -inf
+    # The best never goes alone, or nothing would go on if its call were slow.
+    return max(pick.priority for pick in picks) - LANE_SPREAD if len(picks) > 1 else -inf

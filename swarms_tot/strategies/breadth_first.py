@@ -5,6 +5,7 @@ from swarms_tot.strategies.base import Strategy, most_asks
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.moves import act, finish, survivors, worth
 from swarms_tot.tree import ThoughtNode
+from swarms_tot.tree.branches import one_of_each_branch
 from swarms_tot.tree.growth import Tree
 
 
@@ -22,9 +23,12 @@ class BreadthFirst(Strategy):
             children = yield from act([Expand(node) for node in level], context)
             ranked = yield from survivors(children, tree, context)
             level = [node for node in ranked if not node.is_final]
-            for dropped in level[context.breadth :]:
+            if context.by_branch:
+                level = [node for node in level if not tree.is_closed(node)]
+                level = list(dict.fromkeys([*one_of_each_branch(level), *level]))
+            for dropped in level[_width(context) :]:
                 tree.release(dropped)
-            del level[context.breadth :]
+            del level[_width(context) :]
             waiting += [node for node in ranked if node.is_final]
             waiting.sort(key=lambda node: -worth(node, context.threshold))
             # Where only a rating vouches for a final step, it waits until no open path looks better.
@@ -34,9 +38,13 @@ class BreadthFirst(Strategy):
             del waiting[:ready]
 
     def most_asks(self, context: Context) -> int:
-        return most_asks(context, each=1, widest=context.breadth)
+        return most_asks(context, each=1, widest=_width(context))
 
     def most_ratings(self, context: Context) -> int:
         if context.votes and not context.rates_solutions:
             return min(context.max_depth, self.most_asks(context))  # One vote for each level.
         return super().most_ratings(context)
+
+
+def _width(context: Context) -> int:
+    return max(context.breadth, context.solutions) if context.by_branch else context.breadth

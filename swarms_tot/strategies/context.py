@@ -40,6 +40,8 @@ class Context:
     """The score, or the value of the objective, that ends the search."""
     solutions: int = 1
     """How many solutions are wanted."""
+    by_branch: bool = False
+    """Whether solutions count only if their first steps differ, as under `synthesize`."""
     checks: bool = False
     """Whether code, and not a rating, says what is a solution."""
     objective: Literal["maximize", "minimize"] | None = None

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from swarms_tot.errors import CallbackError
+from swarms_tot.tree.branches import branch_of
 from swarms_tot.tree.node import Status, ThoughtNode
 
 MAX_NODES = 1_000_000
@@ -40,6 +41,7 @@ class Tree:
         """Told of each node that changes, and whether it is new."""
         self.on_votes: Callable[[dict[str, int]], None] | None = None
         self._holders: dict[Hashable, tuple[ThoughtNode, ...]] = {}
+        self._closed: set[ThoughtNode] = set()
         self._dry_asks: dict[int, int] = {}
         self._with_more: set[int] = set()
         if stages:
@@ -55,9 +57,16 @@ class Tree:
 
     def can_ask(self, node: ThoughtNode) -> bool:
         """Whether asking this node for steps, once more or for the first time, may bring any."""
-        if node.is_final or node.status not in ("open", "expanded"):
+        if node.is_final or node.status not in ("open", "expanded") or self.is_closed(node):
             return False
         return self.has_more(node) or (node.asks < MAX_ASKS and self.dry_asks(node) < MAX_DRY_ASKS)
+
+    def close_branch(self, node: ThoughtNode) -> None:
+        """Spend nothing more under this node's first step."""
+        self._closed.add(branch_of(node))
+
+    def is_closed(self, node: ThoughtNode) -> bool:
+        return bool(self._closed) and branch_of(node) in self._closed
 
     def dry_asks(self, node: ThoughtNode) -> int:
         """How many of the node's latest asks in a row brought nothing new."""
@@ -65,7 +74,7 @@ class Tree:
 
     def has_more(self, node: ThoughtNode) -> bool:
         """Whether a code generator is known to have steps for this node that were not yet taken."""
-        return node.id in self._with_more and len(node.children) < MAX_CHILDREN
+        return node.id in self._with_more and len(node.children) < MAX_CHILDREN and not self.is_closed(node)
 
     def record_ask(self, node: ThoughtNode, *, dry: bool, more: bool) -> None:
         node.asks += 1

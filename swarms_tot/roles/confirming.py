@@ -1,0 +1,50 @@
+"""When one more rating is worth its call, under `n_evaluate_samples="auto"`.
+
+This is a sequential test. Each rating's distance from the bar is added up, until the sum is large beside the
+spread of the ratings. A search meets many wrong final steps and stops at the first that passes, so passing takes
+much more evidence than failing does.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+MAX_RATINGS = 9
+MAX_RATINGS_OF_A_STEP = 3
+FAR = 3
+"""With this many steps still to come, following a wrong one costs more than rating it again."""
+
+USUAL_VARIANCE = 0.04
+PRIOR_RATINGS = 4
+"""A judge is taken to have the usual variance, as firmly as if this many ratings had shown it."""
+TO_PASS = 16.0
+TO_FAIL = 6.0
+"""The sums that decide, in variances."""
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """The scores on which a decision hangs."""
+
+    final: Sequence[float]
+    """Those at which a final node is taken as a solution, or ends the search."""
+    threshold: float
+    prunes: bool
+    """Whether a step under the threshold is dropped for good."""
+
+    def wants_more(self, scores: Sequence[float], steps_left: int) -> bool:
+        if not steps_left and self.final:
+            return len(scores) < MAX_RATINGS and any(-TO_FAIL < _evidence(scores, bar) < TO_PASS for bar in self.final)
+        evidence = _evidence(scores, self.threshold)
+        costly = steps_left >= FAR or (self.prunes and evidence < 0)
+        return costly and abs(evidence) < TO_FAIL and len(scores) < MAX_RATINGS_OF_A_STEP
+
+    def is_unconfirmed(self, scores: Sequence[float], is_final: bool) -> bool:
+        """Whether these ratings would make a solution, though they are too few to be trusted."""
+        return is_final and len(scores) < MAX_RATINGS and any(0 <= _evidence(scores, b) < TO_PASS for b in self.final)
+
+
+def _evidence(scores: Sequence[float], bar: float) -> float:
+    mean = fmean(scores)
+    squares = PRIOR_RATINGS * USUAL_VARIANCE + sum((score - mean) ** 2 for score in scores)
+    return len(scores) * round(mean - bar, 12) / (squares / (PRIOR_RATINGS + len(scores) - 1))

@@ -1,0 +1,121 @@
+"""A strategy of the user's own gets all that the built-in ones do."""
+
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from multiprocessing import get_context
+
+import pytest
+
+from swarms_tot import Budget, Verdict
+from swarms_tot.batch import search_many
+from swarms_tot.engine import Settings, max_calls
+from swarms_tot.engine.session import Session
+from swarms_tot.errors import CallbackError, CheckpointError, SettingsError
+from swarms_tot.roles.slots import Proposal
+from swarms_tot.strategies import STRATEGIES, Expand, Rate, Strategy, Tree, act, finish, survivors
+from swarms_tot.testing import ScriptedModel
+from tests.support.searching import ALGORITHMS, Lock, nodes, search, timeless
+
+
+@dataclass
+class Greedy(Strategy):
+    width: int = 1
+
+    def search(self, tree, context):
+        level = [tree.root]
+        while level:
+            children = yield from act([Expand(node) for node in level], context)
+            best = (yield from survivors(children, tree, context))[: self.width]
+            yield from finish([node for node in best if node.is_final], context)
+            level = [node for node in best if not node.is_final]
+
+
+def made_of(rounds):
+    return type("Mine", (Strategy,), {"search": lambda self, tree, context: rounds(tree)})()
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_under_another_name_a_strategy_does_the_same(algorithm):
+    renamed = type("Renamed", (STRATEGIES[algorithm],), {})()
+    settings = {"breadth": 20, "num_thoughts": 4, "max_depth": 6, "verifier": lambda task, steps: Verdict.valid()}
+    ours, theirs = (search(model=ScriptedModel(), search_algorithm=each, **settings) for each in (algorithm, renamed))
+    assert timeless(ours) == timeless(theirs)
+    assert (ours.llm_calls > 200) == (algorithm in ("bfs", "dfs"))
+    assert max_calls(Settings(search_algorithm=algorithm)) == max_calls(Settings(search_algorithm=renamed))
+
+
+def test_it_has_checks_budgets_checkpoints_events_and_the_viewer(tmp_path):
+    lock, events = Lock(), []
+    settings = {"verifier": lock.verify, "checkpoint": tmp_path / "ckpt", "on_event": events.append}
+    model = lock.model()
+    assert search(model=model, search_algorithm=Greedy(), budget=Budget(calls=5), **settings).stop_reason == "budget"
+    result = search(model=model, search_algorithm=Greedy(), **settings)
+    assert (result.answer, result.verified, len(model.requests), events[0].algorithm) == ("bca", True, 9, "Greedy")
+    assert "bca" in result.to_html()
+    with pytest.raises(CheckpointError, match="differs in search_algorithm"):
+        search(model=model, search_algorithm=Greedy(width=2), **settings)
+
+
+def test_it_has_merged_states():
+    result = search(model=ScriptedModel(), search_algorithm=Greedy(), verifier=lambda task, steps: Verdict.valid(state=1))
+    assert [node.status for node in result.root.children] == ["expanded", "merged", "merged"]
+
+
+def test_it_travels_to_a_batchs_workers():
+    settings = Settings(model=ScriptedModel(), search_algorithm=Greedy(width=2))
+    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+        assert [result.llm_calls for _, result in search_many(settings, ["a", "b"], executor=pool)] == [21, 21]
+
+
+def test_it_orders_its_solutions():
+    class Perverse(Greedy):
+        def order(self, solutions, context):
+            return super().order(solutions, context)[::-1]
+
+    model = Lock().model(rate=lambda steps: {"a": 0.7, "b": 0.9, "c": 0.6}[steps[0]])
+    assert search(model=model, search_algorithm=Perverse(3), max_depth=1).steps == ["c"]
+
+
+def test_two_asks_of_one_node_in_a_round_are_two_samples():
+    def rounds(tree):
+        yield [Expand(tree.root), Expand(tree.root)]
+
+    result = search(model=ScriptedModel(), search_algorithm=made_of(rounds))
+    assert (len(nodes(result)), result.root.asks) == (7, 2)
+
+
+@pytest.mark.parametrize(
+    ("rounds", "complaint"),
+    [
+        (lambda tree: (Expand(tree.root) for _ in "1"), "lists of actions"),
+        (lambda tree: ([tree.root] for _ in "1"), "lists of actions"),
+        (lambda tree: ([1 / 0] for _ in "1"), "search_algorithm raised ZeroDivisionError"),
+        (lambda tree: ([Rate([])] for _ in iter(int, 1)), "nothing to do"),
+    ],
+)
+def test_its_mistakes_are_named(rounds, complaint):
+    with pytest.raises(CallbackError, match=complaint):
+        search(model=ScriptedModel(), search_algorithm=made_of(rounds))
+
+
+def test_one_that_never_stops_is_stopped():
+    endless = made_of(lambda tree: ([Expand(tree.root)] for _ in iter(int, 1)))
+    assert search(model=ScriptedModel(), search_algorithm=endless).llm_calls == 200
+    assert search(model=ScriptedModel(), search_algorithm=endless, max_expansions=3).stop_reason == "budget"
+
+
+@pytest.mark.parametrize(
+    ("wrong", "complaint"),
+    [({"search_algorithm": Greedy}, r"Greedy\(\)"), ({"search_algorithm": Greedy(), "lockstep": False}, "Greedy")],
+)
+def test_a_wrong_use_is_refused(wrong, complaint):
+    with pytest.raises(SettingsError, match=complaint):
+        Settings(**wrong)
+
+
+def test_a_session_needs_no_event_loop():
+    session = Session(Settings(model=ScriptedModel(), search_algorithm=Greedy()), Tree(3), None, print)
+    session.begin()
+    assert session.stop_reason is None
+    assert session.take(session.assignments.pop(), Proposal([]), spent=False)
+    assert session.stop_reason == "exhausted"
