@@ -1,10 +1,10 @@
-"""A review of a technical proposal. The model plans the stages, and marks each step on a rubric."""
+"""A review of a technical proposal. Three lines of argument are marked on a rubric, and one review draws on them all."""
 
 from choice import MODEL
 
 from swarms_tot import Budget, TreeOfThoughts
 
-TASK = """Review this proposal, and end with a recommendation.
+TASK = """Review this proposal against its alternatives, and end with a recommendation.
 
 Our orders table has 900 million rows, and reports on it slow the checkout down. We propose to stream
 its changes into a column store and to run all reports there. Two engineers would build this in six
@@ -13,15 +13,16 @@ weeks. Reports may lag by five minutes. We would switch all teams over on one we
 agent = TreeOfThoughts(
     model_name=MODEL,
     system_prompt="You are a staff engineer who reviews designs.",
-    stages="auto",
-    rubric={"relevance": 2, "depth": 1, "feasibility": 2, "coverage": 1},
+    stages=["Choose one course: the proposal, or an alternative to it", "Weigh that course's costs and risks"],
+    rubric={"relevance": 2, "depth": 1, "feasibility": 2},
     evaluation_strategy="batch",
+    synthesize=True,
     budget=Budget(calls=40),
 )
 result = agent.search(TASK)
 
-for stage, node in zip(result.stages, result.best_node.lineage(), strict=False):
-    print(f"{stage}: {node.content}")
-    for criterion, mark in (node.marks or {}).items():
+for solution in result.solutions:
+    print(solution.steps[0])
+    for criterion, mark in solution.marks.items():
         print(f"  {criterion} {mark.score:.1f}: {mark.reason}")
 print(f"\n{result.answer}")

@@ -115,16 +115,16 @@ def test_menu(run):
 
 
 def test_proposal_review(run):
+    courses = ["Stream it.", "Add a replica.", "Archive old rows."]
     lines = run(
         "proposal_review",
-        respond=lambda request: {"stages": ["Find the risks", "Recommend"]} if request.role == "planner" else None,
-        propose=by_depth(["Fine.", "One weekend is rash."], ["Fine.", "Move a team at a time."]),
+        respond=lambda request: {"answer": str(paths_in(request))} if request.role == "answer" else None,
+        propose=by_depth(courses, ["Fine.", "It takes weeks."]),
         rate=lambda path: Rating(0.2, "Thin.") if path[-1] == "Fine." else Rating(0.8, "Apt."),
-        answer=" ".join,
     )
-    marks = [f"  {criterion} 0.8: Apt." for criterion in ("relevance", "depth", "feasibility", "coverage")]
-    assert lines[:10] == ["Find the risks: One weekend is rash.", *marks, "Recommend: Move a team at a time.", *marks]
-    assert lines[-1] == "One weekend is rash. Move a team at a time."
+    marks = [f"  {criterion} 0.8: Apt." for criterion in ("relevance", "depth", "feasibility")]
+    assert lines[:12] == [line for course in courses for line in (course, *marks)]
+    assert lines[-1] == str([(course, "It takes weeks.") for course in courses])
 
 
 @pytest.mark.parametrize(("guess", "route"), [((300, 300, 400), "search"), ((200, 375, 425), "direct")])

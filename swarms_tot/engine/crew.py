@@ -144,9 +144,7 @@ class Crew:
         stakes = None
         if settings.n_evaluate_samples == "auto":
             bars = [None if context.checks else context.threshold, context.good_enough]
-            stakes = Stakes(
-                [bar for bar in bars if bar is not None], context.threshold, settings.strategy.prunes
-            )
+            stakes = Stakes([bar for bar in bars if bar is not None], context.threshold, settings.strategy.prunes)
         agent = self._agents["evaluator"]
         return kind(agent, host, self._tree, judging, context.rate_calls, settings.rubric or {}, stakes)
 

@@ -218,8 +218,8 @@ def test_a_folder_is_no_checkpoint(tmp_path):
         search(model=ScriptedModel(), checkpoint=tmp_path)
 
 
-def test_a_checkpoint_of_version_1_resumes(path):
-    """Keys are made from prompts and schemas. If this fails after a change to one, stored calls would be lost."""
-    shutil.copy(ROOT / "tests/samples/checkpoint-v1.sqlite", path)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_checkpoint_of_each_version_resumes(path, version):
+    shutil.copy(ROOT / f"tests/samples/checkpoint-v{version}.sqlite", path)
     model = Lock().model()
     assert (search(model=model, checkpoint=path).answer, model.requests) == ("bca", [])

@@ -84,7 +84,13 @@ def test_the_budget_holds_and_a_checkpoint_gives_the_same_tree_for_nothing(
     tmp_path_factory, algorithm, calls, seed, evaluation, checker
 ):
     path = tmp_path_factory.mktemp("loose") / "search.ckpt"
-    settings = {"search_algorithm": algorithm, "evaluation_strategy": evaluation, "checkpoint": path, **LOOSE, **checker}
+    settings = {
+        "search_algorithm": algorithm,
+        "evaluation_strategy": evaluation,
+        "checkpoint": path,
+        **LOOSE,
+        **checker,
+    }
     model = LOCK.model(respond=uneven(seed))
     first = search(model=model, budget=Budget(calls=calls), **settings)
     assert len(model.requests) <= first.llm_calls <= calls
@@ -101,7 +107,9 @@ from tests.engine.test_lockstep import LOCK, LOOSE, key, search, uneven
 
 path, algorithm = sys.argv[1:]
 def note(event):
-    if event.type == "call_finished" and event.total.calls >= 10:
+    if event.type == "node_added":
+        print(event.id, event.parent_id, event.content, file=sys.stderr, flush=True)
+    if event.type == "call_started" and event.id == 11:
         os.kill(os.getpid(), 9)
 async def respond(request):
     await uneven(0)(request)
@@ -120,9 +128,9 @@ def test_after_a_kill_only_calls_in_flight_are_paid_again(algorithm, tmp_path):
     resumed = search(model=model, checkpoint=path, search_algorithm=algorithm, **LOOSE)
     assert resumed.solved
     assert len(set(answered) & set(map(key, model.requests))) <= LOOSE["breadth"] < len(answered)
-    # Every reply that was kept is used: the tokens on the nodes are all that were paid for.
-    unused = resumed.usage["total_tokens"] - sum(node.tokens for node in resumed.root.walk())
-    assert unused <= LOOSE["breadth"] * 600
+    grown = killed.stderr.splitlines()[:-3]  # The last ask's nodes may have come after the last save.
+    assert len(grown) >= 3
+    assert set(grown) <= {f"{node.id} {node.parent.id} {node.content}" for node in resumed.root.walk() if node.parent}
 
 
 @each_algorithm

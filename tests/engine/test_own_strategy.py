@@ -57,7 +57,9 @@ def test_it_has_checks_budgets_checkpoints_events_and_the_viewer(tmp_path):
 
 
 def test_it_has_merged_states():
-    result = search(model=ScriptedModel(), search_algorithm=Greedy(), verifier=lambda task, steps: Verdict.valid(state=1))
+    result = search(
+        model=ScriptedModel(), search_algorithm=Greedy(), verifier=lambda task, steps: Verdict.valid(state=1)
+    )
     assert [node.status for node in result.root.children] == ["expanded", "merged", "merged"]
 
 

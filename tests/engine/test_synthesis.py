@@ -51,7 +51,9 @@ def test_a_weak_branch_is_not_pursued_but_is_told_of(algorithm):
 
 def test_the_writer_sees_the_rubric_and_the_marks():
     model = advisor()
-    search(model=model, synthesize=True, rubric={"cost": 2, "comfort": 1}, evaluation_criteria="Be frugal.", max_depth=1)
+    search(
+        model=model, synthesize=True, rubric={"cost": 2, "comfort": 1}, evaluation_criteria="Be frugal.", max_depth=1
+    )
     for words in ("cost (weight 2)", "Be frugal.", "comfort 0.80: On bus."):
         assert words in model.requests[-1].prompt
 
