@@ -1,4 +1,4 @@
-"""A review of a technical proposal. Three lines of argument are marked on a rubric, and one review draws on them all."""
+"""A review of a proposal. Three lines of argument are marked on a rubric, and one review draws on them all."""
 
 from choice import MODEL
 
