@@ -5,20 +5,18 @@ calls than asking one at a time would.
 """
 
 import math
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle
 from typing import Any, Literal
 
-from swarms_tot.answers import plain_form
-from swarms_tot.errors import CallbackError, SettingsError
-from swarms_tot.strategies.actions import Compute, Rounds, Sample
+from swarms_tot.errors import SettingsError
+from swarms_tot.strategies.actions import Rounds, Sample
 from swarms_tot.strategies.base import Ranking, Strategy
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.lanes import Lanes
+from swarms_tot.strategies.tally import Tally
 from swarms_tot.text import brief
-from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
 
 MAX_EMPTY_ASKS = 10
@@ -60,25 +58,24 @@ class Consensus(Strategy):
         return 0
 
     def search(self, tree: Tree, context: Context) -> Rounds[Literal["solved", "budget"] | None]:
-        votes = Counter[ThoughtNode]()
-        """Under the node that first gave each answer."""
-        firsts: list[ThoughtNode] = []
+        tally = Tally(self.same, context.parse)
 
         def sample(writers: Sequence[int]) -> Rounds[None]:
             for node in (yield [Sample(writer) for writer in writers]):
                 if node.status == "open":
-                    first = yield from self._first_like(node, firsts, context)
+                    first = yield from tally.find(node)
                     if first is not node:
                         node.merged_into = first.id
                         tree.mark(node, "merged", "Another sample gave the same answer.")
-                    votes[first] += 1
-                    tree.announce(_by_answer(votes))
+                    tally.add(first)
+                    if tree.on_votes:
+                        tree.announce(tally.by_answer())
 
         lanes, turns = Lanes(context, sample), cycle(range(len(context.writers)))
         most = min(math.inf if limit is None else limit for limit in (context.calls, context.max_expansions))
-        while (lacking := self.margin - _lead(votes)) > 0:
+        while (lacking := self.margin - tally.lead) > 0:
             left = max(0, most - tree.expansions) if tree.can_grow else 0
-            if left + len(lanes) < (lacking if votes else 1):
+            if left + len(lanes) < (lacking if tally.counts else 1):
                 return "budget"
             if tree.dry_asks(tree.root) >= MAX_EMPTY_ASKS:
                 return None
@@ -86,48 +83,15 @@ class Consensus(Strategy):
         return "solved"
 
     def rank(self, tree: Tree, context: Context) -> Ranking:
-        if tree.guess and tree.guess.status == "solved":
-            return Ranking([tree.guess], tree.guess, _by_answer(Counter([tree.guess])))
-        votes = Counter[ThoughtNode]()
-        for node in tree.root.children:
-            if not node.pruned and node is not tree.guess:
-                first = node if node.merged_into is None else tree.nodes[node.merged_into]
-                # The search may have been cut short before it compared this one.
-                votes[next((other for other in votes if self._plainly_same(first, other, context)), first)] += 1
-        leader = max(votes, key=votes.__getitem__, default=None)
-        return Ranking([leader] if leader and _lead(votes) >= self.margin else [], leader, _by_answer(votes))
-
-    def _first_like(self, node: ThoughtNode, firsts: list[ThoughtNode], context: Context) -> Rounds[ThoughtNode]:
-        """The first node with this answer, which may be this one. `firsts` may grow while it is compared."""
-        for first in firsts:
-            if self._plainly_same(node, first, context):
-                return first
-            if self.same:
-                comparison = Compute("same", self.same, (_compared(first, context), _compared(node, context)))
-                yield [comparison]
-                if comparison.value not in (True, False):
-                    raise CallbackError(f"same must return True or False, not {brief(comparison.value)}.")
-                if comparison.value:
-                    return first
-        firsts.append(node)
-        return node
-
-    def _plainly_same(self, one: ThoughtNode, other: ThoughtNode, context: Context) -> bool:
-        if self.same or one.answer == other.answer:
-            return one.answer == other.answer
-        a, b = _compared(one, context), _compared(other, context)
-        return plain_form(a) == plain_form(b) if isinstance(a, str) and isinstance(b, str) else bool(a == b)
-
-
-def _compared(node: ThoughtNode, context: Context) -> Any:
-    answer = node.answer or ""
-    return (context.parse and context.parse(answer)) or answer
-
-
-def _lead(votes: Counter[ThoughtNode]) -> int:
-    first, second, *_ = [count for _, count in votes.most_common(2)] + [0, 0]
-    return first - second
-
-
-def _by_answer(votes: Counter[ThoughtNode]) -> dict[str, int]:
-    return {node.answer or "": count for node, count in votes.most_common()}
+        guess = tree.guess
+        if guess and guess.status == "solved":
+            return Ranking([guess], guess, {guess.answer or "": 1})
+        tally = Tally(self.same, context.parse)
+        samples = [node for node in tree.root.children if not node.pruned and node is not guess]
+        for node in samples:
+            # The search may have been cut short before it compared this one.
+            tally.add(tally.look_up(node if node.merged_into is None else tree.nodes[node.merged_into]))
+        if not samples:
+            return Ranking([], guess if guess and guess.status != "rejected" else None, {})
+        ((leader, _),) = tally.counts.most_common(1)
+        return Ranking([leader] if tally.lead >= self.margin else [], leader, tally.by_answer())

@@ -1,0 +1,111 @@
+"""Sorts whole answers into those that are one, and counts them."""
+
+import inspect
+from collections import Counter
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence, Set
+from typing import Any
+
+from swarms_tot.answers import plain_form
+from swarms_tot.errors import CallbackError
+from swarms_tot.strategies.actions import Compute, Rounds
+from swarms_tot.text import brief
+from swarms_tot.tree import ThoughtNode
+
+Same = Callable[[Any, Any], Any]
+
+COMPARED_AT_ONCE = 32
+"""A trip to a thread costs more than most comparisons do, and what was sent there cannot be called back."""
+
+
+class Tally:
+    """Votes, each under the node that first gave its answer."""
+
+    def __init__(self, same: Same | None, parse: Callable[[str], Any] | None) -> None:
+        self.counts = Counter[ThoughtNode]()
+        self._same, self._parse = same, parse
+        self._known: dict[Hashable, ThoughtNode] = {}
+        self._firsts: list[tuple[ThoughtNode, Any]] = []
+        self._most = self._next_most = 0
+
+    @property
+    def lead(self) -> int:
+        """By how many votes the leader is ahead of the next."""
+        return self._most - self._next_most
+
+    def by_answer(self) -> dict[str, int]:
+        """Most first, and in a tie the earliest."""
+        return {node.answer or "": count for node, count in self.counts.most_common()}
+
+    def add(self, first: ThoughtNode) -> None:
+        self.counts[first] = count = self.counts[first] + 1
+        if count > self._most:
+            self._most = count
+        else:
+            self._next_most = max(self._next_most, count)
+
+    def look_up(self, node: ThoughtNode) -> ThoughtNode:
+        """The first node with this answer, as far as can be told without `same`. It may be this one."""
+        text = node.answer or ""
+        if text not in self._known:
+            self._known[text] = node if self._same else self._known.setdefault(_key(self._value(text)), node)
+        return self._known[text]
+
+    def find(self, node: ThoughtNode) -> Rounds[ThoughtNode]:
+        """The first node with this answer. Others may be found meanwhile, so `_firsts` can grow at each yield."""
+        text = node.answer or ""
+        if self._same is None:
+            return self.look_up(node)
+        value, done = self._value(text), 0
+        while text not in self._known:
+            if some := self._firsts[done : done + COMPARED_AT_ONCE]:
+                comparing = Compute("same", _compare, (self._same, [other for _, other in some], value, []))
+                yield [comparing]
+                if (said := comparing.value[-1]) not in (True, False):
+                    raise CallbackError(f"same must return True or False, not {brief(said)}.")
+                if said:
+                    self._known.setdefault(text, some[len(comparing.value) - 1][0])
+                done += len(some)
+            else:
+                self._known[text] = node
+                self._firsts.append((node, value))
+        return self._known[text]
+
+    def _value(self, text: str) -> Any:
+        parsed = self._parse(text) if self._parse else None
+        return text if parsed is None else parsed
+
+
+def _compare(same: Same, others: Sequence[Any], value: Any, said: list[Any]) -> Any:
+    """What `same` says of each of the others, up to its first yes. If it is async, an awaitable of that."""
+    while len(said) < len(others) and (not said or said[-1] in (False,)):
+        if inspect.isawaitable(reply := same(others[len(said)], value)):
+            return _compare_after(reply, same, others, value, said)
+        said.append(reply)
+    return said
+
+
+async def _compare_after(reply: Awaitable[Any], same: Same, others: Sequence[Any], value: Any, said: list[Any]) -> Any:
+    rest = _compare(same, others, value, [*said, await reply])
+    return await rest if inspect.isawaitable(rest) else rest
+
+
+def _key(value: Any) -> Hashable:
+    """Equal for answers that are one, and never equal to an answer's own text."""
+    if isinstance(value, str):
+        return (plain_form(value),)
+    fields = dict(value)
+    if len(fields) > 1:
+        fields.pop("reasoning", None)  # The model's working, which no two samples share.
+    return _frozen(fields)
+
+
+def _frozen(value: Any) -> Hashable:
+    if isinstance(value, Mapping):
+        return frozenset((key, _frozen(part)) for key, part in value.items())
+    if isinstance(value, Set):
+        return frozenset(map(_frozen, value))
+    if isinstance(value, list | tuple):
+        return tuple(map(_frozen, value))
+    if hasattr(value, "model_fields_set"):
+        return type(value), _frozen(dict(value))
+    return value if isinstance(value, Hashable) else repr(value)
