@@ -27,12 +27,25 @@ def model_writes(settings: Declared) -> bool:
 
 
 def temperature(settings: Declared) -> float | None:
-    """The lowest that any writer is known to have. An agent has its own."""
+    """The lowest that any writer is known to have. An agent, or another object with `run`, has its own."""
+    sent = _llm_args((settings.agent_kwargs or {}).get("llm_args")).get("temperature", settings.temperature)
     models = [choice for choice, is_model in writing(settings).values() if is_model]
-    options = (settings.agent_kwargs or {}).get("llm_args")
-    sent = options.get("temperature", settings.temperature) if isinstance(options, Mapping) else settings.temperature
-    found = [getattr(one, "temperature", None) if is_agent(one) else sent for one in models]
-    return min((value for value in found if value is not None), default=None)
+    found = [_own(one, "temperature") if hasattr(one, "run") else sent for one in models]
+    return min((value for value in found if isinstance(value, int | float)), default=None)
+
+
+def has_fixed_seed(settings: Declared) -> bool:
+    """Whether a writer has a seed of its own, which cannot be changed for each sample as ours is."""
+    models = [choice for choice, is_model in writing(settings).values() if is_model]
+    return any(hasattr(one, "run") and "seed" in _llm_args(getattr(one, "llm_args", None)) for one in models)
+
+
+def _own(runner: Any, name: str) -> Any:
+    return _llm_args(getattr(runner, "llm_args", None)).get(name, getattr(runner, name, None))
+
+
+def _llm_args(given: Any) -> dict[str, Any]:
+    return {name: value for name, value in given.items() if value is not None} if isinstance(given, Mapping) else {}
 
 
 def writers(settings: Declared) -> tuple[Writer, ...]:

@@ -48,7 +48,7 @@ class Crew:
         self._agents = {
             name: SubAgent(
                 name.split()[0],
-                Caller(route, sender, cache, self.workers.slots).call,
+                Caller(route, sender, cache, self.workers.slots, self._whole).call,
                 "\n\n".join(filter(None, [route.system_prompt or settings.system_prompt, route.rules])),
                 settings.temperature,
                 task.images,

@@ -88,6 +88,7 @@ class Settings(Declared, BaseModel):
             objective="maximize" if self.maximize else "minimize" if self.minimize else None,
             informed=self.heuristic is not None,
             temperature=casting.temperature(self),
+            fixed_seed=casting.has_fixed_seed(self),
             parse=self.answer_schema and partial(parse_answer, schema=self.answer_schema),
             writers=casting.writers(self),
         )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from loguru import logger
 
 from swarms_tot import events
@@ -9,6 +11,7 @@ from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.text import one_line
 
 _LINE_WIDTH = 400
+_ANSWERS_TOLD = 5
 
 
 class Log:
@@ -38,6 +41,8 @@ class Log:
             case events.ToolCalled(call=call):
                 outcome = f"{'failed' if call.failed else 'gave'}: {one_line(call.observation)}"
                 self._write("INFO", f"tool {call.name} at node {event.node_id} {outcome}")
+            case events.VotesCounted():
+                self._write("INFO", _tell_votes(event))
             case events.SearchFinished(result=result):
                 self._write("ERROR" if result.stop_reason == "error" else "INFO", _tell_result(result))
 
@@ -66,10 +71,21 @@ def _tell_call(call: events.CallFinished) -> str:
     return f"{subject} used {_tell_spend(call.usage.total_tokens, call.cost_usd)}"
 
 
+def _tell_votes(counted: events.VotesCounted) -> str:
+    parts = [
+        f'{number} for "{one_line(answer, 40)}"' for answer, number in islice(counted.votes.items(), _ANSWERS_TOLD)
+    ]
+    if others := len(counted.votes) - len(parts):
+        parts.append(f"and {others} more")
+    return f"votes: {', '.join(parts)} (agreement {counted.agreement:.0%})"
+
+
 def _tell_result(result: TreeOfThoughtsResult) -> str:
     outcome = "verified" if result.verified else "solved, not verified" if result.solved else "unsolved"
     if result.stop_reason != "solved":
         outcome += f" ({result.stop_reason})"
+    if result.votes:
+        outcome += f" with {result.agreement:.0%} agreement"
     spend = _tell_spend(result.usage.get("total_tokens", 0), result.cost_usd)
     last_word = result.error or one_line(result.answer)
     return f"{outcome} after {result.llm_calls} calls, {spend}, {result.seconds:.1f} s: {last_word}"

@@ -46,7 +46,9 @@ class Consensus(Strategy):
 
     def objection(self, context: Context) -> str | None:
         if context.temperature == 0:
-            return "consensus needs samples that can differ, and at temperature 0 they agree by rote. Leave it unset."
+            return "consensus needs samples that can differ, and at temperature 0 they agree by rote. Raise it."
+        if context.fixed_seed:
+            return "consensus needs samples that can differ. Take the seed out of the writing agent's llm_args."
         if context.good_enough is not None or context.solutions > 1:
             return "consensus gives the one answer that leads by its margin. Leave out good_enough and num_solutions."
         return None

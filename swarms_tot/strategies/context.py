@@ -50,6 +50,8 @@ class Context:
     """Whether nodes have a `heuristic`."""
     temperature: float | None = None
     """That of the writers, if they are models and it is set."""
+    fixed_seed: bool = False
+    """Whether a writer is an agent that sends one seed with every call."""
     parse: Callable[[str], Any] | None = None
     """Gives the `answer_schema` object that an answer holds, or None."""
     writers: tuple[Writer, ...] = (Writer("generator"),)

@@ -13,7 +13,7 @@ from rich.text import Text
 from swarms_tot import events
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.terminal.outline import Outline
-from swarms_tot.terminal.words import brief, count, plain, spending, verdict
+from swarms_tot.terminal.words import brief, count, plain, spending, standing, verdict
 from swarms_tot.tree import Budget, Spend
 
 FRAMES_PER_SECOND = 5
@@ -62,6 +62,7 @@ class LiveTree:
         self._in_flight, self._faults = 0, Counter[str]()
         self._began = self._told_at = time.monotonic()
         self._working = False
+        self._votes: dict[str, int] = {}
 
     def _note(self, event: events.Event) -> None:
         match event:
@@ -79,6 +80,8 @@ class LiveTree:
                 self._spend = event.total
                 if event.fault not in (None, "cancelled"):
                     self._faults[str(event.fault).replace("_", " ")] += 1
+            case events.VotesCounted():
+                self._votes = event.votes
             case events.SearchFinished(result=result):
                 self._searching = False
                 # A resumed search has spent more than its events told.
@@ -105,7 +108,8 @@ class LiveTree:
 
     def _frame(self) -> Group:
         with self._lock:
-            return self._page([*self._tree(), plain(self.console, self._status(), "cyan")])
+            votes = [plain(self.console, standing(self._votes), "magenta")] if self._votes else []
+            return self._page([*self._tree(), *votes, plain(self.console, self._status(), "cyan")])
 
     def _tree(self) -> list[Text]:
         width, height = self.console.size
@@ -130,6 +134,8 @@ class LiveTree:
             if event.reason:
                 fate = f"  [{event.status}: {brief(event.reason, 80)}]"
             self._say(f"step {event.id} (depth {event.depth}): {brief(event.content, 160)}{fate}")
+        elif isinstance(event, events.VotesCounted) and len(self._outline.nodes) <= PLAIN_LINES:
+            self._say(standing(event.votes))
         elif self._searching and time.monotonic() - self._told_at > PLAIN_SECONDS:
             self._say(self._status())
 
@@ -141,7 +147,8 @@ class LiveTree:
         if result.stop_reason != "error" or self._outline.nodes:
             words, style = verdict(result)
             totals = f"{spending(self._spend, result.seconds, self._budget)}, {count(len(self._outline.nodes), 'step')}"
-            self.console.print(Text.assemble((words, style), f" ({totals})"), soft_wrap=True)
+            votes = "" if result.votes is None else plain(self.console, f". {standing(result.votes)}")
+            self.console.print(Text.assemble((words, style), f" ({totals})", votes), soft_wrap=True)
 
     def _say(self, line: str) -> None:
         self._told_at = time.monotonic()

@@ -1,11 +1,15 @@
 """What the terminal's views say. Text from users and models is never markup, and is always made printable."""
 
+from itertools import islice
+
 from rich.console import Console
 from rich.text import Text
 
-from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.result import TreeOfThoughtsResult, agreement_of
 from swarms_tot.text import one_line, printable
 from swarms_tot.tree import Budget, Spend
+
+ANSWERS_SHOWN = 3
 
 
 def plain(console: Console, text: str, style: str = "") -> Text:
@@ -40,12 +44,24 @@ def spending(spend: Spend, seconds: float, budget: Budget) -> str:
     return ", ".join(parts)
 
 
+def standing(votes: dict[str, int]) -> str:
+    """The agreement first, since a narrow screen cuts the end, and then the leading answers."""
+    if not votes:
+        return "No votes"
+    parts = [f'{number:,} for "{brief(answer, 30)}"' for answer, number in islice(votes.items(), ANSWERS_SHOWN)]
+    if others := len(votes) - len(parts):
+        parts.append(count(others, "other answer"))
+    return f"Agreement {agreement_of(votes):.0%} of {count(sum(votes.values()), 'vote')}: {', '.join(parts)}"
+
+
 def verdict(result: TreeOfThoughtsResult) -> tuple[str, str]:
     """How the search ended, and the style to say it in."""
     if result.verified:
         return "Verified", "bold green"
     if result.solved:
         return "Solved, not verified", "bold green"
+    if result.votes and result.stop_reason in ("budget", "exhausted"):
+        return "Unsolved: no answer was far enough ahead", "bold yellow"
     endings = {
         "budget": "Unsolved: a limit was reached",
         "cancelled": "Stopped",

@@ -117,3 +117,21 @@ def test_one_question_at_a_time():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda _: TerminalReviewer(read=read)("Task", ["Step"], None), range(8))) == [1] * 8
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_votes_are_shown_as_text_while_they_come_and_at_the_end(terminal):
+    view = LiveTree(screen(terminal))
+
+    def watch(event):
+        view(event)
+        if view._live:
+            view._live.refresh()
+
+    model = ScriptedModel(propose=lambda steps: ["[/x]\x1b[2J", "b", "c", "d", "[/x]\x1b[2J"])
+    run_sync(Search(Settings(model=model, search_algorithm="consensus", max_expansions=7, on_event=watch), "Go.").run())
+    shown = view.console.file.getvalue()
+    assert r'Agreement 50% of 2 votes: 1 for "[/x]\x1b[2J", 1 for "b"' in shown and "\x1b[2J" not in shown
+    closing = shown.splitlines()[-1]
+    assert "Unsolved: no answer was far enough ahead (7 calls" in closing
+    assert closing.endswith(r'Agreement 43% of 7 votes: 3 for "[/x]\x1b[2J", 2 for "b", 1 for "c", 1 other answer')

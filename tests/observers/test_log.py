@@ -75,3 +75,9 @@ def test_a_failure_is_a_warning_and_then_an_error(lines):
 def test_nothing_is_told_unless_asked(lines):
     search(ScriptedModel(), verbose=False)
     assert lines == []
+
+
+def test_votes_are_told(lines):
+    search(ScriptedModel(propose=lambda steps: ["{0}\x1b", "b", *["{0}\x1b"] * 3]), search_algorithm="consensus")
+    assert lines[-3] == 'INFO [a] votes: 4 for "{0}\\x1b", 1 for "b" (agreement 80%)'
+    assert lines[-1].startswith("INFO [a] solved, not verified with 80% agreement after 5 calls")

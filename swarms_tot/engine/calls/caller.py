@@ -23,11 +23,13 @@ MAX_FAILED_CALLS = 3
 class Caller:
     """Makes one role's calls in one search."""
 
-    def __init__(self, route: Route, sender: Sender, cache: Store | None, slots: asyncio.Semaphore) -> None:
-        self.route = route
+    def __init__(
+        self, route: Route, sender: Sender, cache: Store | None, slots: asyncio.Semaphore, whole_answers: bool = False
+    ) -> None:
+        self.route, self._whole_answers = route, whole_answers
         self._sender, self._cache, self._slots = sender, cache, slots
         self._failover = Failover(route, sender)
-        self._failed_prompts: set[str] = set()
+        self._failed_prompts: set[tuple[str, int]] = set()
 
     async def call(self, request: Request, keys: Keys, read: Reader) -> Called:
         """Raises only what the search cannot survive."""
@@ -43,7 +45,8 @@ class Caller:
             return Called()
         except CallFailedError as error:
             if isinstance(error, TransientError):
-                self._failed_prompts.add(request.prompt)
+                # Whole answers may all be asked for with one prompt, so there each sample is a different call.
+                self._failed_prompts.add((request.prompt, request.sample if self._whole_answers else 0))
                 if len(self._failed_prompts) >= MAX_FAILED_CALLS:
                     raise
             return Called(failure=error)
