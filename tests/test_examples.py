@@ -234,3 +234,9 @@ def test_sequential_workflow(run):
 
     lines = run("sequential_workflow", respond=weigh, chat=chat)
     assert lines[-2:] == ["Plan: Given <constraints>", "Email: Dear all. Given <constraints>"]
+
+
+def test_consensus(run):
+    answers = iter(["13:54", "13:40", "13:54", "13:54", "13:54"])
+    lines = run("consensus", respond=lambda request: {"reasoning": "", "answer": next(answers)})
+    assert lines == ["13:54 (solved: True, agreement: 80%, 5 calls)", "  4 for 13:54", "  1 for 13:40"]

@@ -15,7 +15,7 @@ from swarms_tot.strategies.actions import Rounds, Sample
 from swarms_tot.strategies.base import Ranking, Strategy
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.lanes import Lanes
-from swarms_tot.strategies.tally import Tally
+from swarms_tot.strategies.poll import Poll
 from swarms_tot.text import brief
 from swarms_tot.tree.growth import Tree
 
@@ -60,24 +60,24 @@ class Consensus(Strategy):
         return 0
 
     def search(self, tree: Tree, context: Context) -> Rounds[Literal["solved", "budget"] | None]:
-        tally = Tally(self.same, context.parse)
+        poll = Poll(self.same, context.parse)
 
         def sample(writers: Sequence[int]) -> Rounds[None]:
             for node in (yield [Sample(writer) for writer in writers]):
                 if node.status == "open":
-                    first = yield from tally.find(node)
+                    first = yield from poll.find(node)
                     if first is not node:
                         node.merged_into = first.id
                         tree.mark(node, "merged", "Another sample gave the same answer.")
-                    tally.add(first)
+                    poll.add(first)
                     if tree.on_votes:
-                        tree.announce(tally.by_answer())
+                        tree.announce(poll.by_answer())
 
         lanes, turns = Lanes(context, sample), cycle(range(len(context.writers)))
         most = min(math.inf if limit is None else limit for limit in (context.calls, context.max_expansions))
-        while (lacking := self.margin - tally.lead) > 0:
+        while (lacking := self.margin - poll.lead) > 0:
             left = max(0, most - tree.expansions) if tree.can_grow else 0
-            if left + len(lanes) < (lacking if tally.counts else 1):
+            if left + len(lanes) < (lacking if poll.counts else 1):
                 return "budget"
             if tree.dry_asks(tree.root) >= MAX_EMPTY_ASKS:
                 return None
@@ -88,12 +88,12 @@ class Consensus(Strategy):
         guess = tree.guess
         if guess and guess.status == "solved":
             return Ranking([guess], guess, {guess.answer or "": 1})
-        tally = Tally(self.same, context.parse)
+        poll = Poll(self.same, context.parse)
         samples = [node for node in tree.root.children if not node.pruned and node is not guess]
         for node in samples:
             # The search may have been cut short before it compared this one.
-            tally.add(tally.look_up(node if node.merged_into is None else tree.nodes[node.merged_into]))
+            poll.add(poll.look_up(node if node.merged_into is None else tree.nodes[node.merged_into]))
         if not samples:
             return Ranking([], guess if guess and guess.status != "rejected" else None, {})
-        ((leader, _),) = tally.counts.most_common(1)
-        return Ranking([leader] if tally.lead >= self.margin else [], leader, tally.by_answer())
+        ((leader, _),) = poll.counts.most_common(1)
+        return Ranking([leader] if poll.lead >= self.margin else [], leader, poll.by_answer())

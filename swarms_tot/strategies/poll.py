@@ -17,7 +17,7 @@ COMPARED_AT_ONCE = 32
 """A trip to a thread costs more than most comparisons do, and what was sent there cannot be called back."""
 
 
-class Tally:
+class Poll:
     """Votes, each under the node that first gave its answer."""
 
     def __init__(self, same: Same | None, parse: Callable[[str], Any] | None) -> None:
@@ -107,5 +107,5 @@ def _frozen(value: Any) -> Hashable:
     if isinstance(value, list | tuple):
         return tuple(map(_frozen, value))
     if hasattr(value, "model_fields_set"):
-        return type(value), _frozen(dict(value))
+        return type(value).__name__, _frozen(dict(value))
     return value if isinstance(value, Hashable) else repr(value)
