@@ -192,7 +192,7 @@ class Meter:
             self.exhausted = True
             return None
         worst = Usage(read, cap)
-        usd = model.price.of(worst) if model.price else 0.0
+        usd = model.price.worst(read).of(worst) if model.price else 0.0
         return Ticket(replace(request, max_tokens=cap), model, worst.total_tokens, usd, cap < wanted, counted)
 
     def _most_input(self, counted: int, model: Model) -> int:

@@ -104,6 +104,19 @@ def test_what_may_have_been_billed_stays_set_aside(budget):
     assert result.usage["total_tokens"] == 0
 
 
+def test_what_is_set_aside_is_priced_at_the_dearest_rate():
+    class WithCacheWrites(Price):
+        def worst(self, input_tokens):
+            return Price(2 * self.input, self.output)
+
+    class Caching(Biller):
+        price = WithCacheWrites(*PRICE)
+
+    model = Caching(fate=failure(maybe_billed=True), max_tokens=100)
+    outcome(TASKS["digits"], model=model, budget=Budget(usd=0.15))
+    assert 0 < model.price.worst(0).of(model.billed) <= 0.15
+
+
 def test_a_failure_that_says_what_it_cost_is_counted():
     model = Biller(thinking=900, fate=failure(usage=..., maybe_billed=True))
     result = outcome(model=model, budget=Budget(tokens=5000))
