@@ -13,7 +13,7 @@ from swarms_tot.learn.results import Results, each_result
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.tree import ThoughtNode
 
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = {"stepwise": 2, "preference": 1, "completion": 1}
 MIN_WEIGHT = 0.5
 """A step that was explored counts as bad when this share of what follows it is known to fail."""
 
@@ -45,7 +45,7 @@ def export(
         for result in each_result(results):
             labels = {node: label for node, label in label_tree(result).items() if label.by == "code" or not code_only}
             for row in _FORMS[form](result, labels):
-                line = json.dumps({**row, "format_version": FORMAT_VERSION}, ensure_ascii=False)
+                line = json.dumps({**row, "format_version": FORMAT_VERSIONS[form]}, ensure_ascii=False)
                 # Loaders refuse half of a surrogate pair, and some end a line at these separators.
                 line = _SURROGATES.sub("\ufffd", line).translate(_LINE_BREAKS)
                 file.write(f"{line}\n".encode())
@@ -68,7 +68,7 @@ def _stepwise(result: TreeOfThoughtsResult, labels: Labels) -> Iterator[Row]:
         if node.parent and not any(child in reached for child in node.children):
             path = [labels[step] for step in node.lineage()]
             yield {
-                "prompt": result.task,
+                "prompt": _lines(result.task),
                 "completions": node.steps,
                 "labels": [label.good for label in path],
                 "labelled_by": [label.by for label in path],

@@ -62,10 +62,18 @@ def test_code_only_leaves_out_a_models_word(rows, form):
     assert "model" not in str(rows([rated, sums()], form, code_only=True))
 
 
-@pytest.mark.parametrize("form", FORMS)
-def test_version_1_is_unchanged(rows, form):
-    lines = (SAMPLES / f"training-{form}-v1.jsonl").read_text("utf-8").splitlines()
-    assert rows([sums()], form) == list(map(json.loads, lines))
+def sample(form, version):
+    return list(map(json.loads, (SAMPLES / f"training-{form}-v{version}.jsonl").read_text("utf-8").splitlines()))
+
+
+@pytest.mark.parametrize(("form", "version"), [("stepwise", 2), ("preference", 1), ("completion", 1)])
+def test_each_forms_version_is_unchanged(rows, form, version):
+    assert rows([sums()], form) == sample(form, version)
+
+
+def test_stepwise_rows_differ_from_version_1_only_by_the_separator_after_the_prompt(rows):
+    older = [row | {"prompt": row["prompt"] + "\n", "format_version": 2} for row in sample("stepwise", 1)]
+    assert rows([sums()], "stepwise") == older
 
 
 def test_results_may_be_dictionaries_pairs_or_one_alone(rows):
