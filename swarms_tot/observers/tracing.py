@@ -44,11 +44,13 @@ class Tracing:
         self._capture_content = capture_content
         self._search: Span = trace.INVALID_SPAN
         self._calls: dict[int, Span] = {}
+        self._has_provider = False
 
     def __call__(self, event: events.Event) -> None:
         match event:
             case events.SearchStarted():
                 attributes = {"gen_ai.agent.name": event.name, "swarms_tot.algorithm": event.algorithm}
+                attributes["gen_ai.provider.name"] = "swarms_tot"  # Until a model is called.
                 self._search = self._start("invoke_agent", event.name, attributes, top=True)
                 self._capture(self._search, "gen_ai.input.messages", [_message("user", event.task)])
             case events.CallStarted():
@@ -66,6 +68,9 @@ class Tracing:
             "gen_ai.request.model": call.model,
             "swarms_tot.role": call.role,
         }
+        if not self._has_provider:
+            self._has_provider = True
+            self._search.set_attribute("gen_ai.provider.name", one_line(_provider(call.model), 200))
         span = self._calls[call.id] = self._start("chat", call.model, attributes, SpanKind.CLIENT)
         if self._capture_content:
             messages = [_message(turn["role"], turn["content"]) for turn in call.messages]
@@ -159,6 +164,7 @@ def _spend(usage: Usage, cost_usd: float | None) -> dict[str, Any]:
         "gen_ai.usage.input_tokens": usage.input_tokens,
         "gen_ai.usage.output_tokens": usage.output_tokens,
         "gen_ai.usage.cache_read.input_tokens": usage.cached_tokens or None,
+        "gen_ai.usage.cache_creation.input_tokens": usage.cache_write_tokens or None,
         "gen_ai.usage.reasoning.output_tokens": usage.reasoning_tokens or None,
         "swarms_tot.cost_usd": cost_usd,
     }

@@ -197,3 +197,4 @@ def test_the_provider_is_read_from_the_models_name(recorder, name, provider):
     model.name = name
     run_sync(recorder.search(model, budget=Budget(calls=2)))
     assert {call.attributes["gen_ai.provider.name"] for call in recorder.spans(f"chat {name}")} == {provider}
+    assert recorder.spans("invoke_agent")[0].attributes["gen_ai.provider.name"] == provider
