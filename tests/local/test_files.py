@@ -109,11 +109,22 @@ def test_what_cannot_be_converted_is_refused_before_its_weights_are_fetched(fold
     assert not [name for name in fetched if name.endswith(".safetensors")]
 
 
+def test_a_draft_head_that_was_once_chosen_is_given_up(folder, fetched):
+    for name in ("eagle3-m-Q8_0.gguf", "m-MXFP4.gguf"):
+        (folder / name).touch()
+    files._place("some--model").with_suffix(".choice").write_text("eagle3-m-Q8_0.gguf")
+    assert files.find("some/model").name == "m-MXFP4.gguf"
+
+
 @pytest.mark.parametrize(
     ("held", "wanted"),
     [
         ([], ["model-1.safetensors", "model-2.safetensors"]),
         (["m-F16.gguf", "m-Q4_K_M.gguf", "m-Q8_0.gguf", "a-mmproj-Q4_K_M.gguf"], ["m-Q4_K_M.gguf"]),
+        *(
+            ([f"{kind}m-Q8_0.gguf", "m-MXFP4.gguf"], ["m-MXFP4.gguf"])
+            for kind in ("eagle3-", "mtp-", "dflash-", "dspark-", "imatrix-")
+        ),
         (["m-00002-of-00002.gguf", "m-00001-of-00002.gguf"], ["m-00001-of-00002.gguf", "m-00002-of-00002.gguf"]),
     ],
 )

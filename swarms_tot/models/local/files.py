@@ -20,6 +20,8 @@ PREFERRED = ("q4_k_m", "q4_k_s", "q5_k_m", "q4_0", "q8_0")
 
 _HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:/(?P<file>.+\.gguf))?", re.ASCII)
 _PART = re.compile(r"-\d{5}(-of-\d{5}\.gguf)$")
+# What llama.cpp passes over too: image encoders, calibration data, and the draft heads of speculative decoding.
+_NOT_A_MODEL = re.compile(r"mmproj|imatrix|mtp-|eagle3-|dflash-|dspark-")
 _DESCRIPTION = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
 
 
@@ -50,7 +52,7 @@ def _from_hub(repo: str, wanted: str | None) -> Path:
     if not wanted and _place(name).exists():
         return _place(name)
     choice = _place(name).with_suffix(".choice")
-    if chosen := wanted or (choice.read_text("utf-8") if choice.exists() else None):
+    if chosen := wanted or (_choose([choice.read_text("utf-8")]) if choice.exists() else None):
         return _download_gguf(repo, chosen)
     files = hub.list_repo_files(repo)
     if chosen := _choose(files):
@@ -64,8 +66,8 @@ def _choose(files: list[str]) -> str | None:
     def rank(file: str) -> tuple[int, str]:
         return next((at for at, kind in enumerate(PREFERRED) if kind in file.lower()), len(PREFERRED)), file
 
-    # An mmproj file is an image encoder, not a language model.
-    return min((file for file in files if file.endswith(".gguf") and "mmproj" not in file), key=rank, default=None)
+    models = (file for file in files if file.endswith(".gguf") and not _NOT_A_MODEL.search(file.rpartition("/")[2]))
+    return min(models, key=rank, default=None)
 
 
 def _download_gguf(repo: str, file: str) -> Path:
