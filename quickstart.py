@@ -23,6 +23,9 @@ JOBS = {
 }
 """The extra that each job needs, and the modules that it runs."""
 
+TORCH = "torch==2.13.0"
+"""The release that the PPO tests are run on, where it has a wheel."""
+
 
 def install(extra: str) -> None:
     """Does nothing if the same pyproject.toml was installed before."""
@@ -33,14 +36,19 @@ def install(extra: str) -> None:
     print(f"Installing swarms-tot[{extra}] in {VENV}. This takes a few minutes, once.", file=sys.stderr)
     if not PYTHON.with_name("pip.exe" if os.name == "nt" else "pip").exists():
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    run(["pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".[{extra}]"], stdout=sys.stderr)
+    pip = ["pip", "install", "--quiet", "--disable-pip-version-check", "--only-binary=torch"]
+    if code := run([*pip, "--editable", f".[{extra}]"], stdout=sys.stderr):
+        sys.exit(code)
+    if extra == "dev":
+        attempts = (run([*pip, "--editable", ".[ppo]", torch], stdout=sys.stderr) for torch in (TORCH, "torch"))
+        if all(attempts):
+            print("torch could not be installed here, so the PPO tests will be skipped.", file=sys.stderr)
     stamp.write_text(wanted)
 
 
-def run(arguments: list, stdout: object = None) -> None:
+def run(arguments: list, stdout: object = None) -> int:
     environment = {**os.environ, "SWARMS_TELEMETRY_ON": "false", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
-    if code := subprocess.call([PYTHON, "-m", *arguments], cwd=ROOT, env=environment, stdout=stdout):
-        sys.exit(code)
+    return subprocess.call([PYTHON, "-m", *arguments], cwd=ROOT, env=environment, stdout=stdout)
 
 
 def main() -> None:
@@ -51,7 +59,8 @@ def main() -> None:
     extra, commands = JOBS[sys.argv[1]]
     install(extra)
     for command in commands:
-        run([*command, *sys.argv[2:]])
+        if code := run([*command, *sys.argv[2:]]):
+            sys.exit(code)
 
 
 if __name__ == "__main__":

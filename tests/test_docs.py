@@ -65,6 +65,8 @@ def test_the_examples_run(page, providers, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "page", module)
     monkeypatch.chdir(tmp_path)
     text = text_of(page)
+    if any("learn.ppo" in block for block in BLOCK.findall(text)):
+        pytest.importorskip("torch")
     for block in BLOCK.finditer(text):
         at_its_own_line = "\n" * text.count("\n", 0, block.start(1)) + block[1]
         exec(compile(at_its_own_line, str(page), "exec"), vars(module))

@@ -66,7 +66,7 @@ class Provider(ScriptedModel):
 def outcome(**settings):
     try:
         return search(**settings)
-    except CallFailedError as error:
+    except (CallFailedError, UnsupportedError) as error:  # Raised when no call at all succeeded.
         return error.result
 
 
