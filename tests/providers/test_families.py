@@ -143,6 +143,22 @@ def test_the_task_is_marked_for_the_prompt_cache_and_what_follows_is_not(name):
     ]
 
 
+def test_every_request_of_a_search_has_its_task_in_the_cached_prefix():
+    task = "A long story. " * 500
+    with Server() as server:
+        agent_at(server, {"prompt_caching": True}, model_name="claude-sonnet-5").search(task)
+    marked = [seen.body["messages"][-1]["content"][0] for seen in server.requests]
+    assert len(marked) > 2 and all(part == marked[0] for part in marked)
+    assert task.strip() in marked[0]["text"] and "cache_control" in marked[0]
+
+
+def test_reasoning_that_fills_a_cap_which_the_budget_lowered_ends_the_search():
+    filled = fail(400, "Could not finish the message because max_tokens or model output limit was reached.")
+    with Server(lambda seen: filled) as server:
+        result = agent_at(server, model_name="gpt-5.4", budget=Budget(tokens=3000)).search("Go.")
+    assert (result.stop_reason, len(server.requests)) == ("budget", 1)
+
+
 def prompted(text):
     return request(messages=[{"role": "user", "content": text}])
 

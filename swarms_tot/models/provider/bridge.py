@@ -5,9 +5,10 @@ a route that goes around our client, it has nowhere to go and nothing to give aw
 whose requests litellm must sign.
 """
 
+import copy
 import json
 import logging
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable, Mapping
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
@@ -32,7 +33,7 @@ _STAND_IN = "held-by-swarms-tot"
 _PATHS = {"openai": "/chat/completions", "anthropic": "/messages", "gemini": ":generateContent", "bedrock": "/converse"}
 # Of a model that it does not know, litellm drops settings and later prints complaints. The server never sees these.
 _ALIASES = {"openai": "openai/openai/{}", "gemini": "gemini/gemini-2.5-flash"}
-_AS_ASKED = {"thinking", "output_config", "temperature", "top_p"}  # For Claude, litellm would go by its own list.
+_AS_ASKED = ("thinking", "output_config", "temperature", "top_p")
 # Each call is one request, whatever the host program has set for the process. The empty list also keeps us off
 # litellm's logging queue, which serves only the first event loop that uses it.
 _ONCE = {"num_retries": 0, "max_retries": 0, "fallbacks": [], "cache": {"no-cache": True, "no-store": True}}
@@ -46,13 +47,13 @@ for _name in ("LiteLLM", "openai._base_client", "botocore.auth"):
     logging.getLogger(_name).addFilter(lambda record: _current.get() is None)
 
 
-async def _quietly(exchange: Exchange, work: Awaitable[T]) -> T:
+async def _quietly(exchange: Exchange, work: Callable[..., Awaitable[T]], /, *args: Any, **named: Any) -> T:
     """litellm prints a banner with each error, and has only a global switch for it. For the shared loop only."""
     _current.set(exchange)
     _quiet.add(exchange)
     litellm.suppress_debug_info = litellm.suppress_debug_info or _OURS
     try:
-        return await work
+        return await work(*args, **named)
     finally:
         _quiet.discard(exchange)
         if not _quiet and litellm.suppress_debug_info is _OURS:
@@ -60,7 +61,7 @@ async def _quietly(exchange: Exchange, work: Awaitable[T]) -> T:
 
 
 async def connect(name: str, access: Access, secrets: Secrets) -> "Bridge":
-    return await wire.in_background(_quietly(Exchange(secrets), in_thread(Bridge, name, access, secrets)))
+    return await wire.in_background(_quietly(Exchange(secrets), in_thread, Bridge, name, access, secrets))
 
 
 class Bridge(httpx.AsyncBaseTransport):
@@ -95,7 +96,7 @@ class Bridge(httpx.AsyncBaseTransport):
             headers = {"content-type": "application/json", **(litellm.headers or {}), **self._access.headers}
             return await self._post(exchange, headers, json.dumps(body).encode())
         try:
-            response = await _quietly(exchange, litellm.acompletion(**self._arguments(draft), **_ONCE))
+            response = await _quietly(exchange, litellm.acompletion, **self._arguments(draft), **_ONCE)
             why = "it went around our client"
             if isinstance(exchange.body, dict) and "choices" not in exchange.body:
                 exchange.translated = response.model_dump(warnings=False)
@@ -112,11 +113,8 @@ class Bridge(httpx.AsyncBaseTransport):
         arguments |= {"model": f"{protocol}/{target.model}", "api_base": _NOWHERE, "api_key": _STAND_IN}
         if protocol in _ALIASES and not {target.model, arguments["model"]} & litellm.model_cost.keys():
             arguments["model"] = _ALIASES[protocol].format(target.model)
-        if protocol == "openai":
-            # litellm drops or reroutes settings by the model's name, and strips cache marks. The body goes as it is.
-            body = {**target.arguments.get("extra_body", {}), **draft.parameters, "model": target.model}
-            messages: Any = body["messages"] if "cache_control" in draft.parts else body.pop("messages")
-            return arguments | {"messages": json.loads(json.dumps(messages)), "extra_body": body}
+        if protocol == "openai":  # litellm would drop or reroute settings by the model's name. `_mended` adds them.
+            return arguments | {"messages": copy.deepcopy(draft.parameters["messages"])}
         if protocol == "bedrock":
             arguments |= {"model": f"bedrock/converse/{target.model}", "api_base": target.url, "api_key": target.key}
             arguments |= {"extra_headers": dict(self._access.headers)}
@@ -129,21 +127,25 @@ class Bridge(httpx.AsyncBaseTransport):
         exchange, protocol = _current.get(), self.target.profile.protocol
         if exchange and not (exchange.status or exchange.failure) and request.url.path.endswith(_PATHS[protocol]):
             headers = {name: value for name, value in request.headers.items() if _STAND_IN not in value}
-            body = await request.aread()
-            if protocol == "bedrock":
-                exchange.url = str(request.url)
-            elif protocol == "anthropic":
-                fields = json.loads(body) | {key: exchange.asked[key] for key in _AS_ASKED & exchange.asked.keys()}
-                if self.target.token:  # Vertex AI has the model in its address.
-                    del fields["model"]
-                    fields["anthropic_version"] = "vertex-2023-10-16"
-                body = json.dumps(fields).encode()
-            await self._post(exchange, headers, body)
+            exchange.url = str(request.url) if protocol == "bedrock" else exchange.url
+            await self._post(exchange, headers, self._mended(await request.aread(), exchange.asked))
         if not exchange or not exchange.status or exchange.failure:
             raise httpx.TransportError(f"no reply to {request.url.path}")
         # A server may echo the key, and litellm shows what it reads to callbacks.
         text = exchange.secrets.scrub_reply(exchange.text)
         return httpx.Response(exchange.status, text=text, headers={"content-type": "application/json"})
+
+    def _mended(self, body: bytes, asked: Mapping[str, Any]) -> bytes:
+        """litellm's body, with the settings that it chooses by its own lists as we asked for them."""
+        if self.target.profile.protocol == "openai":
+            return json.dumps({**json.loads(body), **asked, "model": self.target.model}).encode()
+        if self.target.profile.protocol != "anthropic":
+            return body
+        fields = json.loads(body) | {key: asked[key] for key in _AS_ASKED if key in asked}
+        if self.target.token:  # Vertex AI has the model in its address.
+            del fields["model"]
+            fields["anthropic_version"] = "vertex-2023-10-16"
+        return json.dumps(fields).encode()
 
     async def _post(self, exchange: Exchange, headers: dict[str, str], body: bytes) -> None:
         target, name = self.target, self.target.profile.key_header
