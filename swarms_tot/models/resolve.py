@@ -11,7 +11,7 @@ from typing import Any
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.agent_kwargs import HONOURED, AgentKwargs, Values, tls_of
 from swarms_tot.models.base import Model, ModelSpec, Price
-from swarms_tot.models.provider import Access, ProviderModel, provider_of
+from swarms_tot.models.provider import Access, ProviderModel, split
 from swarms_tot.models.route import Route
 from swarms_tot.models.runner import AdoptedModel, RunnerModel
 
@@ -79,7 +79,7 @@ def _named(spec: ModelSpec, settings: AgentKwargs, primary: str | None) -> Model
     url = own.get("base_url", "").strip()
     if url and url.rstrip("/") != (access.base_url or "").rstrip("/"):
         version = {key: value for key, value in access.arguments.items() if key == "api_version"}
-        access = Access(url, arguments=version if provider_of(name) == "azure" else {}, ambient_key=False)
+        access = Access(url, arguments=version if split(name)[0] == "azure" else {}, ambient_key=False)
     elif not url and not _is_served_beside(name, (primary or name).strip(), access):
         access = Access()
     elif settings.provider and not name.startswith(f"{settings.provider}/"):
@@ -89,7 +89,7 @@ def _named(spec: ModelSpec, settings: AgentKwargs, primary: str | None) -> Model
     # A spec's True may be meant or be the default, so it takes over a CA bundle but never an opt-out.
     if spec.tls is not True or (access.tls is False and spec != ModelSpec(spec.name)):
         access = replace(access, tls=tls_of(own.get("tls", True)))
-    if provider_of(name) == "ollama" and (ignored := access.arguments.keys() & {"num_ctx", "keep_alive"}):
+    if split(name)[0] == "ollama" and (ignored := access.arguments.keys() & {"num_ctx", "keep_alive"}):
         raise SettingsError(
             f"Ollama's chat completions API has no {min(ignored)}. "
             "Set it on the server, with OLLAMA_CONTEXT_LENGTH or OLLAMA_KEEP_ALIVE."
@@ -99,9 +99,9 @@ def _named(spec: ModelSpec, settings: AgentKwargs, primary: str | None) -> Model
 
 def _is_served_beside(name: str, primary: str, access: Access) -> bool:
     """Whether the model is at the primary's endpoint, and so may have its key."""
-    provider = provider_of(name)
+    provider = split(name)[0]
     if name == primary:
         return True
     if access.base_url:
-        return provider in ("", provider_of(primary) or "openai")
-    return bool(provider) and provider == provider_of(primary)
+        return provider in ("", split(primary)[0] or "openai")
+    return bool(provider) and provider == split(primary)[0]

@@ -1,6 +1,7 @@
 """Our calls and the rest of the process leave each other alone."""
 
 import asyncio
+import gc
 import os
 import subprocess
 import sys
@@ -156,6 +157,22 @@ def test_cancelling_a_call_closes_its_connection(name):
 
     with Server(lambda seen: arrived.set() or HANG) as server:
         asyncio.run(cancel(int(server.origin.rpartition(":")[2])))
+
+
+@pytest.mark.parametrize("name", ["gpt-4o", "claude-x"])
+def test_a_call_that_is_cancelled_at_any_moment_leaves_no_warning(name, recwarn):
+    async def cancel(model):
+        await model.complete(request())
+        for moment in range(60):
+            task = asyncio.create_task(model.complete(request()))
+            await asyncio.sleep(moment / 10_000)
+            task.cancel()
+        await model.complete(request())
+
+    with Server() as server:
+        asyncio.run(cancel(model_at(server, name)))
+    gc.collect()
+    assert [str(one.message) for one in recwarn if "never awaited" in str(one.message)] == []
 
 
 def test_many_event_loops_share_one_connection():

@@ -72,8 +72,13 @@ def test_a_long_prompt_costs_more():
     st.sampled_from([{}, AN_HOUR]),
     st.lists(st.integers(0, 200_000), min_size=5, max_size=5),
 )
-def test_what_is_set_aside_covers_any_bill(name, agent_kwargs, counts):
+def test_any_bill_is_as_genai_prices_works_it_out_and_within_what_is_set_aside(name, agent_kwargs, counts):
     plain, cached, kept, overcounted, written = counts
     listed, read = price(name, **agent_kwargs), 1 + plain + cached + kept
     worst = listed.worst(read + overcounted).of(Usage(read + overcounted, written))
-    assert listed.of(Usage(read, written, cached, cache_write_tokens=kept)) <= worst + 1e-12
+    bill = listed.of(Usage(read, written, cached, cache_write_tokens=kept))
+    counts = {"cache_read_tokens": cached, "cache_write_tokens": kept}
+    counts |= {"cache_write_1h_tokens": kept} if agent_kwargs else {}
+    usage = genai_prices.Usage(input_tokens=read, output_tokens=written, **counts)
+    assert bill == pytest.approx(float(genai_prices.calc_price(usage, name, provider_id="litellm").total_price))
+    assert bill <= worst + 1e-12

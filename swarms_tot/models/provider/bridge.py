@@ -93,7 +93,7 @@ class Bridge(httpx.AsyncBaseTransport):
             body = {**body.pop("extra_body", {}), **body}
             if "the Responses API" in draft.parts:
                 exchange.url, body = responses.url_for(exchange.url), responses.request_for(body)
-            headers = {"content-type": "application/json", **(litellm.headers or {}), **self._access.headers}
+            headers = {"content-type": "application/json", **(litellm.headers or {})}
             return await self._post(exchange, headers, json.dumps(body).encode())
         try:
             response = await _quietly(exchange, litellm.acompletion, **self._arguments(draft), **_ONCE)

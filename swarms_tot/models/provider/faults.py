@@ -59,8 +59,8 @@ def complaint_of(exchange: Exchange) -> str:
     if isinstance(error, list):  # FastAPI's list of problems.
         said = "; ".join(f"{at(problem, 'loc')}: {at(problem, 'msg')}" for problem in error[:5])
     elif isinstance(error, dict):
-        parts = [error.get("message"), at(error, "metadata", "raw"), error.get("param"), error.get("code")]
-        parts.append(at(error, "choices", 0, "finish_reason") or error.get("Message"))
+        parts = [error.get("message") or error.get("Message"), at(error, "metadata", "raw"), error.get("param")]
+        parts += [error.get("code"), at(error, "choices", 0, "finish_reason")]
         said = " | ".join(part for part in parts if isinstance(part, str) and part)
     else:
         said = str(error or "")

@@ -22,8 +22,7 @@ from swarms_tot.threads import in_thread
 if TYPE_CHECKING:
     from swarms_tot.models.provider.bridge import Bridge
 
-_LEAST_ANSWER, _USUAL_ANSWER = 256, 4096
-"""The tokens that a cap leaves beside a thinking budget."""
+_LEAST_ANSWER, _USUAL_ANSWER = 256, 4096  # The tokens that a cap leaves beside a thinking budget.
 _REASONING_TIMEOUT = 600.0
 _REFUSAL = re.compile(r"(not |un|only )support|requires|support t(ool|he)|not enabled|not a chat", re.I)
 

@@ -14,29 +14,27 @@ class ListPrice(Price):
 
     model: Any
     """The list's entry."""
-    keeps_an_hour: bool
-    """Whether cache writes are of the dearer kind."""
+    write_rate: str
+    """The name of the rate for cache writes, which depends on how long they are kept."""
 
     def of(self, usage: Usage) -> float:
-        import genai_prices
-
-        cached = min(usage.cached_tokens, usage.input_tokens)
-        written = min(usage.cache_write_tokens, usage.input_tokens - cached)
-        counts = {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}
-        counts |= {"cache_read_tokens": cached, "cache_write_tokens": written}
-        counts |= {"cache_write_1h_tokens": written} if self.keeps_an_hour else {}
-        return float(self.model.get_prices(datetime.now(UTC)).calc_price(genai_prices.Usage(**counts))["total_price"])
+        rates, read = self.model.get_prices(datetime.now(UTC)), usage.input_tokens
+        cached = min(usage.cached_tokens, read)
+        kept = min(usage.cache_write_tokens, read - cached)
+        counts = {"input_mtok": read - cached - kept, "cache_read_mtok": cached, self.write_rate: kept}
+        cost = sum(count * _rate(rates, key, read, rates.input_mtok) for key, count in counts.items())
+        cost += usage.output_tokens * _rate(rates, "output_mtok", read)
+        return cost / 1e6 + _rate(rates, "requests_kcount") / 1000
 
     def worst(self, input_tokens: int) -> Price:
         # Some rates change with the hour, and the reply is priced when it arrives.
         lists = [self.model.get_prices(datetime.now(UTC) + timedelta(minutes=later)) for later in (0, 15)]
 
         def highest(*keys: str) -> float:
-            return max(_rate(getattr(prices, key), input_tokens) for prices in lists for key in keys)
+            return max(_rate(rates, key, input_tokens) for rates in lists for key in keys)
 
-        writes = "cache_write_1h_mtok" if self.keeps_an_hour else "cache_write_mtok"
         fee = highest("requests_kcount") * 1000 / max(input_tokens, 1)
-        return Price(highest("input_mtok", writes) + fee, highest("output_mtok"))
+        return Price(highest("input_mtok", self.write_rate) + fee, highest("output_mtok"))
 
 
 def price_of(name: str, url: str = "", keeps_an_hour: bool = False) -> Price | None:
@@ -55,15 +53,16 @@ def price_of(name: str, url: str = "", keeps_an_hour: bool = False) -> Price | N
             found = genai_prices.calc_price(genai_prices.Usage(), model, **place)
         except LookupError:
             continue
-        rates = found.model_price
-        cached = None if rates.cache_read_mtok is None else _rate(rates.cache_read_mtok)
-        price = ListPrice(_rate(rates.input_mtok), _rate(rates.output_mtok), cached)
-        price.model, price.keeps_an_hour = found.model, keeps_an_hour
+        rates = (_rate(found.model_price, f"{kind}_mtok") for kind in ("input", "output", "cache_read"))
+        price = ListPrice(next(rates), next(rates), next(rates) or None)
+        has_hour = keeps_an_hour and found.model_price.cache_write_1h_mtok
+        price.model, price.write_rate = found.model, "cache_write_1h_mtok" if has_hour else "cache_write_mtok"
         return price
     return None
 
 
-def _rate(rate: Any, input_tokens: int = 0) -> float:
+def _rate(rates: Any, key: str, input_tokens: int = 0, otherwise: Any = 0) -> float:
     """A rate may have tiers, which apply to the whole of a request with more input than their start."""
+    rate = otherwise if getattr(rates, key) is None else getattr(rates, key)
     reached = [tier.price for tier in getattr(rate, "tiers", ()) if input_tokens > tier.start]
     return float(max([getattr(rate, "base", rate) or 0, *reached]))

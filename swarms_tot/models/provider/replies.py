@@ -17,6 +17,7 @@ _FINISHED |= {"eos", "eos_token", "complete", "completed"}
 _OUT_OF_ROOM = {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"}
 _BROKEN = {"error", "failed", "network_error", "insufficient_system_resource"}
 _REFUSED = "The model refused to reply"
+_COUNT = re.compile(r"[1-9][0-9]{0,8}")
 # No tokenizer joins two of these into one token.
 _PIECE = re.compile(r"[\u3040-\ud7af]{1,4}|[^\W\d_]{1,16}|\d{1,3}|[^\w\s]++(?![^\W\d])")
 
@@ -94,11 +95,11 @@ def _cut(request: Request, read: int) -> ModelError | None:
 def usage_in(body: Any) -> Usage | None:
     """What any protocol says was billed, with cache reads and writes as parts of the input."""
     usage = at(body, "usage") or at(body, "usageMetadata")
-    places = [usage, *(at(usage, f"{side}_tokens_details") for side in ("prompt", "input", "completion", "output"))]
+    places = [*(at(usage, f"{side}_tokens_details") for side in ("prompt", "input", "completion", "output")), usage]
+    said = {name: str(value).removesuffix(".0") for place in _list(places) for name, value in place.items() if value}
 
     def count(*names: str) -> int:
-        values = (str(at(place, name)).removesuffix(".0") for name in names for place in places)
-        return next((int(value) for value in values if re.fullmatch(r"[1-9][0-9]{0,8}", value)), 0)
+        return next((int(said[name]) for name in names if _COUNT.fullmatch(said.get(name, ""))), 0)
 
     # Anthropic and Bedrock count these beside the input, and the others within it.
     cached = count("cache_read_input_tokens", "cacheReadInputTokens")

@@ -31,10 +31,6 @@ def split(name: str) -> tuple[str, str]:
     return "anthropic" if name.startswith("claude-") else "", name
 
 
-def provider_of(name: str) -> str:
-    return split(name)[0]
-
-
 @dataclass(frozen=True, repr=False)
 class Access:
     """All that belongs to one endpoint, and must reach no other."""

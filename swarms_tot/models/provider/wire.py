@@ -41,7 +41,14 @@ class _SharedLoop(asyncio.SelectorEventLoop):
 
     def run_in_executor(self, executor: Any, func: Any, *args: Any) -> Any:  # type: ignore[override]
         """litellm writes requests in the default pool, which is small, and where one that hangs blocks the exit."""
-        return self.create_task(in_thread(func, *args))
+        job = self.create_task(in_thread(func, *args))
+
+        def tidy(_: object) -> None:  # litellm's job makes a coroutine, which warns if its call was cancelled.
+            if not job.exception() and asyncio.iscoroutine(made := job.result()):
+                made.close()
+
+        (asyncio.current_task() or job).add_done_callback(lambda _: job.add_done_callback(tidy))
+        return asyncio.shield(job)
 
     @cached_property
     def session(self) -> aiohttp.ClientSession:
