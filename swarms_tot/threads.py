@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 IDLE_SECONDS = 2.0
+PATIENCE_SECONDS = 0.002
 
 
 class _Pool:
@@ -58,6 +59,7 @@ class _Pool:
 
 
 _pool = _Pool()
+_alone: set[asyncio.Task[Any]] = set()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.reset)
 
@@ -67,6 +69,21 @@ async def in_thread(function: Callable[..., T], *args: Any) -> T:
     return await asyncio.wrap_future(_pool.submit(function, *args))
 
 
+async def in_thread_briefly(function: Callable[..., T], *args: Any) -> T:
+    """`in_thread` for a call that should end at once. Standing still for it is cheaper than a turn of the loop."""
+    future = _pool.submit(function, *args)
+    try:
+        future.exception(PATIENCE_SECONDS)
+    except TimeoutError:
+        return await asyncio.wrap_future(future)
+    return future.result()
+
+
+def has_loop_to_itself() -> bool:
+    """Whether `run_sync` made the running loop for this very task, so that blocking it holds up nobody else."""
+    return asyncio.current_task() in _alone
+
+
 def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine on a loop of its own and wait for it, even inside a running loop.
 
@@ -74,6 +91,8 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
     """
     loop = asyncio.new_event_loop()
     task = loop.create_task(coroutine)
+    _alone.add(task)
+    task.add_done_callback(_alone.discard)
 
     def run() -> None:
         with asyncio.Runner(loop_factory=lambda: loop) as runner:

@@ -9,7 +9,7 @@ from time import perf_counter
 from typing import Any, TypeVar
 
 from swarms_tot.errors import CallbackError
-from swarms_tot.threads import in_thread
+from swarms_tot.threads import has_loop_to_itself, in_thread, in_thread_briefly
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,6 +19,11 @@ PAUSE_SECONDS = 0.1
 """The garbage collector may hold up a quick function for this long."""
 TRUSTED = 32
 BREATH_SECONDS = 0.005
+OVERRAN = "took longer than check_timeout"
+
+
+class OverrunError(CallbackError):
+    """A function did not end within `check_timeout`. Its caller fails the one step, and the search goes on."""
 
 
 class Cancellable(ABC):
@@ -30,12 +35,18 @@ class Cancellable(ABC):
 
 class Workers:
     """A hop to a thread costs more than most rules do, so once every one of `watched` has proved quick,
-    they are called in place. Each quick call earns a function credit, and a slow one costs it much more.
+    they are called in place: one after another, and on the loop's own thread if nothing else runs there.
+    Each quick call earns a function credit, and a slow one costs it much more.
+
+    Args:
+        timeout: Seconds for each `check`.
     """
 
-    def __init__(self, limit: int, watched: Iterable[str] = ()) -> None:
+    def __init__(self, limit: int, watched: Iterable[str] = (), timeout: float | None = None) -> None:
         self.slots = asyncio.Semaphore(limit)
-        self._credit: dict[str, float] = dict.fromkeys(watched, 0)
+        self._timeout = timeout
+        self._credit: dict[str, float] = dict.fromkeys(watched if timeout is None else (), 0)
+        self._may_block = has_loop_to_itself()
         self.in_place = False
         self._next_breath = 0.0
 
@@ -62,9 +73,14 @@ class Workers:
                     await asyncio.gather(*running, return_exceptions=True)
         return done
 
-    async def call(self, name: str, function: Callable[..., Any], *args: Any) -> Any:
+    def check(self, name: str, function: Callable[..., Any], *args: Any) -> Coroutine[Any, Any, Any]:
+        """`call`, but `OverrunError` is raised at the timeout. A thread is left to itself, and its slot is freed."""
+        return self.call(name, function, *args, timeout=self._timeout)
+
+    async def call(self, name: str, function: Callable[..., Any], *args: Any, timeout: float | None = None) -> Any:
         """Call a function of the user's, sync or async."""
         function = function.acall if isinstance(function, Cancellable) else function
+        clock = None
         try:
             if self.in_place and name in self._credit:
                 try:
@@ -73,9 +89,11 @@ class Workers:
                     if "event loop" not in str(error):
                         raise
                     self._note(name, math.inf)  # It runs a loop of its own, which takes a thread.
-            async with self.slots:
+            async with self.slots, asyncio.timeout(timeout) as clock:
                 value, seconds = await _off_loop(function, args)
         except (Exception, SystemExit) as error:  # Checking a model's code may run its `exit()`.
+            if clock and clock.expired():
+                raise OverrunError(f"{name} {OVERRAN} ({timeout:g} s).") from None
             raise CallbackError(f"{name} raised {type(error).__name__}: {error}") from error
         if name in self._credit:
             self._note(name, seconds)
@@ -83,12 +101,15 @@ class Workers:
 
     async def _call_in_place(self, name: str, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         began = perf_counter()
-        value = function(*args)
-        if hasattr(value, "__await__"):
-            value = await value
-        ended = perf_counter()
-        self._note(name, ended - began)
-        if ended > self._next_breath:  # Let cancellation and the loop's other work in.
+        if self._may_block:
+            value = function(*args)
+            if hasattr(value, "__await__"):
+                value = await value
+            seconds = perf_counter() - began
+        else:
+            value, seconds = await _off_loop(function, args, in_thread_briefly)
+        self._note(name, seconds)
+        if began + seconds > self._next_breath:  # Let cancellation and the loop's other work in.
             await asyncio.sleep(0)
             self._next_breath = perf_counter() + BREATH_SECONDS
         return value
@@ -105,14 +126,16 @@ class Workers:
         self.in_place = min(self._credit.values()) >= TRUSTED
 
 
-async def _off_loop(function: Callable[..., Any], args: tuple[Any, ...]) -> tuple[Any, float]:
+async def _off_loop(
+    function: Callable[..., Any], args: tuple[Any, ...], hop: Callable[..., Awaitable[Any]] = in_thread
+) -> tuple[Any, float]:
     """The function's value and the time that it took, not counting any wait for a thread."""
 
     def timed() -> tuple[Any, float]:
         began = perf_counter()
         return function(*args), perf_counter() - began
 
-    value, seconds = timed() if inspect.iscoroutinefunction(function) else await in_thread(timed)
+    value, seconds = timed() if inspect.iscoroutinefunction(function) else await hop(timed)
     if isinstance(value, Awaitable):
         began = perf_counter()
         value = await value

@@ -106,6 +106,7 @@ class TreeOfThoughts(QuietAgent):
         minimize: Objective | None = None,
         synthesize: bool = False,
         max_tool_rounds: int = 4,
+        check_timeout: float | None = None,
     ) -> None:
         given = locals()
         super().__init__(name, description, llm=_DirectModel(self))

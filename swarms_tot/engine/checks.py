@@ -11,6 +11,7 @@ from swarms_tot.strategies import Context
 from swarms_tot.text import brief
 from swarms_tot.tree import Steps, Thought, ThoughtNode, Verdict
 from swarms_tot.tree.growth import Tree
+from swarms_tot.workers import OverrunError
 
 _NO_SOLUTION = "It is valid, but no solution, and no step may follow it."
 
@@ -37,12 +38,15 @@ class Checks:
                     node.status, node.reason = "pruned", _NO_SOLUTION
         if node.status in ("open", "solved") and (settings.step_cost or settings.heuristic):
             path = Steps(steps, before.state if node.state is None else node.state, (), node.is_final)
-            if settings.step_cost:
-                node.path_cost = parent.path_cost + await self._cost("step_cost", path)
-            if settings.heuristic and node.status == "open":
-                node.heuristic = await self._cost("heuristic", path)
-                if node.heuristic == math.inf:
-                    node.status, node.reason, node.heuristic = "pruned", "The heuristic sees no way on.", None
+            try:
+                if settings.step_cost:
+                    node.path_cost = parent.path_cost + await self._cost("step_cost", path)
+                if settings.heuristic and node.status == "open":
+                    node.heuristic = await self._cost("heuristic", path)
+            except OverrunError as overrun:
+                self._refuse(node, Verdict.invalid(str(overrun)))
+            if node.heuristic == math.inf:
+                node.status, node.reason, node.heuristic = "pruned", "The heuristic sees no way on.", None
         return node
 
     async def examine_answer(self, parent: ThoughtNode, before: Steps, thought: Thought) -> ThoughtNode:
@@ -64,13 +68,19 @@ class Checks:
         if context.objective and not node.pruned:
             node.status = "open"  # Passing a check is where an objective's search begins.
             key = context.objective, node.answer
-            node.objective, node.evaluation = await self.host.once(key, lambda: self._measure(node), paid=False)
+            try:
+                node.objective, node.evaluation = await self.host.once(key, lambda: self._measure(node), paid=False)
+            except OverrunError as overrun:
+                self._refuse(node, Verdict.invalid(str(overrun)))
         return node
 
     async def check_answer(self, answer: str) -> Verdict:
         """A failure always has a reason."""
         assert self.settings.check_answer
-        verdict = await self.host.workers.call("check_answer", self.settings.check_answer, self.host.task, answer)
+        try:
+            verdict = await self.host.workers.check("check_answer", self.settings.check_answer, self.host.task, answer)
+        except OverrunError as overrun:
+            return Verdict.invalid(str(overrun))
         # Anything but a plain yes or no is a slip, such as a message that would pass for true.
         if not isinstance(verdict, Verdict | bool) and type(verdict).__name__ not in ("bool", "bool_"):
             raise CallbackError(f"check_answer must return True, False or a Verdict, not {brief(verdict)}.")
@@ -88,7 +98,10 @@ class Checks:
 
     async def _verify(self, node: ThoughtNode, path: Steps) -> None:
         assert self.settings.verifier
-        verdict = await self.host.workers.call("verifier", self.settings.verifier, self.host.task, path)
+        try:
+            verdict = await self.host.workers.check("verifier", self.settings.verifier, self.host.task, path)
+        except OverrunError as overrun:
+            verdict = Verdict.invalid(str(overrun))
         if not isinstance(verdict, Verdict):
             raise CallbackError(
                 "verifier must return Verdict.invalid(reason), Verdict.valid() or Verdict.solved(), "
@@ -110,7 +123,7 @@ class Checks:
 
     async def _measure(self, node: ThoughtNode) -> tuple[float, str | None]:
         name = str(self.context.objective)
-        given = await self.host.workers.call(name, getattr(self.settings, name), self.host.task, node.answer)
+        given = await self.host.workers.check(name, getattr(self.settings, name), self.host.task, node.answer)
         value, feedback = given if isinstance(given, tuple | list) and len(given) == 2 else (given, None)
         if isinstance(value, bool) or not math.isfinite(number := _as_float(value)):
             raise CallbackError(
@@ -120,7 +133,7 @@ class Checks:
         return number, None if feedback is None else str(feedback)
 
     async def _cost(self, name: str, path: Steps) -> float:
-        value = await self.host.workers.call(name, getattr(self.settings, name), self.host.task, path)
+        value = await self.host.workers.check(name, getattr(self.settings, name), self.host.task, path)
         if not (cost := _as_float(value)) >= 0 or (cost == math.inf and name == "step_cost"):
             raise CallbackError(f"{name} must return a number, 0 or more, not {brief(value)}.")
         return cost

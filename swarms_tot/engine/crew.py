@@ -34,7 +34,8 @@ class Crew:
     ) -> None:
         self._settings, self._context, self._tree = settings, settings.context, tree
         self._whole = settings.strategy.whole_answers
-        self.workers = Workers(settings.max_workers, () if routes else _functions_called_often(settings))
+        watched = () if routes else _functions_called_often(settings)
+        self.workers = Workers(settings.max_workers, watched, settings.check_timeout)
         meter, journal = sender.meter, sender.journal
         self._host = host = Host(
             task.text,

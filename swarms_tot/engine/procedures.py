@@ -21,6 +21,7 @@ from swarms_tot.text import brief
 from swarms_tot.tree import Steps, Thought, ThoughtNode, ToolCall, Verdict
 from swarms_tot.tree.growth import MAX_DEPTH, Tree
 from swarms_tot.tree.node import by_parent
+from swarms_tot.workers import OVERRAN
 
 Effect = Callable[[], list[ThoughtNode] | None]
 """Changes the tree, and gives any new nodes."""
@@ -161,7 +162,8 @@ class Procedures:
                 node.score, node.evaluation, node.dead_end = rating.score, rating.reason, rating.dead_end
                 node.marks = rating.marks or None
                 if node.status == "open" and node.scored_by == "code" and rating.dead_end:
-                    self._tree.mark(node, "pruned", "The evaluator called it a dead end.")
+                    overran = OVERRAN in str(rating.reason)
+                    self._tree.mark(node, "pruned", rating.reason if overran else "The evaluator called it a dead end.")
                 elif node.status == "open" and node.scored_by == "person" and rating.score < self._context.threshold:
                     self._tree.mark(node, "pruned", "The reviewer scored it under value_threshold.")
                 else:

@@ -13,6 +13,7 @@ from swarms_tot.errors import CallbackError
 from swarms_tot.roles.host import Host
 from swarms_tot.roles.slots import Ask, Judgement, Proposal
 from swarms_tot.tree import Mark, Rating, Steps, Thought, ThoughtNode
+from swarms_tot.workers import OverrunError
 
 MAX_REPEATS = 1000
 """A generator may be endless, so it is read only until this many of its steps were known already."""
@@ -136,7 +137,10 @@ class CodeEvaluator:
         return [(_RATING.validate_python(entry), "code")]
 
     async def _rating(self, path: Steps) -> Rating:
-        value = await self.host.workers.call("evaluator", self.function, self.host.task, path)
+        try:
+            value = await self.host.workers.check("evaluator", self.function, self.host.task, path)
+        except OverrunError as overrun:
+            return Rating(0.0, str(overrun), dead_end=True)
         if isinstance(value, Rating):
             if not all(isinstance(mark, Mark) for mark in value.marks.values()):
                 raise CallbackError("evaluator must give each of a Rating's marks as a swarms_tot.tree.Mark.")

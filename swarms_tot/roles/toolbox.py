@@ -78,7 +78,7 @@ class Toolbox:
         try:
             valid = read_call(Reply(calls=(FunctionCall(tool.name, written.strip() or "{}"),)), tool.name, tool.schema)
             given = json.loads(valid.model_dump_json(by_alias=True, exclude_unset=True))
-            value, failed = await self._host.workers.call(tool.name, tool.bind(valid)), False
+            value, failed = await self._host.workers.check(tool.name, tool.bind(valid)), False
         except (InvalidReplyError, CallbackError) as error:
             value, failed = str(error), True  # The model may mend its call, or do without.
         text = value if isinstance(value, str) else json.dumps(_plain(value), ensure_ascii=False)

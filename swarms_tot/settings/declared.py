@@ -213,6 +213,15 @@ class Declared:
     max_tool_rounds: Annotated[
         int, Limits(ge=1, le=1000), About("Rounds of tool calls in one ask.", _NUMBER, "open-ended.md#tools")
     ] = 4
+    check_timeout: Annotated[
+        Positive | None,
+        About(
+            "Seconds for one call of a checker, objective, evaluator or tool. An overrun fails that call alone.",
+            Flag(float, "SECONDS"),
+            "checking.md#code-that-hangs",
+            compared=False,
+        ),
+    ] = None
 
 
 ABOUT: dict[str, About] = {name: hint.__metadata__[-1] for name, hint in Declared.__annotations__.items()}
