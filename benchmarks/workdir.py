@@ -1,20 +1,28 @@
 """What a branch costs in a large project, beside a full copy: python -m benchmarks.workdir
 
-A branch borrows a copy at another branch's snapshot, changes one file, and captures the result. A check of that
-branch borrows a copy once more, and leaves a cache in it. No model is called, and no check is run.
+Real searches run, in which each step starts from the last, changes one file, and is checked on a fresh copy.
+The model is a script that replies at once, and the check only leaves a cache behind. A branch's cost is the time from
+one node to the next.
 """
 
 import argparse
+import json
 import os
 import random
 import shutil
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import count, pairwise
 from pathlib import Path
 from statistics import median
 
-from swarms_tot.workdir import Snapshots, Workdir
+from swarms_tot import Verdict
+from swarms_tot.engine import Search, Settings
+from swarms_tot.models import FunctionCall
+from swarms_tot.testing import ScriptedModel
+from swarms_tot.threads import run_sync
+from swarms_tot.tools import file_tools
 
 
 def make_project(folder: Path, files: int, rng: random.Random) -> list[str]:
@@ -26,60 +34,86 @@ def make_project(folder: Path, files: int, rng: random.Random) -> list[str]:
 
 
 def megabytes(folder: Path) -> float:
-    return sum(os.lstat(f"{top}/{name}").st_size for top, _, names in os.walk(folder) for name in names) / 1e6
+    size = 0
+    for top, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):  # Other branches are at work.
+                size += os.lstat(f"{top}/{name}").st_size
+    return size / 1e6
+
+
+def own_tool(path: str, content: str, workdir: Path) -> str:
+    """Write a file. Unlike with write_file, the search must look through the copy to see what changed."""
+    (workdir / path).write_text(content)
+    return f"Wrote {path}."
+
+
+def run(project: Path, paths: list[str], tool: str, on_check=lambda: None, **settings) -> list[float]:
+    """Seconds from the start to each new node."""
+    rng, began, times = random.Random(0), time.perf_counter(), []
+
+    def respond(request):
+        if "Wrote " in request.prompt:
+            return None
+        return FunctionCall(tool, json.dumps({"path": rng.choice(paths), "content": f"value = {rng.random()}\n"}))
+
+    def verifier(task, steps, workdir):
+        (workdir / ".pytest_cache").mkdir()
+        on_check()
+        return Verdict.valid()
+
+    def listen(event):
+        if event.type == "node_added":
+            times.append(time.perf_counter() - began)
+
+    model, tools = ScriptedModel(respond=respond), [*file_tools(), own_tool]
+    settings |= {
+        "workdir": project,
+        "model": model,
+        "tools": tools,
+        "verifier": verifier,
+        "evaluation_strategy": "none",
+    }
+    run_sync(Search(Settings(**settings), "Change a file.", listeners=[listen]).run())
+    return times
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=5_000)
-    parser.add_argument("--rounds", type=int, default=5, help="each has one full copy and 15 branches")
-    parser.add_argument("--workers", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=5, help="each has one full copy, and 15 branches for each tool")
     args = parser.parse_args()
-    rng = random.Random(0)
     with tempfile.TemporaryDirectory() as temporary:
         project, control, private = (Path(temporary, name) for name in ("project", "control", "private"))
-        paths = make_project(project, args.files, rng)
+        paths = make_project(project, args.files, random.Random(0))
         private.mkdir()
         tempfile.tempdir = str(private)
-        began = time.perf_counter()
-        with Snapshots(Workdir(project)) as store:
-            opening, snapshots = time.perf_counter() - began, [store.base]
+        rows = {"Full copy": [], "Branch, by write_file": [], "Branch, by own_tool": [], "Start and first branch": []}
+        for _ in range(args.rounds):
+            began = time.perf_counter()
+            shutil.copytree(project, control)
+            rows["Full copy"].append(time.perf_counter() - began)
+            shutil.rmtree(control)
+            for tool in ("write_file", "own_tool"):
+                times = run(project, paths, tool, num_thoughts=1, max_depth=16)
+                rows[f"Branch, by {tool}"] += [later - earlier for earlier, later in pairwise(times)]
+                rows["Start and first branch"].append(times[0])
+        print(
+            f"{args.files:,} files, {megabytes(project):.0f} MB\n\n| Step | Median ms | Of a full copy |\n|---|---|---|"
+        )
+        for name, seconds in rows.items():
+            print(f"| {name} | {median(seconds) * 1000:.0f} | {median(seconds) / median(rows['Full copy']):.1%} |")
 
-            def branch(number: int) -> float:
-                began = time.perf_counter()
-                with store.lend(rng.choice(snapshots)) as copy:
-                    (copy.path / rng.choice(paths)).write_text(f"value = {number}\n")
-                    snapshots.append(copy.capture())
-                return time.perf_counter() - began
+        print("\n| max_workers | Nodes | MB on disk at the end |\n|---|---|---|")
+        for workers, nodes in ((1, 20), (1, 100), (4, 20), (4, 100)):
+            checks, sizes = count(1), []
 
-            def checked_branch(number: int) -> float:
-                began = time.perf_counter()
-                branch(number)
-                with store.lend(snapshots[-1]) as copy:
-                    (copy.path / ".pytest_cache").mkdir()
-                return time.perf_counter() - began
+            def measure(checks=checks, sizes=sizes, nodes=nodes):
+                if next(checks) == nodes:
+                    sizes.append(megabytes(private))
 
-            first, copies, branches, checked = branch(0), [], [], []
-            for _ in range(args.rounds):
-                began = time.perf_counter()
-                shutil.copytree(project, control)
-                copies.append(time.perf_counter() - began)
-                shutil.rmtree(control)
-                branches += map(branch, range(10))
-                checked += map(checked_branch, range(5))
-            print(f"{args.files:,} files, {megabytes(project):.0f} MB\n\n| Step | ms | Of a full copy |\n|---|---|---|")
-            rows = {"Full copy, median": median(copies), "Branch, median": median(branches)}
-            rows |= {"Branch and the copy for its check, median": median(checked)}
-            rows |= {"First snapshot, once": opening, "First branch of each worker": first}
-            for name, seconds in rows.items():
-                print(f"| {name} | {seconds * 1000:.0f} | {seconds / median(copies):.1%} |")
-
-            print("\n| Workers | Branches so far | MB on disk |\n|---|---|---|")
-            print(f"| 1 | {len(snapshots) - 1} | {megabytes(private):.0f} |")
-            with ThreadPoolExecutor(args.workers) as pool:
-                for count in (20, 100):
-                    list(pool.map(branch, range(count)))
-                    print(f"| {args.workers} | {len(snapshots) - 1} | {megabytes(private):.0f} |")
+            run(project, paths, "write_file", measure, num_thoughts=nodes, max_depth=1, max_workers=workers)
+            print(f"| {workers} | {nodes} | {sizes[0]:.0f} |")
 
 
 if __name__ == "__main__":

@@ -240,3 +240,14 @@ def test_consensus(run):
     answers = iter(["13:54", "13:40", "13:54", "13:54", "13:54"])
     lines = run("consensus", respond=lambda request: {"reasoning": "", "answer": next(answers)})
     assert lines == ["13:54 (solved: True, agreement: 80%, 5 calls)", "  4 for 13:54", "  1 for 13:40"]
+
+
+def test_mend_a_project(run):
+    edit = {"path": "years.py", "old": "!= 0", "new": "!= 0 or year % 400 == 0"}
+
+    def respond(request):
+        return None if "Edited years.py" in request.prompt else FunctionCall("edit_file", json.dumps(edit))
+
+    lines = run("mend_a_project", respond=respond)
+    assert lines[0].endswith("(verified: True)") and lines[-1] == "Wrote years.py"
+    assert "+    return year % 4 == 0 and year % 100 != 0 or year % 400 == 0" in lines

@@ -12,6 +12,7 @@ from swarms import Agent
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.agent_kwargs import HONOURED, Values
 from swarms_tot.text import one_line
+from swarms_tot.tools import MCP_KWARGS
 
 _DEFAULTS = {
     name: parameter.default
@@ -25,11 +26,12 @@ _HARMLESS = """id agent_description role tags capabilities use_cases user_name v
     dynamic_context_window loop_interval stopping_condition stopping_func custom_exit_command reasoning_prompt_on
     planning_prompt think_tool max_planning_attempts max_subtask_iterations max_subtask_loops dynamic_tools
     selected_tools tool_call_summary tool_retry_attempts show_tool_execution_output"""
-_ACCEPTED = HONOURED.union(_OVERRIDDEN.split(), _HARMLESS.split())
+_ACCEPTED = HONOURED.union(MCP_KWARGS, _OVERRIDDEN.split(), _HARMLESS.split())
 _MENDS = {
     key: mend
     for keys, mend in {
         "tools": "Pass tools= to TreeOfThoughts itself",
+        "mcp_config mcp_configs mcp_transport mcp_timeout": "Pass tools=[swarms_tot.tools.MCPServer(...)] instead",
         "messages": "Pass messages= to run",
         "tool_schema list_base_models": "Pass answer_schema= to TreeOfThoughts",
         "plan_enabled": 'Pass stages="auto" to TreeOfThoughts',

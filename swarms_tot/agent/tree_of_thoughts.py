@@ -26,7 +26,9 @@ from swarms_tot.settings import DEFAULT_MODEL, SYSTEM_PROMPT
 from swarms_tot.strategies import Strategy
 from swarms_tot.text import brief
 from swarms_tot.threads import run_sync
+from swarms_tot.tools import MCPServer, servers_in
 from swarms_tot.tree import Budget, Example, Rating, Steps, Thought, Verdict
+from swarms_tot.workdir import Workdir
 
 SearchAlgorithm = Literal["bfs", "dfs", "best_first", "astar", "mcts", "refine", "consensus"]
 GenerationStrategy = Literal["propose", "sample"]
@@ -83,7 +85,7 @@ class TreeOfThoughts(QuietAgent):
         heuristic: OnSteps[float] | None = None,
         step_cost: OnSteps[float] | None = None,
         review: Callable[..., float | Awaitable[float | None] | None] | None = None,
-        tools: Sequence[Callable[..., Any]] | None = None,
+        tools: Sequence[Callable[..., Any] | MCPServer] | None = None,
         budget: Budget | None = None,
         model: ModelChoice | None = None,
         generator_model: ModelChoice | Sequence[ModelChoice] | None = None,
@@ -107,6 +109,7 @@ class TreeOfThoughts(QuietAgent):
         synthesize: bool = False,
         max_tool_rounds: int = 4,
         check_timeout: float | None = None,
+        workdir: File | Workdir | None = None,
     ) -> None:
         given = locals()
         super().__init__(name, description, llm=_DirectModel(self))
@@ -317,6 +320,8 @@ class TreeOfThoughts(QuietAgent):
     def _settings(self, budget: Budget | None = None) -> Settings:
         settings = {name: getattr(self, name) for name in Settings.model_fields}
         settings["agent_kwargs"] = kwargs = self.agent_kwargs.honoured()
+        if servers := servers_in(self.agent_kwargs):
+            settings["tools"] = [*(self.tools or ()), *servers]
         if not isinstance(self.llm, _DirectModel | None):  # Users of swarms swap a model in this way.
             kwargs["llm"] = self.llm
         return Settings(**settings | ({} if budget is None else {"budget": budget}))

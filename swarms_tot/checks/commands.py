@@ -7,7 +7,7 @@ import os
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
 
@@ -107,6 +107,10 @@ class CommandCheck(Cancellable):
         finally:
             cancelled.set()
             await asyncio.gather(checking, return_exceptions=True)
+
+    def for_folder(self, folder: Path) -> "CommandCheck":
+        """The same check for copies of another folder, such as a search's `workdir`."""
+        return replace(self, folder=folder)
 
     @property
     def protects(self) -> tuple[str, ...]:

@@ -35,6 +35,7 @@ def variables(root: Path, folder: Path | None, scratch: Path, extra: Mapping[str
     ]
     # These come before site-packages, where an editable install points to the user's own folder.
     sources = [root] if (root / "src/__init__.py").exists() else [root, root / "src"]
+    sources += _editable(root, folder) if folder else []
     return {
         **{name: value for name, value in os.environ.items() if _PASSED.fullmatch(name)},
         "PATH": _search_path(root, folder),
@@ -45,6 +46,7 @@ def variables(root: Path, folder: Path | None, scratch: Path, extra: Mapping[str
         "PYTHONUNBUFFERED": "1",
         "PYTHONIOENCODING": "utf-8",
         "PYTHONDONTWRITEBYTECODE": "1",
+        "UV_NO_SYNC": "1",  # Or `uv run` would install the copy into the user's own environment.
         **extra,
         "PYTHONPATH": os.pathsep.join(str(entry) for entry in [*sources, *inherited] if entry),
         "PYTEST_ADDOPTS": f"{for_pytest} {extra.get('PYTEST_ADDOPTS', '')}",
@@ -52,13 +54,33 @@ def variables(root: Path, folder: Path | None, scratch: Path, extra: Mapping[str
 
 
 def _search_path(root: Path, folder: Path | None) -> str:
-    """The active virtual environment, the project's, the one that runs this code, and then the user's PATH."""
+    """The project's virtual environment, the active one, the one that runs this code, and then the user's PATH."""
     path = os.environ.get("PATH", os.defpath).split(os.pathsep)
-    homes = [os.environ.get("VIRTUAL_ENV"), *(at / name for at in (root, folder) if at for name in (".venv", "venv"))]
-    first = [str(Path(home, "bin").resolve()) for home in homes if home and Path(home, "pyvenv.cfg").exists()]
+    first = [str((home / "bin").resolve()) for home in _environments(root, folder)]
     if (own := os.path.dirname(sys.executable)) not in path or sys.prefix != sys.base_prefix:
         first.append(own)
     return os.pathsep.join([*first, *path])
+
+
+def _environments(root: Path, folder: Path | None) -> list[Path]:
+    homes = [*(at / name for at in (root, folder) if at for name in (".venv", "venv")), os.environ.get("VIRTUAL_ENV")]
+    return [Path(home) for home in homes if home and Path(home, "pyvenv.cfg").exists()]
+
+
+def _editable(root: Path, folder: Path) -> list[Path]:
+    """The places in the copy that stand for those in the user's folder from which editable installs import."""
+    homes = dict.fromkeys(home.resolve() for home in [*_environments(root, folder), Path(sys.prefix)])
+    places: list[str] = []
+    for packages in (found for home in homes for found in home.glob("lib/python*/site-packages")):
+        with suppress(OSError):
+            for file in sorted(packages.glob("*.pth")):
+                places += file.read_text("utf-8", "replace").splitlines()
+            for file in sorted(packages.glob("__editable__*finder.py")):  # Setuptools maps each package to its place.
+                mapped = re.findall(r"'(\w+)': '(/[^']*)/\1'", file.read_text("utf-8", "replace"))
+                places += [above for _, above in mapped]
+    real = dict.fromkeys(Path(os.path.realpath(place)) for place in places if os.path.isabs(place))
+    own = (path for path in real if path.is_relative_to(folder) and not any(map(path.is_relative_to, homes)))
+    return [moved for path in own if (moved := root / path.relative_to(folder)) not in (root, root / "src")]
 
 
 def secrets(extra: Mapping[str, str], folders: Iterable[Path]) -> set[str]:

@@ -80,6 +80,7 @@ def run(
     checkpoint: Annotated[Path | None, Option(metavar="FILE", help="Save the search here, or resume it.")] = None,
     image: Annotated[list[str] | None, Option(metavar="FILE", help="Once for each image, or its URL.")] = None,
     start: Annotated[Path | None, Option(metavar="FILE", help="Your own draft, for refine to begin from.")] = None,
+    apply: Annotated[bool, Option("--apply", help="Write a solution's changes to the workdir.")] = False,
     review: Annotated[bool, Option("--review", help="Be asked about doubtful steps.")] = False,
     quiet: Quiet = False,
     **flags: Any,
@@ -90,7 +91,7 @@ def run(
     """
     from swarms_tot.cli import run
 
-    return run.run(task, flags, run.Showing(as_json, html, quiet), checkpoint, image or [], review, start)
+    return run.run(task, flags, run.Showing(as_json, html, quiet), checkpoint, image or [], review, start, apply)
 
 
 @app.command()
@@ -132,6 +133,21 @@ def view(
     from swarms_tot.cli import view
 
     return view.view(result, output, label, line, mermaid)
+
+
+@app.command()
+def apply(
+    result: Annotated[str, Argument(metavar="RESULT", help="From run --json or from batch; - for standard input.")],
+    workdir: Annotated[Path | None, Option(metavar="FOLDER", help="Needed unless the search's is in this one.")] = None,
+    label: Annotated[str | None, Option("--id", metavar="ID", help="Which result of a batch.")] = None,
+    line: Annotated[int | None, Option(metavar="N", min=1, help="The same by its line.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the diff, and write nothing.")] = False,
+    unsolved: Annotated[bool, Option("--unsolved", help="Even if the search found no solution.")] = False,
+) -> int:
+    """Write the changes of a saved result to its folder: all of them, or none."""
+    from swarms_tot.cli import apply
+
+    return apply.apply(result, workdir, label, line, dry_run, unsolved)
 
 
 @app.command()

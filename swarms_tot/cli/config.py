@@ -1,6 +1,8 @@
 """From the environment, a file of settings and the flags to the settings of a search."""
 
 import os
+from collections.abc import Mapping
+from dataclasses import replace
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from swarms_tot.engine import Settings
 from swarms_tot.errors import SettingsError
 from swarms_tot.files import read_text
 from swarms_tot.text import one_line
+from swarms_tot.tools import servers_in
 
 
 def load_environment() -> None:
@@ -33,10 +36,25 @@ def read_settings(flags: Flags, **defaults: Any) -> Settings:
         given["n_evaluate_samples"] = int(given["n_evaluate_samples"])
     arguments = arguments_from(read_config(given.pop("config", {})), Source(given, Path.cwd()))
     keep_importable()
+    if isinstance(kwargs := arguments.get("agent_kwargs"), Mapping) and (servers := servers_in(kwargs)):
+        arguments["tools"] = [*arguments.get("tools", ()), *servers]
     try:
         return Settings(**defaults | arguments)
     except SettingsError as error:
         raise in_flags(error) from None
+
+
+def leaving_out(settings: Settings, *outputs: Path | None) -> Settings:
+    """What a command writes is no part of the project, though it may lie in the `workdir`."""
+    if settings.workdir is None:
+        return settings
+    paths = [*settings.workdir.leave_out, *(path.resolve() for path in outputs if path)]
+    # Nor is a file that the shell has sent its output to.
+    streams = [os.fstat(number) for number in (1, 2)]
+    for entry in os.scandir():
+        if entry.is_file() and any(os.path.samestat(entry.stat(), stream) for stream in streams):
+            paths.append(Path(entry).resolve())
+    return settings.replace(workdir=replace(settings.workdir, leave_out=paths))
 
 
 def in_flags(error: SettingsError) -> SettingsError:

@@ -20,6 +20,7 @@ _SHORTHANDS = {
     ),
     "check_file": About("Where it finds the answer. By default, on standard input.", Flag(str, "FILE")),
     "check_seconds": About("Its time limit (60).", Flag(float, "SECONDS")),
+    "protect": About("Paths in the workdir that no attempt may change, in place of pytest's.", Flag(list[str], "GLOB")),
     "budget_calls": About("The most requests to models in one search.", Flag(int, "N")),
     "budget_tokens": About("The same in tokens.", Flag(int, "N")),
     "budget_usd": About("The same in money.", Flag(float, "DOLLARS")),

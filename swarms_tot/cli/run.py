@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from swarms_tot.cli import codes
-from swarms_tot.cli.config import read_settings
+from swarms_tot.cli.apply import write_changes
+from swarms_tot.cli.config import leaving_out, read_settings
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
 from swarms_tot.cli.flags import Flags
 from swarms_tot.engine import Search, Settings
@@ -19,6 +20,8 @@ from swarms_tot.tasks import story
 from swarms_tot.terminal import LiveTree, TerminalReviewer
 from swarms_tot.text import printable
 from swarms_tot.threads import run_sync
+
+NO_SANDBOX = "Each attempt edits a copy of the folder. That is no sandbox: code that runs there has all your rights."
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ def run(
     images: list[str],
     review: bool,
     start: Path | None,
+    apply: bool,
 ) -> int:
     if task is None and (sys.stdin is None or sys.stdin.isatty()):
         raise SettingsError('Give a task: swarms-tot run "TASK", or on standard input.')
@@ -53,13 +57,16 @@ def run(
         task = read_text("-").strip()
     assert task is not None
     with users_code(flags["verbose"]):
-        settings = read_settings(flags)
+        settings = leaving_out(read_settings(flags), showing.html)
+    if apply and not settings.workdir:
+        raise SettingsError("--apply writes a search's changes to its folder. Name that with --workdir.")
     view = LiveTree(Stderr())
     if review:
         settings = settings.replace(review=TerminalReviewer(view, read=_keyboard()))
     if showing.html:
         check_writable(showing.html, checkpoint, settings.cache, flags["config"], start, *images)
-    return _search(settings, task, showing, view, checkpoint, images, read_text(str(start)) if start else None)
+    draft = read_text(str(start)) if start else None
+    return _search(settings, task, showing, view, checkpoint, images, draft, apply)
 
 
 def _search(
@@ -70,6 +77,7 @@ def _search(
     checkpoint: Path | None = None,
     images: Sequence[str] = (),
     start: str | None = None,
+    apply: bool = False,
 ) -> int:
     if showing.html:
         check_writable(showing.html)
@@ -79,6 +87,8 @@ def _search(
     Search(settings, task, imgs=images, start=start)  # Bad input is refused before any download.
     get_ready(settings, Stderr(showing.quiet))
     route_logs(settings)
+    if settings.workdir:
+        Stderr(showing.quiet).say(NO_SANDBOX, "yellow")
     search = Search(settings, task, imgs=images, start=start, checkpoint=checkpoint, listeners=listeners)
     try:
         with users_code(settings.verbose):
@@ -88,6 +98,12 @@ def _search(
             _deliver(search.result, showing, whole=False)
         raise
     _deliver(result, showing, whole=True)
+    if apply and result.solved:
+        write_changes(result, None, showing.quiet)
+    elif settings.workdir:
+        mend = "--apply writes the changes; so does swarms-tot apply, from what --json prints."
+        why = mend if result.solved else "The search found no solution."
+        Stderr(showing.quiet).say(f"Your folder is unchanged. {why}")
     return codes.OK if result.solved else codes.UNSOLVED
 
 
@@ -97,7 +113,8 @@ def _deliver(result: TreeOfThoughtsResult, showing: Showing, whole: bool) -> Non
         if showing.as_json:
             print(json.dumps(result.to_dict()), flush=True)
         elif whole:
-            print(printable(result.answer), flush=True)
+            diff = result.diff.removesuffix("\n")
+            print(printable(f"{result.answer}\n\n{diff}" if diff else result.answer), flush=True)
     finally:
         if showing.html:
             showing.html.write_text(result.to_html(), encoding="utf-8")

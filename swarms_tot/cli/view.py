@@ -20,14 +20,18 @@ def view(name: str, output: Path | None, label: str | None, line: int | None, me
         check_writable(output, name)
     elif not mermaid and sys.stdout.isatty():
         raise SettingsError("Say where to save the page: -o tree.html.")
-    with open_text(name) as file:
-        result = TreeOfThoughtsResult.from_dict(_choose(_values(file), label, line))
+    result = read_result(name, label, line)
     drawing = (result.to_mermaid() if mermaid else result.to_html()).rstrip("\n") + "\n"
     if output:
         output.write_text(drawing, encoding="utf-8")
     else:
         sys.stdout.write(drawing)
     return codes.OK
+
+
+def read_result(name: str, label: str | None, line: int | None) -> TreeOfThoughtsResult:
+    with open_text(name) as file:
+        return TreeOfThoughtsResult.from_dict(_choose(_values(file), label, line))
 
 
 def _values(file: TextIO) -> Iterator[tuple[int, Any]]:

@@ -7,21 +7,25 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from swarms_tot import checks
+from swarms_tot import checks, tools
 from swarms_tot.config import code
 from swarms_tot.errors import SettingsError
 from swarms_tot.models import ModelSpec
+from swarms_tot.models.runner import is_agent
 from swarms_tot.settings import ABOUT, DEFAULT_MODEL
 from swarms_tot.strategies import STRATEGIES, Strategy
 from swarms_tot.text import brief
 from swarms_tot.tree import Budget, Example
+from swarms_tot.workdir import Workdir
 
 LIMITS = ("calls", "tokens", "usd", "seconds")
 SHORTHANDS = (
-    *("base_url", "price", "critic", "check_command", "check_file", "check_seconds"),
+    *("base_url", "price", "critic", "check_command", "check_file", "check_seconds", "protect"),
     *(f"budget_{name}" for name in LIMITS),
 )
 """What files and flags take beside the settings."""
+EDITING_ROUNDS = 30
+"""`max_tool_rounds` where a file or a flag gives a `workdir`. Real edits take many rounds."""
 
 _RIVALS = ({"critic", "evaluator"}, {"check_command", "check_answer"}, {"maximize", "minimize"})
 
@@ -45,6 +49,7 @@ def arguments_from(stored: Source, given: Source) -> dict[str, Any]:
         values["budget"] = Budget(**limits)
     _set_model(values)
     _set_critic(values)
+    _set_workdir(values)
     _set_command(values, (given if "check_command" in given.values else stored).folder)
     return values
 
@@ -70,6 +75,15 @@ def _resolved(name: str, value: Any, folder: Path) -> Any:
 
 def _one(name: str, form: str, value: Any, folder: Path) -> Any:
     is_written = isinstance(value, str | int | float | Mapping)
+    if name == "tools" and isinstance(value, Mapping):
+        options = table(name, value, ("mcp", "headers", "env", "cwd", "only", "timeout"), needed=1)
+        if tools.MCPServer(server := options.pop("mcp")).command:
+            options["cwd"] = folder / os.path.expanduser(str(options.get("cwd", ".")))
+        return tools.MCPServer(server, **options)
+    if form == "workdir" and isinstance(value, str | os.PathLike | Mapping):
+        written = value if isinstance(value, Mapping) else {"path": value}
+        options = table(name, written, ("path", "protect", "link", "leave_out"), needed=1)
+        return Workdir(folder / os.path.expanduser(str(options.pop("path"))), **options)
     if form == "code" and is_written:
         return code.load(name, value, folder)
     if form == "path":
@@ -136,6 +150,22 @@ def _set_critic(values: dict[str, Any]) -> None:
 
         values["evaluator"] = Critic.load(path)
         values.setdefault("search_algorithm", "best_first")  # A beam would prune most of its honest, low chances.
+
+
+def _set_workdir(values: dict[str, Any]) -> None:
+    workdir, protect = values.get("workdir"), values.pop("protect", None)
+    if not isinstance(workdir, Workdir):
+        if protect is not None:
+            raise SettingsError("protect is for a workdir. Give that too.")
+        return
+    if protect is not None:
+        values["workdir"] = replace(workdir, protect=protect)
+    writers = values.get("generator")
+    if writers is None or any(map(is_agent, writers if isinstance(writers, list | tuple) else [writers])):
+        own = list(values.get("tools", ()))
+        names = [getattr(tool, "__name__", None) for tool in own]
+        values["tools"] = [*(tool for tool in tools.file_tools() if tool.__name__ not in names), *own]
+        values.setdefault("max_tool_rounds", EDITING_ROUNDS)
 
 
 def _set_command(values: dict[str, Any], folder: Path) -> None:

@@ -17,6 +17,7 @@ from swarms_tot.files import read_text
 from swarms_tot.models.agent_kwargs import HONOURED
 from swarms_tot.settings import ABOUT
 from swarms_tot.text import one_line
+from swarms_tot.tools import MCP_KWARGS
 from swarms_tot.tree import Budget
 
 
@@ -35,7 +36,9 @@ def read_config(config: str | os.PathLike[str] | Mapping[str, Any]) -> Source:
     values = {str(name).replace("-", "_"): value for name, value in values.items() if value is not None}
     _refuse_unknown(where, values, [*ABOUT, *SHORTHANDS], "a setting")
     if isinstance(values.get("agent_kwargs"), Mapping):
-        _refuse_unknown(where, values["agent_kwargs"], HONOURED, "one of the agent_kwargs that a search uses")
+        _refuse_unknown(
+            where, values["agent_kwargs"], HONOURED | MCP_KWARGS, "one of the agent_kwargs that a search uses"
+        )
     if "model_name" in values and isinstance(values.get("model", ""), str | Mapping):
         values.setdefault("model", values.pop("model_name"))
     budget = values.pop("budget", {})

@@ -1,11 +1,13 @@
 """Turns a step or an answer into a node, by the word of the user's verifier, answer check, costs and objective."""
 
 import math
+from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import Any
 
 from swarms_tot.engine.settings import Settings
 from swarms_tot.errors import CallbackError
+from swarms_tot.roles.branches import keyed
 from swarms_tot.roles.host import Host
 from swarms_tot.strategies import Context
 from swarms_tot.text import brief
@@ -29,6 +31,8 @@ class Checks:
         settings = self.settings
         last = parent.depth + 1 >= self.tree.max_depth
         node = _child(parent, thought, last or (bool(thought.is_final) and not self.tree.stages))
+        if parent.snapshot and not await self._give_files(node, thought):
+            return node
         steps = (*before, thought.content)
         if settings.verifier is not None:
             await self._verify(node, Steps(steps, before.state, (), node.is_final))
@@ -40,9 +44,9 @@ class Checks:
             path = Steps(steps, before.state if node.state is None else node.state, (), node.is_final)
             try:
                 if settings.step_cost:
-                    node.path_cost = parent.path_cost + await self._cost("step_cost", path)
+                    node.path_cost = parent.path_cost + await self._cost("step_cost", node, path)
                 if settings.heuristic and node.status == "open":
-                    node.heuristic = await self._cost("heuristic", path)
+                    node.heuristic = await self._cost("heuristic", node, path)
             except OverrunError as overrun:
                 self._refuse(node, Verdict.invalid(str(overrun)))
             if node.heuristic == math.inf:
@@ -53,6 +57,8 @@ class Checks:
         settings, context = self.settings, self.context
         node = _child(parent, thought, is_final=True)
         node.whole, node.answer = True, thought.content
+        if parent.snapshot and not await self._give_files(node, thought):
+            return node
         if self.filters_answers and context.parse and context.parse(thought.content) is None:
             self._refuse(node, Verdict.invalid("It does not fit answer_schema."))
             return node
@@ -67,18 +73,17 @@ class Checks:
             )
         if context.objective and not node.pruned:
             node.status = "open"  # Passing a check is where an objective's search begins.
-            key = context.objective, node.answer
+            key = keyed((context.objective, node.answer), node.snapshot)
             try:
                 node.objective, node.evaluation = await self.host.once(key, lambda: self._measure(node), paid=False)
             except OverrunError as overrun:
                 self._refuse(node, Verdict.invalid(str(overrun)))
         return node
 
-    async def check_answer(self, answer: str) -> Verdict:
+    async def check_answer(self, answer: str, snapshot: str | None) -> Verdict:
         """A failure always has a reason."""
-        assert self.settings.check_answer
         try:
-            verdict = await self.host.workers.check("check_answer", self.settings.check_answer, self.host.task, answer)
+            verdict = await self._call("check_answer", snapshot, answer)
         except OverrunError as overrun:
             return Verdict.invalid(str(overrun))
         # Anything but a plain yes or no is a slip, such as a message that would pass for true.
@@ -89,17 +94,25 @@ class Checks:
         reason = getattr(verdict, "reason", None) or "Its answer failed the check."
         return Verdict.invalid(reason, score=getattr(verdict, "score", None))
 
+    def _call(self, name: str, snapshot: str | None, subject: Any) -> Awaitable[Any]:
+        return self.host.branches.check(name, getattr(self.settings, name), snapshot, self.host.task, subject)
+
+    async def _give_files(self, node: ThoughtNode, thought: Thought) -> bool:
+        """False if they fail it before any check."""
+        if fault := await self.host.branches.give_files(node, thought):
+            self._refuse(node, Verdict.invalid(fault))
+        return not fault
+
     async def _check(self, node: ThoughtNode) -> None:
         assert node.answer is not None
-        if verdict := await self.check_answer(node.answer):
+        if verdict := await self.check_answer(node.answer, node.snapshot):
             node.checked, node.status = True, "solved"
         else:
             self._refuse(node, verdict)
 
     async def _verify(self, node: ThoughtNode, path: Steps) -> None:
-        assert self.settings.verifier
         try:
-            verdict = await self.host.workers.check("verifier", self.settings.verifier, self.host.task, path)
+            verdict = await self._call("verifier", node.snapshot, path)
         except OverrunError as overrun:
             verdict = Verdict.invalid(str(overrun))
         if not isinstance(verdict, Verdict):
@@ -123,7 +136,7 @@ class Checks:
 
     async def _measure(self, node: ThoughtNode) -> tuple[float, str | None]:
         name = str(self.context.objective)
-        given = await self.host.workers.check(name, getattr(self.settings, name), self.host.task, node.answer)
+        given = await self._call(name, node.snapshot, node.answer)
         value, feedback = given if isinstance(given, tuple | list) and len(given) == 2 else (given, None)
         if isinstance(value, bool) or not math.isfinite(number := _as_float(value)):
             raise CallbackError(
@@ -132,8 +145,8 @@ class Checks:
             )
         return number, None if feedback is None else str(feedback)
 
-    async def _cost(self, name: str, path: Steps) -> float:
-        value = await self.host.workers.check(name, getattr(self.settings, name), self.host.task, path)
+    async def _cost(self, name: str, node: ThoughtNode, path: Steps) -> float:
+        value = await self._call(name, node.snapshot, path)
         if not (cost := _as_float(value)) >= 0 or (cost == math.inf and name == "step_cost"):
             raise CallbackError(f"{name} must return a number, 0 or more, not {brief(value)}.")
         return cost

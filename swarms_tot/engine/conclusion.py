@@ -63,7 +63,7 @@ class Conclusion:
         if answer is None:
             return failure is not None
         if self.verified and settings.check_answer:
-            if not await checks.check_answer(answer):
+            if not await checks.check_answer(answer, None):
                 return True  # The best of the answers that did pass stands.
         else:
             self.verified = False

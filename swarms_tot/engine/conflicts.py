@@ -52,6 +52,25 @@ def conflicts(settings: Declared, strategy: Strategy, context: Context) -> Itera
         "tools are offered to a model. A code generator can call them itself.",
     )
     yield (
+        settings.workdir and not os.path.isdir(settings.workdir.path),
+        f"workdir: {settings.workdir and settings.workdir.path} is not a folder.",
+    )
+    yield (
+        settings.workdir and settings.synthesize,
+        "synthesize writes one answer from several branches, and their files cannot be combined. Leave it out.",
+    )
+    commands = [one for one in (settings.verifier, settings.check_answer) if hasattr(one, "for_folder")]
+    yield (
+        settings.workdir and any(getattr(one, "file", None) for one in commands),
+        "With a workdir the command checks the attempt's files, and the answer is only a summary. "
+        "Leave out the command's file.",
+    )
+    yield (
+        settings.workdir and commands and context.ask_calls and not settings.tools,
+        "The command checks the files of the workdir, and the model has no way to change them. "
+        "Give tools=swarms_tot.tools.file_tools().",
+    )
+    yield (
         settings.generator is not None and settings.generator_model is not None and settings.stages != "auto",
         "generator takes the place of generator_model. Leave out one of them.",
     )

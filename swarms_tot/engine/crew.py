@@ -1,6 +1,6 @@
 """Fills each role of one search with a sub-agent or the user's code, as the settings say, and has them do jobs."""
 
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from typing import Any
 
 from swarms_tot.engine import casting
@@ -12,8 +12,10 @@ from swarms_tot.engine.settings import Settings
 from swarms_tot.engine.store import Store
 from swarms_tot.engine.task import Task
 from swarms_tot.models.route import Route
+from swarms_tot.roles.branches import Branches, takes_workdir
 from swarms_tot.roles.code import CodeEvaluator, CodeGenerator
 from swarms_tot.roles.confirming import Stakes
+from swarms_tot.roles.editing import EditingGenerator
 from swarms_tot.roles.evaluators import BatchValuer, Valuer, Voter
 from swarms_tot.roles.generators import AnswerWriter, StepWriter
 from swarms_tot.roles.host import Host
@@ -21,25 +23,37 @@ from swarms_tot.roles.questions import Attempting, Judging, Planning, Proposing,
 from swarms_tot.roles.review import Reviewed
 from swarms_tot.roles.slots import Evaluator, Generator
 from swarms_tot.roles.subagent import SubAgent
+from swarms_tot.roles.tool import Tool
 from swarms_tot.roles.toolbox import Toolbox
 from swarms_tot.roles.writers import Answerer, Planner
 from swarms_tot.strategies.actions import Compute, Guess, Plan
 from swarms_tot.tree.growth import Tree
+from swarms_tot.workdir import Snapshots
 from swarms_tot.workers import Workers
 
 
 class Crew:
     def __init__(
-        self, settings: Settings, routes: dict[str, Route], task: Task, tree: Tree, sender: Sender, cache: Store | None
+        self,
+        settings: Settings,
+        routes: dict[str, Route],
+        task: Task,
+        tree: Tree,
+        sender: Sender,
+        cache: Store | None,
+        snapshots: Snapshots | None,
+        tools: Sequence[Tool],
     ) -> None:
         self._settings, self._context, self._tree = settings, settings.context, tree
         self._whole = settings.strategy.whole_answers
         watched = () if routes else _functions_called_often(settings)
         self.workers = Workers(settings.max_workers, watched, settings.check_timeout)
         meter, journal = sender.meter, sender.journal
+        once = journal.once if journal.is_open else None
         self._host = host = Host(
             task.text,
             self.workers,
+            Branches(snapshots, self.workers, once, settings.max_workers, _protected_by_checks(settings)),
             journal.once,
             journal.is_open,
             meter.admit_tool_call,
@@ -56,7 +70,7 @@ class Crew:
             )
             for name, route in routes.items()
         }
-        self._toolbox = Toolbox(settings.offered_tools(), host, settings.max_tool_rounds)
+        self._toolbox = Toolbox(tools, host, settings.max_tool_rounds)
         self.checks = Checks(settings, self._context, tree, host, filters_answers=self._whole)
         self._writers = [self._writer(name, choice) for name, (choice, _) in casting.writing(settings).items()]
         self._evaluator = self._rater()
@@ -79,7 +93,7 @@ class Crew:
             case ExamineAnswer():
                 return self.checks.examine_answer(job.parent, job.before, job.thought)
             case Check():
-                return self.checks.check_answer(job.answer)
+                return self.checks.check_answer(job.answer, job.snapshot)
             case WriteUp():
                 return self._write_up(job)
             case Compute():
@@ -104,6 +118,8 @@ class Crew:
 
     def _writer(self, name: str, function: Any) -> Generator:
         settings, host = self._settings, self._host
+        if name not in self._agents and settings.workdir and takes_workdir(function):
+            return EditingGenerator(function, settings.num_thoughts, host)
         if name not in self._agents:
             return CodeGenerator(function, settings.num_thoughts, settings.prune_repeats, host)
         examples = [example for example in settings.examples or () if example.score is None]
@@ -121,13 +137,13 @@ class Crew:
             task=host.task,
             examples=examples,
             trail=Trail(),
-            count=1 if sampled else settings.num_thoughts,
+            count=1 if self._context.ask_calls > 1 else settings.num_thoughts,
             samples=settings.num_thoughts if sampled else 0,
             max_depth=settings.max_depth,
             description=settings.thought_description,
             for_synthesis=settings.synthesize,
         )
-        return StepWriter(self._agents[name], host, self._toolbox, self._tree, proposing)
+        return StepWriter(self._agents[name], host, self._toolbox, self._tree, proposing, self._context.ask_calls)
 
     def _rater(self) -> Evaluator | None:
         settings, context, host = self._settings, self._context, self._host
@@ -150,9 +166,13 @@ class Crew:
         return kind(agent, host, self._tree, judging, context.rate_calls, settings.rubric or {}, stakes)
 
 
+def _protected_by_checks(settings: Settings) -> list[str]:
+    return [glob for check in (settings.verifier, settings.check_answer) for glob in getattr(check, "protects", ())]
+
+
 def _functions_called_often(settings: Settings) -> list[str]:
     """Those that may be called in place if they prove quick. Never under a deadline: one could hang."""
-    if settings.limits.seconds is not None:
+    if settings.limits.seconds is not None or settings.workdir:
         return []
     names = ["generator", "verifier", "step_cost", "heuristic" if settings.heuristic else "evaluator"]
     names += ["maximize", "minimize"]

@@ -26,6 +26,7 @@ def describe(settings: Settings, task: Task, routes: dict[str, Route], start: st
         "search_algorithm": _strategy(settings.strategy),
         "examples": [asdict(example) for example in settings.examples or ()],
         "tools": [tool.name for tool in settings.offered_tools()],
+        "workdir": settings.workdir and True,
         "answer_schema": settings.answer_schema and sorted(getattr(settings.answer_schema, "model_fields", ())),
     }
 

@@ -55,6 +55,7 @@ class Check:
     """Gives the `Verdict` of `check_answer`."""
 
     answer: str
+    snapshot: str | None
 
 
 Job = Propose | ExamineStep | ExamineAnswer | Appraise | WriteUp | Check | Guess | Plan | Compute

@@ -5,7 +5,7 @@ If the search is cut short, it is sent None for each result that never came.
 """
 
 from collections import Counter
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Hashable, Sequence
 from functools import partial
 from typing import Any
 
@@ -75,7 +75,7 @@ class Procedures:
             return None
         jobs: list[Job]
         if ask.kind == "steps":
-            jobs = [ExamineStep(ask.node, ask.path, thought) for thought in self._new(ask.path, proposal.thoughts)]
+            jobs = [ExamineStep(ask.node, ask.path, thought) for thought in self._new(ask, proposal.thoughts)]
         else:
             # At the limit of depth, a revision stands beside its version.
             parent = ask.node.parent if ask.node.parent and ask.node.depth >= MAX_DEPTH else ask.node
@@ -89,7 +89,7 @@ class Procedures:
 
     def _ask_for_steps(self, node: ThoughtNode) -> Ask:
         ask = Ask("steps", node, node.path, node.asks + self._asking[node])
-        if self._context.ask_calls:
+        if self._context.ask_calls or node.snapshot:
             tried, failed = node.tried, self._tree.failed
             ask.tried, ask.known = [Tried.of(child) for child in tried], _tool_calls(tried)
             ask.earlier = Tried.of(failed) if failed and failed not in tried else None
@@ -111,15 +111,20 @@ class Procedures:
             ask.known = _tool_calls(tried, Trail.to(node).tool_calls)
         return ask
 
-    def _new(self, before: Steps, thoughts: Sequence[Thought]) -> list[Thought]:
+    def _new(self, ask: Ask, thoughts: Sequence[Thought]) -> list[Thought]:
         """Drop blank steps, and those that the parent has already."""
+        before = ask.path
         # Code can tell "CO" from "Co". With none, steps that differ only in case or spacing count as one.
         key = str if self._context.checks or not self._context.ask_calls else _folded
-        seen = {key(step) for step in (*before.tried, *(before if self._settings.prune_repeats else ()), "")}
+        path, files = before if self._settings.prune_repeats else (), ask.node.snapshot
+        seen: set[Hashable] = {key(step) for step in (*before.tried, *path, "")}
+        if files:  # The same words with other files are another step.
+            seen = {(key(step.content), step.snapshot) for step in ask.tried} | {(key(step), files) for step in path}
         kept = []
         for thought in thoughts:
-            if (text := key(thought.content)) not in seen:
-                seen.add(text)
+            text = key(thought.content)
+            if (step := (text, getattr(thought, "snapshot", files)) if files else text) not in seen and text:
+                seen.add(step)
                 kept.append(thought)
         return kept
 
@@ -135,8 +140,8 @@ class Procedures:
         elif not node.whole and (not node.asks or node in self.unanswered):
             self.unanswered[node] = proposal.failure
         if ask.kind == "steps" and len(node.children) > len(ask.path.tried):  # Another ask has come in meanwhile.
-            known = {child.content for child in node.tried}
-            children = [child for child in children if child.content not in known]
+            known = {(child.content, child.snapshot) for child in node.tried}
+            children = [child for child in children if (child.content, child.snapshot) not in known]
         tree.record_ask(node, dry=not children, more=proposal.more)
         if proposal.failure and not node.whole:
             tree.mark(node, node.status, f"Asking it for steps failed: {proposal.failure}")
@@ -185,7 +190,7 @@ class Procedures:
             node.answer = node.content
         if node.answer is None:
             return None
-        (verdict,) = yield [Check(node.answer)]
+        (verdict,) = yield [Check(node.answer, node.snapshot)]
         return None if verdict is None else partial(self._obey, node, verdict)
 
     def _obey(self, node: ThoughtNode, verdict: Verdict) -> None:
@@ -231,9 +236,9 @@ class Procedures:
 
 
 def _tool_calls(nodes: Sequence[ThoughtNode], before: Sequence[ToolCall] = ()) -> list[ToolCall]:
-    """Those that were made for these nodes, each once."""
+    """Those that were made for these nodes, each once. What was read of another branch's files is left out."""
     calls = (*before, *(call for node in nodes for call in node.tool_calls))
-    return list({repr(call): call for call in calls if not call.failed}.values())
+    return list({repr(call): call for call in calls if not (call.failed or call.in_workdir)}.values())
 
 
 def _folded(step: str) -> str:

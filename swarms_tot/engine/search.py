@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
-from contextlib import ExitStack, asynccontextmanager, closing, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from typing import Any
 
 from swarms_tot.engine.broadcast import Broadcast, Listener
@@ -11,6 +11,7 @@ from swarms_tot.engine.calls.sender import Sender
 from swarms_tot.engine.conclusion import Conclusion
 from swarms_tot.engine.conflicts import having
 from swarms_tot.engine.crew import Crew
+from swarms_tot.engine.folder import opened
 from swarms_tot.engine.identity import DEFAULTS, describe
 from swarms_tot.engine.journal import Journal
 from swarms_tot.engine.meter import Meter
@@ -22,8 +23,11 @@ from swarms_tot.engine.task import Image, read_draft, read_task
 from swarms_tot.errors import SettingsError, TreeOfThoughtsError
 from swarms_tot.events import Event, SearchFinished, SearchStarted
 from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.roles.tool import Tool, ToolSource, refuse_clashes
+from swarms_tot.threads import in_thread
 from swarms_tot.tree import StopReason
 from swarms_tot.tree.growth import Tree
+from swarms_tot.workdir import Changes, Snapshots
 
 
 class Search:
@@ -63,6 +67,7 @@ class Search:
         self._writes_up = "answer" in self._routes and not strategy.whole_answers
         self.meter = Meter(settings.limits, keep_answer_call=needs_answer and self._writes_up)
         self._conclusion: Conclusion | None = None
+        self._changes: Changes | None = None
         self._stop_reason: StopReason = "budget"  # Unless the search gets to its end.
 
     async def run(self) -> TreeOfThoughtsResult:
@@ -107,7 +112,7 @@ class Search:
 
     async def _with_stores(self) -> None:
         sender = Sender(self.meter, Journal(self.meter), self._broadcast.emit)
-        with ExitStack() as stores:
+        async with AsyncExitStack() as stores:
             if (kept := self._checkpoint) is not None:
                 store = kept if isinstance(kept, MemoryStore) else Store(kept, "checkpoint")
                 sender.journal.open(store, describe(self._settings, self._task, self._routes, self._start), DEFAULTS)
@@ -115,7 +120,11 @@ class Search:
             path = self._settings.cache
             cache = stores.enter_context(closing(Store(path, "cache"))) if path else None
             async with self._within_the_time(sender.journal):
-                await self._search(sender, cache)
+                snapshots = await self._open_workdir(stores, sender.journal) if self._settings.workdir else None
+                tools = await self._connect_tools(stores)
+                await self._search(
+                    Crew(self._settings, self._routes, self._task, self._tree, sender, cache, snapshots, tools), sender
+                )
         solved = self._conclusion and self._conclusion.solutions
         if sender.last_failure and not sender.any_succeeded and not solved:
             raise sender.last_failure  # Every call failed, and an answer would hide that.
@@ -134,9 +143,28 @@ class Search:
                 journal.on_new_work = lambda: None if clock.expired() else clock.reschedule(deadline)
                 yield
 
-    async def _search(self, sender: Sender, cache: Store | None) -> None:
+    async def _open_workdir(self, stores: AsyncExitStack, journal: Journal) -> Snapshots:
+        own_files = [path for path in (self._checkpoint, self._settings.cache) if isinstance(path, str | os.PathLike)]
+        snapshots = await stores.enter_async_context(opened(self._settings.workdir, own_files, journal))
+        self._tree.root.snapshot = snapshots.base
+
+        async def keep_changes() -> None:
+            best = (self._conclusion or Conclusion(self._tree, self._settings)).best
+            self._changes = await in_thread(snapshots.changes, (best and best.snapshot) or snapshots.base)
+
+        stores.push_async_callback(keep_changes)  # However the search ends, and before the copies go.
+        return snapshots
+
+    async def _connect_tools(self, stores: AsyncExitStack) -> list[Tool]:
+        tools = self._settings.offered_tools()
+        for source in self._settings.tools or ():
+            if isinstance(source, ToolSource):
+                tools += await stores.enter_async_context(source.connect())
+        refuse_clashes(tools)
+        return tools
+
+    async def _search(self, crew: Crew, sender: Sender) -> None:
         settings, tree = self._settings, self._tree
-        crew = Crew(settings, self._routes, self._task, tree, sender, cache)
         session = Session(settings, tree, self._start, sender.emit)
         order = None if settings.lockstep else sender.journal
         stop_reason = await Scheduler(session, crew, self.meter, order, self._broadcast.check).run()
@@ -164,6 +192,7 @@ class Search:
             usage_by_role={role: spend.to_dict() for role, spend in sorted(meter.by_role.items())},
             usage_by_model={name: spend.to_dict() for name, spend in sorted(meter.by_model.items())},
             votes=end.votes,
+            changes=self._changes,
             usage_estimated=meter.estimated,
             cached_calls=meter.total.cached_calls,
             faults=dict(meter.faults),

@@ -14,13 +14,14 @@ from swarms_tot.models.agent_kwargs import Values
 from swarms_tot.models.base import Model
 from swarms_tot.models.route import Route
 from swarms_tot.models.runner import is_agent
-from swarms_tot.roles.tool import Tool
+from swarms_tot.roles.tool import Tool, ToolSource, refuse_clashes
 from swarms_tot.roles.writers import parse_answer
 from swarms_tot.settings import Declared
 from swarms_tot.strategies import STRATEGIES, Context, Strategy
 from swarms_tot.text import brief
 from swarms_tot.tree import Budget
 from swarms_tot.tree.growth import MAX_DEPTH
+from swarms_tot.workdir import Workdir
 
 MAX_PLANNED_STAGES = 8
 
@@ -63,6 +64,18 @@ class Settings(Declared, BaseModel):
             raise ValueError(f"must be one of {', '.join(STRATEGIES)}, or a swarms_tot.strategies.Strategy")
         return choice
 
+    @field_validator("tools")
+    @classmethod
+    def _know_the_tools(cls, tools: tuple[Any, ...] | None) -> Any:
+        if not all(callable(one) or isinstance(one, ToolSource) for one in tools or ()):
+            raise ValueError("should be a list of functions and MCPServers, as in [*file_tools(), lookup]")
+        return tools
+
+    @field_validator("workdir")
+    @classmethod
+    def _find_the_folder(cls, given: Any) -> Workdir | None:
+        return given if isinstance(given, Workdir | None) else Workdir(given)
+
     def replace(self, **changes: Any) -> "Settings":
         return Settings(**{**dict(self), **changes})
 
@@ -97,7 +110,7 @@ class Settings(Declared, BaseModel):
         rates &= strategy.needs_ratings(aims) or (self.escalate and not aims.checks and not strategy.revises)
         by_model = rates and (self.evaluator is None or is_agent(self.evaluator))
         in_steps = not strategy.whole_answers
-        sampled = in_steps and self.generation_strategy == "sample"
+        sampled = in_steps and (self.generation_strategy == "sample" or self.workdir is not None)
         has_answerer = in_steps and (by_model or casting.wants_an_answerer(self))
         return replace(
             aims,
@@ -128,9 +141,9 @@ class Settings(Declared, BaseModel):
         return replace(budget, calls=calls)
 
     def offered_tools(self) -> list[Tool]:
-        tools = [Tool(function) for function in self.tools or ()]
-        if len({"ProposeThoughts", *(tool.name for tool in tools)}) <= len(tools):
-            raise SettingsError("tools: each function needs a name of its own.")
+        """Those that are functions. A server's are known only when a search has connected to it."""
+        tools = [Tool(one, bool(self.workdir)) for one in self.tools or () if not isinstance(one, ToolSource)]
+        refuse_clashes(tools)
         return tools
 
     @property
@@ -156,6 +169,8 @@ class Settings(Declared, BaseModel):
 
 def _explain(error: ValidationError) -> str:
     fault = error.errors()[0]
+    if isinstance(own := fault.get("ctx", {}).get("error"), SettingsError):
+        return str(own)
     name = str(fault["loc"][0])
     if fault["type"] == "extra_forbidden":
         return f"{name} is not a setting."

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from swarms_tot.errors import CallbackError
+from swarms_tot.roles.branches import keyed
 from swarms_tot.roles.host import Host
 from swarms_tot.roles.slots import Ask, Judgement, Proposal
 from swarms_tot.tree import Mark, Rating, Steps, Thought, ThoughtNode
@@ -100,7 +101,7 @@ class CodeGenerator:
 
         # Code may be random or slow, so the checkpoint keeps what it gave.
         key = (ask.kind, ask.path[-1:], ask.path.feedback, ask.number) if whole else ("generator", ask.path, ask.number)
-        entry = await self.host.once(key, draw, paid=whole)
+        entry = await self.host.once(keyed(key, ask.node.snapshot), draw, paid=whole)
         return Proposal(*_THOUGHTS.validate_python(entry)) if entry else Proposal([])
 
     def _draw(self, ask: Ask) -> Any:
@@ -126,19 +127,19 @@ class CodeEvaluator:
     host: Host
 
     async def rate(self, group: Sequence[ThoughtNode]) -> list[Judgement]:
-        path = group[0].path
+        path, snapshot = group[0].path, group[0].snapshot
         if not self.host.has_checkpoint:
-            return [(await self._rating(path), "code")]
+            return [(await self._rating(path, snapshot), "code")]
 
         async def rate() -> Any:
-            return _RATING.dump_python(await self._rating(path), mode="json")
+            return _RATING.dump_python(await self._rating(path, snapshot), mode="json")
 
-        entry = await self.host.once(("evaluator", path, path.is_final), rate, paid=False)
+        entry = await self.host.once(keyed(("evaluator", path, path.is_final), snapshot), rate, paid=False)
         return [(_RATING.validate_python(entry), "code")]
 
-    async def _rating(self, path: Steps) -> Rating:
+    async def _rating(self, path: Steps, snapshot: str | None) -> Rating:
         try:
-            value = await self.host.workers.check("evaluator", self.function, self.host.task, path)
+            value = await self.host.branches.check("evaluator", self.function, snapshot, self.host.task, path)
         except OverrunError as overrun:
             return Rating(0.0, str(overrun), dead_end=True)
         if isinstance(value, Rating):

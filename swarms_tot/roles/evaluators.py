@@ -38,7 +38,7 @@ class Valuer:
 
     def _alone(self, node: ThoughtNode) -> tuple[type[BaseModel], Judging]:
         if self.question.way == "review":
-            answer = Trail([node.content], True, node.tool_calls)
+            answer = Trail.to(node, alone=True)
             return schemas.review_of(tuple(self.rubric)), replace(self.question, trails=[answer])
         return schemas.rating_of(tuple(self.rubric)), self._about([node])
 

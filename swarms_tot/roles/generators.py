@@ -16,7 +16,6 @@ from swarms_tot.roles.slots import Ask, Proposal
 from swarms_tot.roles.subagent import SubAgent, arguments
 from swarms_tot.roles.toolbox import Toolbox
 from swarms_tot.text import trimmed
-from swarms_tot.tree import Thought
 from swarms_tot.tree.growth import Tree
 
 
@@ -30,6 +29,8 @@ class StepWriter:
     tree: Tree
     question: Proposing
     """What all its questions have in common."""
+    calls: int
+    """For each ask."""
 
     async def propose(self, ask: Ask) -> Proposal:
         question = replace(
@@ -41,8 +42,7 @@ class StepWriter:
             failed=ask.earlier,
             known=ask.known,
         )
-        calls = question.samples or 1
-        samples = range(ask.number * calls, (ask.number + 1) * calls)
+        samples = range(ask.number * self.calls, (ask.number + 1) * self.calls)
         proposals = await self.host.workers.each(lambda sample: self._write(question, ask, sample), samples)
         failed = all(proposal.failure for proposal in proposals)
         thoughts = [thought for proposal in proposals for thought in proposal.thoughts]
@@ -50,7 +50,7 @@ class StepWriter:
 
     async def _write(self, question: Proposing, ask: Ask, sample: int) -> Proposal:
         schema = schemas.proposal_of(question.count)
-        called, made = await self.toolbox.ask(
+        called, work = await self.toolbox.ask(
             self.agent, question, schema, ask.node, sample, lambda reply, tools: arguments(reply, schema, tools)
         )
         thoughts = []
@@ -58,7 +58,7 @@ class StepWriter:
             # A final step may become the answer, which keeps its indent. Release 1.0.0 kept none.
             is_final = step["is_final"] or len(ask.path) + 1 >= question.max_depth
             content = trimmed(step["content"]) if is_final and not called.from_version_1 else step["content"].strip()
-            thoughts.append(Thought(content, step["is_final"], step["reason"] or None, made))
+            thoughts.append(work.thought(content, step["is_final"], step["reason"] or None))
         return Proposal(thoughts, failure=called.failure)
 
 
@@ -79,6 +79,8 @@ class AnswerWriter:
             schema, question = schemas.ReasonThenAnswer, Sampling(task=question.task, examples=question.examples)
         if self.schema:
             schema = schemas.after_reasoning(self.schema)
+        elif self.toolbox.works_on_files:
+            schema = schemas.summing_up(schema)
 
         def read(reply: Reply, tools: Sequence[str]) -> dict[str, Any]:
             if self.schema is None:
@@ -88,9 +90,9 @@ class AnswerWriter:
             reasoning = "" if schema is self.schema else written.pop("reasoning", "")
             return {"reasoning": reasoning, "answer": json.dumps(written, ensure_ascii=False)}
 
-        called, made = await self.toolbox.ask(
+        called, work = await self.toolbox.ask(
             self.agent, question, schema, ask.node, ask.number, read, self.schema, errand=(ask.kind, ask.node.id)
         )
         if called.value is None:
             return Proposal([], failure=called.failure)
-        return Proposal([Thought(called.value["answer"], True, called.value["reasoning"] or None, made)])
+        return Proposal([work.thought(called.value["answer"], True, called.value["reasoning"] or None)])

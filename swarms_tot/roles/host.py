@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from swarms_tot.errors import CallFailedError
 from swarms_tot.events import Event
 from swarms_tot.models import Reply, Request
+from swarms_tot.roles.branches import Branches
 from swarms_tot.workers import Workers
 
 
@@ -37,6 +38,7 @@ Calls = Callable[[Request, Keys, Callable[[Reply], Any]], Awaitable[Called]]
 class Host:
     task: str
     workers: Workers
+    branches: Branches
     once: Callable[..., Awaitable[Any]]
     """`(key, work, paid=True)`: the JSON value that the work gave before the search was resumed, or gives now."""
     has_checkpoint: bool

@@ -24,6 +24,8 @@ MAX_SHOWN_WHOLE = 4
 MAX_LINES = 60
 MAX_OTHER_ATTEMPTS = 5
 MAX_CHANGE_CHARS = 1_500
+MAX_WORK_CHARS = 100_000
+"""Of the tool calls in one ask on a folder. That is more than a round of eight can bring."""
 
 
 def section(title: str, body: str | None) -> str:
@@ -58,6 +60,24 @@ def tool_results(calls: Sequence[ToolCall], title: str = "Tool results") -> str:
     return section(title, dashed(lines))
 
 
+def work_so_far(calls: Sequence[ToolCall]) -> str:
+    """The latest results character for character, since edits must quote them. Older calls take a line each."""
+    entries, room = [], MAX_WORK_CHARS
+    for call in reversed(calls):
+        written = cut_in_the_middle(json.dumps(call.arguments, ensure_ascii=False), MAX_ATTEMPT_CHARS)
+        outcome = "failed" if call.failed else "returned"
+        if (room := room - len(written) - len(call.observation)) >= 0:
+            entries.append(f"- {call.name}({written}) {outcome}:\n{verbatim(call.observation)}")
+        elif len(entries) < MAX_LINES * 4:
+            entries.append(f"- {call.name}({one_line(written[:400], 120)}) {outcome}; the result is no longer shown.")
+    return "\n".join(reversed(entries))
+
+
+def changes(title: str, snapshot: str | None, diff: str | None) -> str:
+    """Nothing, in a search with no workdir."""
+    return section(title, snapshot and (verbatim(diff) if diff else "No file is changed."))
+
+
 def tried(steps: Sequence[Tried], latest: int) -> str:
     """A line for each. Of the `latest`, those that were rejected are shown whole if a line cannot hold them."""
     steps = steps[-MAX_LINES:]
@@ -66,7 +86,7 @@ def tried(steps: Sequence[Tried], latest: int) -> str:
     for step in steps:
         text, fate = step.answer or step.content, _fate(step)
         line = f"- {one_line(step.content, 400)} ({one_line(fate, 200)})"
-        if step in rejected and line != f"- {text} ({fate})":
+        if step in rejected and (step.diff or line != f"- {text} ({fate})"):
             before = "" if text == step.content else f"{one_line(step.content, 400)}, which led to "
             line = f"- {before}this, which failed:\n{_with_feedback(step)}"
         entries.append(line)
@@ -100,12 +120,15 @@ def outcomes(versions: Sequence[Tried]) -> str:
     return dashed(list(dict.fromkeys(_in_a_line(feedback(version)) for version in versions[-MAX_OTHER_ATTEMPTS:])))
 
 
-def revisions(draft: Tried, versions: Sequence[Tried]) -> str:
+def revisions(draft: Tried | None, versions: Sequence[Tried]) -> str:
     """What each of the latest changed, and how it fared. The last one's feedback is whole."""
     entries = []
     for version in versions[-MAX_OTHER_ATTEMPTS:]:
-        before, after = (cut_in_the_middle(v.content, MAX_DRAFT_CHARS).splitlines() for v in (draft, version))
-        lines = [line for line in list(difflib.unified_diff(before, after, n=0))[2:] if not line.startswith("@@")]
+        if version.snapshot or draft is None:
+            lines = (version.diff or "(It changed no file.)").splitlines()
+        else:
+            before, after = (cut_in_the_middle(v.content, MAX_DRAFT_CHARS).splitlines() for v in (draft, version))
+            lines = [line for line in list(difflib.unified_diff(before, after, n=0))[2:] if not line.startswith("@@")]
         last = version is versions[-1]
         change = cut_in_the_middle("\n".join(lines), MAX_ATTEMPT_CHARS if last else MAX_CHANGE_CHARS)
         fared = feedback(version) if last else _in_a_line(feedback(version))
@@ -128,7 +151,9 @@ def weighted(rubric: Sequence[tuple[str, float]]) -> str:
 
 def _with_feedback(step: Tried) -> str:
     text = cut_in_the_middle(step.answer or step.content, MAX_ATTEMPT_CHARS)
-    return f"{verbatim(text)}\nFeedback:\n{feedback(step)}"
+    diff = step.diff and cut_in_the_middle(step.diff, MAX_ATTEMPT_CHARS)
+    edits = f"\nIts edits, made in another copy of the files:\n{verbatim(diff)}" if diff else ""
+    return f"{verbatim(text)}{edits}\nFeedback:\n{feedback(step)}"
 
 
 def _in_a_line(text: str) -> str:

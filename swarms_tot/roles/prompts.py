@@ -25,6 +25,15 @@ from swarms_tot.text import cut_in_the_middle
 Shot = tuple[str, dict[str, Any]]
 """An example: a prompt, and the arguments that answer it."""
 
+_IN_A_FOLDER = (
+    "You work in your own copy of a project's folder, through the tools. Look at the files before you change them. "
+    "Only a tool changes a file: code in your reply changes nothing. You may call several tools at once."
+)
+_THEN_SUM_UP = (
+    "Make every change that is needed with the tools. When all are made, reply with a short summary of them or, "
+    "if the task asks a question, with its answer."
+)
+
 
 def opening(question: Question) -> str:
     """What every prompt of a search begins with."""
@@ -46,6 +55,7 @@ def prompt_for(question: Question) -> str:
         case Sampling():
             shown = []
             ask = "Work the task out step by step. Then give the answer alone, in its shortest usual form."
+            ask = "Do the task." if question.files else ask
         case Restating():
             shown = [section("Answer", question.text)]
             ask = "Put this answer into the function's fields, and change nothing of its substance."
@@ -60,6 +70,18 @@ def prompt_for(question: Question) -> str:
                     " Several writers will each go through these stages alone, and their work will then be combined. "
                     "So have the first stage commit to one option or point of view, and the rest develop that one."
                 )
+    if question.files:
+        step = "Make the step's changes with the tools, and then give a short summary of them as the step."
+        return join(
+            opening(question),
+            _IN_A_FOLDER,
+            *shown,
+            section("Tool results from earlier tries", layout.work_so_far(question.known)),
+            section("Your tool calls so far, oldest first", layout.work_so_far(question.made)),
+            f"{ask} {step if isinstance(question, Proposing) else _THEN_SUM_UP}"
+            if question.may_use_tools
+            else "No more tools can be called. Reply now with a short summary of what you have changed or found.",
+        )
     return join(
         opening(question),
         *shown,
@@ -140,6 +162,7 @@ def _judge(question: Judging) -> list[str]:
         ask = f"Check each candidate, and rate it on its own, {measure}. Do not mark one down for being unfinished."
     elif question.way == "review":
         paths = [section(layout.UNDER_REVIEW, verbatim(trail.steps[-1])), tool_results(trail.tool_calls)]
+        paths.append(layout.changes("What it really changed in the project's files", trail.snapshot, trail.diff))
         ask = (
             f"Check this answer against the task, and rate it {measure}. Wherever it falls short, say exactly what to "
             "change, since its writer will revise it from your words. Keep the top mark for what cannot be improved."
@@ -205,18 +228,30 @@ def _attempt(question: Attempting) -> list[str]:
         section("It will be judged by", join(question.criteria or "", dashed(question.rubric))),
         goal and f"A program gives each answer a value. {goal}",
     ]
+    if draft is None and question.files:
+        ask = "Do the task, in another way than the earlier attempts." if earlier else "Do the task."
+        failed = layout.revisions(None, question.tried)
+        return [*shown, section("Earlier attempts, whose edits are not in your files", failed), ask]
     if draft is None:
         ask = "Take a different approach from the most obvious one, and answer" if earlier else "Answer"
         return [*shown, section("How earlier answers fared", earlier), f"{ask} the task in full."]
+    shown += [
+        section(layout.TO_REVISE, verbatim(cut_in_the_middle(draft.content, layout.MAX_DRAFT_CHARS))),
+        layout.changes("Its edits, which are already in your files", draft.snapshot, draft.total_diff),
+        section("Feedback on it", layout.feedback(draft)),
+    ]
+    revisions = layout.revisions(draft, question.tried)
+    if question.files:
+        tried = section("Revisions of it that were already tried, whose edits are not in your files", revisions)
+        return [*shown, tried, "Go on from this version's files: mend what is wrong, and keep what works."]
     return [
         *shown,
-        section(layout.TO_REVISE, verbatim(cut_in_the_middle(draft.content, layout.MAX_DRAFT_CHARS))),
-        section("Feedback on it", layout.feedback(draft)),
-        section("Revisions of it that were already tried", layout.revisions(draft, question.tried)),
+        section("Revisions of it that were already tried", revisions),
         "Improve this version: mend what is wrong with it, and keep what works. Give the whole new answer, "
         "not a list of changes.",
     ]
 
 
 def _path(trail: Trail) -> str:
-    return join(numbered(trail.steps), tool_results(trail.tool_calls))
+    edits = layout.changes("What these steps have changed in the project's files", trail.snapshot, trail.diff)
+    return join(numbered(trail.steps), tool_results(trail.tool_calls), edits if trail.steps else "")

@@ -17,10 +17,17 @@ class Trail:
     steps: Sequence[str] = ()
     is_final: bool = False
     tool_calls: Sequence[ToolCall] = ()
+    """Less those on a branch's files, whose results go out of date. The diff stands for them."""
+    snapshot: str | None = None
+    diff: str | None = None
+    """From the user's folder to the files at its end."""
 
     @classmethod
-    def to(cls, node: ThoughtNode) -> "Trail":
-        return cls(tuple(node.steps), node.is_final, tuple(c for step in node.lineage() for c in step.tool_calls))
+    def to(cls, node: ThoughtNode, alone: bool = False) -> "Trail":
+        """`alone` leaves out the earlier versions of a whole answer."""
+        nodes = [node] if alone else node.lineage()
+        calls = tuple(call for step in nodes for call in step.tool_calls if not call.in_workdir)
+        return cls(tuple(step.content for step in nodes), node.is_final, calls, node.snapshot, node.total_diff)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +42,17 @@ class Tried:
     asked: bool = False
     answer: str | None = None
     objective: float | None = None
+    snapshot: str | None = None
+    diff: str | None = None
+    total_diff: str | None = None
 
     @classmethod
     def of(cls, node: ThoughtNode) -> "Tried":
         # The reason of a node that is still alive tells of its asks, and not of the step.
         reason = node.reason if node.pruned or node.status == "merged" else None
         asked = bool(node.asks) and not node.whole
-        return cls(node.content, node.status, reason, node.score, node.evaluation, asked, node.answer, node.objective)
+        said = reason, node.score, node.evaluation, asked, node.answer, node.objective
+        return cls(node.content, node.status, *said, node.snapshot, node.diff, node.total_diff)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +64,8 @@ class Question:
     made: Sequence[ToolCall] = ()
     """Those of this ask so far."""
     may_use_tools: bool = False
+    files: str | None = None
+    """The snapshot that its tools work on, if any of them do."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from swarms_tot.roles.branches import keyed
 from swarms_tot.roles.code import as_score
 from swarms_tot.roles.host import Host
 from swarms_tot.roles.slots import Evaluator, Judgement
@@ -35,12 +36,11 @@ class Reviewed:
 
         async def ask() -> dict[str, Any]:
             async with self._turn:
-                score = await self.host.workers.call(
-                    "review", self.review, self.host.task, node.path, rating and rating.score
-                )
+                shown = self.host.task, node.path, rating and rating.score
+                score = await self.host.branches.check("review", self.review, node.snapshot, *shown, timed=False)
             return {"score": None if score is None else as_score(score, "review")}
 
-        score = (await self.host.once(("review", node.steps), ask))["score"]
+        score = (await self.host.once(keyed(("review", node.steps), node.snapshot), ask))["score"]
         if score is None:
             return judgement
         return (replace(rating, score=score, dead_end=False) if rating else Rating(score)), "person"

@@ -91,6 +91,14 @@ class ReasonThenAnswer(BaseModel):
     )
 
 
+@lru_cache(maxsize=4)
+def summing_up(schema: type[BaseModel]) -> type[BaseModel]:
+    """A function for the whole answer, as it reads where the work is done in files."""
+    summary = Field(description="A short summary of what you changed and why, or the answer to a question.")
+    doc = "Finish, once the tools have made all your changes. This changes no file."
+    return create_model(schema.__name__, __base__=schema, __doc__=doc, answer=(Text, summary))
+
+
 class ReviewAnswer(BaseModel):
     """Rate this answer, and say how to improve it."""
 

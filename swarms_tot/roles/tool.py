@@ -6,7 +6,10 @@ import functools
 import inspect
 import json
 import re
-from collections.abc import Awaitable, Callable
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any, Unpack, get_args, get_origin, get_type_hints
@@ -32,6 +35,8 @@ class Tool:
     schema: type[BaseModel]
     takes_workdir = False
     """Whether `prepare` must be given the branch's folder."""
+    _writes_only: tuple[str, ...] | None = None
+    """For one of our own file tools, the parameters that name all the files that it writes."""
 
     def __init__(self, function: Callable[..., Any], has_workdir: bool = False) -> None:
         described = function.func if isinstance(function, functools.partial) else function
@@ -43,6 +48,8 @@ class Tool:
         self._bound = set(getattr(function, "keywords", ()))
         if getattr(described, "needs_workdir", False) is True and not (has_workdir or "workdir" in self._bound):
             raise SettingsError(f"tools: {self.name} works on the files of a folder. Name the folder with workdir.")
+        if not hasattr(function, "__wrapped__"):  # A wrapper takes on the attributes, and may write more.
+            self._writes_only = getattr(function, "writes_only", None)
         try:
             parameters = inspect.signature(function, eval_str=True).parameters.values()
             self._parameters = [p for p in parameters if p.name not in self._bound]
@@ -65,10 +72,12 @@ class Tool:
             InvalidReplyError: With one line that tells the model how to mend its call.
         """
         valid = read_call(Reply(calls=(FunctionCall(self.name, written.strip() or "{}"),)), self.name, self.schema)
-        return json.loads(valid.model_dump_json(by_alias=True, exclude_unset=True)), self.bind(valid, workdir)
+        given = json.loads(valid.model_dump_json(by_alias=True, exclude_unset=True))
+        return given, functools.partial(read_out, self._call(valid, workdir))
 
-    def bind(self, valid: BaseModel, workdir: Path | None = None) -> Callable[[], Awaitable[Any]]:
-        return functools.partial(read_out, self._call(valid, workdir))
+    def paths_written(self, arguments: dict[str, Any]) -> list[str] | None:
+        """All the files that a call can have written, or None if it may be any."""
+        return None if self._writes_only is None else [arguments[key] for key in self._writes_only if key in arguments]
 
     def _call(self, valid: Any, workdir: Path | None) -> Callable[[], Any]:
         kwargs = {name: value for name, value in (valid.model_extra or {}).items() if name not in self._bound}
@@ -124,6 +133,24 @@ class SchemaTool(Tool):
 
     def _call(self, valid: Any, workdir: Path | None) -> Callable[[], Any]:
         return functools.partial(self.function, valid.root)
+
+
+class ToolSource(ABC):
+    """Stands in `tools=[...]` for tools that are known only once a search has connected to it."""
+
+    @abstractmethod
+    def connect(self) -> AbstractAsyncContextManager[list[Tool]]: ...
+
+
+def refuse_clashes(tools: Sequence[Tool]) -> None:
+    """A model calls a tool by its name, and answers by calling a function of ours."""
+    names = Counter(["ProposeThoughts", "WriteAnswer", "ReasonThenAnswer", *(tool.name for tool in tools)])
+    name, count = names.most_common(1)[0]
+    if count > 1:
+        raise SettingsError(
+            f"tools: each function needs a name of its own, and {name} is taken. "
+            "Rename yours, or choose among a server's with MCPServer(only=[...])."
+        )
 
 
 def _is_for_the_model(variadic: Parameter, function: Any, alone: bool) -> bool:

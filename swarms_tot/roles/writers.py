@@ -62,10 +62,13 @@ class Answerer:
 
     async def guess(self, root: ThoughtNode) -> Thought | None:
         """A direct answer. It is another sample, so that one that fails does not come back from a cache."""
-        called, made = await self.toolbox.ask(
-            self.agent, Answering(task=self.task), self._function, root, 1, self._read, self.schema, errand=("guess",)
+        function = self._function
+        if self.toolbox.works_on_files and not self.schema:
+            function = schemas.summing_up(function)
+        called, work = await self.toolbox.ask(
+            self.agent, Answering(task=self.task), function, root, 1, self._read, self.schema, errand=("guess",)
         )
-        return Thought(called.value["answer"], True, tool_calls=made) if called.value else None
+        return work.thought(called.value["answer"], True, None) if called.value else None
 
     async def restate(self, answer: str, node: ThoughtNode) -> Written:
         """An answer that was given as text, as the schema's JSON."""

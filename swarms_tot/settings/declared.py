@@ -126,8 +126,8 @@ class Declared:
         ),
     ] = None
     tools: Annotated[
-        tuple[Function, ...] | None,
-        code("Functions that the model may call while it writes.", "open-ended.md#tools", many=True),
+        tuple[Any, ...] | None,
+        code("Functions and MCP servers that the model may call while it writes.", "open-ended.md#tools", many=True),
     ] = None
     budget: Annotated[
         Budget | None,
@@ -220,6 +220,15 @@ class Declared:
             Flag(float, "SECONDS"),
             "checking.md#code-that-hangs",
             compared=False,
+        ),
+    ] = None
+    workdir: Annotated[
+        Any,
+        About(
+            "A folder, of which each attempt edits its own copy. No sandbox.",
+            Flag(Path, "FOLDER"),
+            "workdir.md",
+            written_as="workdir",
         ),
     ] = None
 

@@ -26,7 +26,7 @@ class About:
     """Where the manual says more."""
     compared: bool = True
     """Whether a checkpoint belongs to one value of it. Of code, only its presence is compared."""
-    written_as: Literal["value", "code", "model", "path", "example", "strategy"] = "value"
+    written_as: Literal["value", "code", "model", "path", "example", "strategy", "workdir"] = "value"
     """How a file of settings gives it, or each item of a list of them."""
 
 

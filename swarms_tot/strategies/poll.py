@@ -1,7 +1,7 @@
 """Sorts whole answers into those that are one, and counts them."""
 
 import inspect
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence, Set
 from typing import Any
 
@@ -24,7 +24,8 @@ class Poll:
         self.counts = Counter[ThoughtNode]()
         self._same, self._parse = same, parse
         self._known: dict[Hashable, ThoughtNode] = {}
-        self._firsts: list[tuple[ThoughtNode, Any]] = []
+        self._firsts: dict[str | None, list[tuple[ThoughtNode, Any]]] = defaultdict(list)
+        """By their files."""
         self._most = self._next_most = 0
 
     @property
@@ -34,7 +35,11 @@ class Poll:
 
     def by_answer(self) -> dict[str, int]:
         """Most first, and in a tie the earliest."""
-        return {node.answer or "": count for node, count in self.counts.most_common()}
+        votes: dict[str, int] = {}
+        for node, count in self.counts.most_common():
+            text = node.answer or ""
+            votes[f"{text} (node {node.id})" if text in votes else text] = count  # The same words, with other files.
+        return votes
 
     def add(self, first: ThoughtNode) -> None:
         self.counts[first] = count = self.counts[first] + 1
@@ -45,30 +50,35 @@ class Poll:
 
     def look_up(self, node: ThoughtNode) -> ThoughtNode:
         """The first node with this answer, as far as can be told without `same`. It may be this one."""
-        text = node.answer or ""
-        if text not in self._known:
-            self._known[text] = node if self._same else self._known.setdefault(_key(self._value(text)), node)
-        return self._known[text]
+        if (said := self._said(node)) not in self._known:
+            files, text = said
+            self._known[said] = node if self._same else self._known.setdefault((files, _key(self._value(text))), node)
+        return self._known[said]
 
     def find(self, node: ThoughtNode) -> Rounds[ThoughtNode]:
         """The first node with this answer. Others may be found meanwhile, so `_firsts` can grow at each yield."""
-        text = node.answer or ""
         if self._same is None:
             return self.look_up(node)
-        value, done = self._value(text), 0
-        while text not in self._known:
-            if some := self._firsts[done : done + COMPARED_AT_ONCE]:
+        files, text = key = self._said(node)
+        value, firsts, done = self._value(text), self._firsts[files], 0
+        while key not in self._known:
+            if some := firsts[done : done + COMPARED_AT_ONCE]:
                 comparing = Compute("same", _compare, (self._same, [other for _, other in some], value, []))
                 yield [comparing]
                 if (said := comparing.value[-1]) not in (True, False):
                     raise CallbackError(f"same must return True or False, not {brief(said)}.")
                 if said:
-                    self._known.setdefault(text, some[len(comparing.value) - 1][0])
+                    self._known.setdefault(key, some[len(comparing.value) - 1][0])
                 done += len(some)
             else:
-                self._known[text] = node
-                self._firsts.append((node, value))
-        return self._known[text]
+                self._known[key] = node
+                firsts.append((node, value))
+        return self._known[key]
+
+    def _said(self, node: ThoughtNode) -> tuple[str | None, str]:
+        """Its files and its answer. No two samples word a summary of changes alike, so that is left out."""
+        is_summary = node.changed_files and not (self._same or self._parse)
+        return node.snapshot, "" if is_summary else node.answer or ""
 
     def _value(self, text: str) -> Any:
         parsed = self._parse(text) if self._parse else None

@@ -1,6 +1,6 @@
 """Ready-made tools for a search: those that work on a branch's files, and those of an MCP server."""
 
 from swarms_tot.tools.files import file_tools
-from swarms_tot.tools.servers import MCPServer
+from swarms_tot.tools.servers import MCP_KWARGS, MCPServer, servers_in
 
-__all__ = ["MCPServer", "file_tools"]
+__all__ = ["MCP_KWARGS", "MCPServer", "file_tools", "servers_in"]

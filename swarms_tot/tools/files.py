@@ -118,6 +118,7 @@ _TOOLS: tuple[Callable[..., str], ...] = (list_files, search_files, read_file, w
 for _tool in _TOOLS:
     # In a search with no workdir, the model would be the one to name the folder.
     vars(_tool)["needs_workdir"] = True
+    vars(_tool)["writes_only"] = ("path",) if _tool in (write_file, edit_file) else ()
 
 
 def _matching(workdir: Path, path: str, pattern: str) -> list[str]:

@@ -4,16 +4,17 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import TYPE_CHECKING
+from typing import Any
 from urllib.parse import urlsplit
 
 from swarms_tot.errors import SettingsError
+from swarms_tot.roles.tool import Tool, ToolSource
 
-if TYPE_CHECKING:
-    from swarms_tot.roles.tool import Tool
+MCP_KWARGS = frozenset({"mcp_url", "mcp_urls", "mcp_headers", "mcp_api_key", "mcp_authorization_token"})
+"""The keys of `agent_kwargs` that `servers_in` acts on."""
 
 
-class MCPServer:
+class MCPServer(ToolSource):
     """A server whose tools the model may call. It goes in `tools=[...]`, and is connected only while a search runs.
 
     What its tools do happens outside the branch's folder: all branches share it, and nothing undoes it.
@@ -69,7 +70,7 @@ class MCPServer:
         self.cwd = None if cwd is None else os.path.abspath(cwd)
         self.only = None if only is None else (only,) if isinstance(only, str) else tuple(only)
 
-    def connect(self) -> AbstractAsyncContextManager[list["Tool"]]:
+    def connect(self) -> AbstractAsyncContextManager[list[Tool]]:
         """Connects, or starts the server, and gives its tools. They work until the block ends, on its event loop.
 
         Raises:
@@ -81,6 +82,21 @@ class MCPServer:
 
     def __repr__(self) -> str:
         return f"MCPServer({self.label!r})"
+
+
+def servers_in(agent_kwargs: Mapping[str, Any]) -> list[MCPServer]:
+    """The servers that are named as `swarms.Agent` takes them."""
+    many, headers = agent_kwargs.get("mcp_urls") or [], agent_kwargs.get("mcp_headers") or {}
+    urls = list(filter(None, [agent_kwargs.get("mcp_url"), *(many if isinstance(many, list | tuple) else [many])]))
+    if not all(isinstance(url, str) and url.strip().lower().startswith(("http://", "https://")) for url in urls):
+        raise SettingsError(
+            "mcp_url and mcp_urls in agent_kwargs take addresses that begin with http:// or https://. "
+            "For any other server, pass tools=[swarms_tot.tools.MCPServer(...)]."
+        )
+    key = agent_kwargs.get("mcp_api_key") or agent_kwargs.get("mcp_authorization_token")
+    if key and isinstance(headers, Mapping):
+        headers = {"Authorization": f"Bearer {key}", **headers}
+    return [MCPServer(url, headers=headers) for url in dict.fromkeys(urls)]
 
 
 def _words(command: str) -> list[str]:

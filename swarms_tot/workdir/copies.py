@@ -37,7 +37,11 @@ class FolderCopy:
         self._held: Entries = {}
         self._stamps: dict[str, tuple[int, ...] | None] = {}
         self._seen: _Scan | None = None
-        """The scan of a capture. That ends a loan, so the next reset need not scan again."""
+        """What a scan would have found at the last reset or capture."""
+
+    def forget(self) -> None:
+        """Anything may have been written since the last reset or capture."""
+        self._seen = None
 
     def reset(self, files: Entries, empty: Collection[str]) -> None:
         """Hold these files and these empty folders, and nothing that an earlier borrower left."""
@@ -69,11 +73,12 @@ class FolderCopy:
         for path in due:
             stamp = _stamp(os.lstat(f"{self.path}/{path}"))
             self._stamps[path] = stamp if max(stamp[:2]) < now else None
-        self._held = files
+        self._held, self._seen = files, _Scan({}, (), dict.fromkeys(wanted, self._folder_mode))
 
-    def capture(self, extras: Entries) -> Entries:
+    def capture(self, extras: Entries, written: Collection[str] | None) -> Entries:
         """The files that it holds now, less what is ignored. It takes the `extras` to be as they were."""
-        touched, gone, _ = self._seen = self._scan()
+        seen, self._seen = self._seen, None
+        touched, gone, _ = self._seen = (seen and self._rewritten(seen, written)) or self._scan()
         stale = {
             path
             for path in [*touched, *gone]
@@ -87,6 +92,14 @@ class FolderCopy:
         for path in [*stale, *extras]:
             files.pop(path, None)
         return files | self._git.add(kept, self.path)
+
+    def _rewritten(self, seen: _Scan, written: Collection[str] | None) -> _Scan | None:
+        """Spares a scan where all that was written is plain files that it already held."""
+        if written is None or seen.gone or not all(path in self._held for path in written):
+            return None
+        stats = {path: os.lstat(self.path / path) for path in written}
+        plain = all(S_ISREG(stat.st_mode) for stat in [*stats.values(), *seen.touched.values()])
+        return seen._replace(touched=seen.touched | stats) if plain else None
 
     def _scan(self) -> _Scan:
         """This is most of what a branch costs."""

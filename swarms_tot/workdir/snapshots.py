@@ -6,7 +6,7 @@ import json
 import os
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -22,7 +22,7 @@ from swarms_tot.workdir.setting import Workdir
 from swarms_tot.workdir.survey import Survey
 
 MAX_CHANGED_BYTES = 100_000_000
-"""Of the files that differ between two snapshots, before and after together."""
+"""Of the files that differ from the user's, before and after together."""
 
 
 class Snapshots:
@@ -68,14 +68,15 @@ class Snapshots:
         self._above_extras = {parent for path in self._extras for parent in parents(path)}
         self.base = _digest(self._base)
         self._deltas: dict[str, dict[str, str | None]] = {self.base: {}}
+        self._guarded: dict[tuple[str, ...], set[str]] = {}
+
+    def __contains__(self, snapshot: str) -> bool:
+        return snapshot in self._deltas
 
     def lend(self, snapshot: str) -> "Loan":
         """A copy that holds the snapshot and is the borrower's alone. A new one is made only if none is idle."""
         with self._working():
-            files, extras = self._files(snapshot), self._extras
-            if not self._above_extras.isdisjoint(files):  # A file has taken the place of their folder.
-                extras = {path: entry for path, entry in extras.items() if files.keys().isdisjoint(parents(path))}
-            files.update(extras)
+            files = self._with_extras(snapshot)
             with self._lock:
                 copy = self._idle.pop() if self._idle else None
             if copy is not None:
@@ -90,7 +91,9 @@ class Snapshots:
 
     def changes(self, snapshot: str, since: str | None = None) -> Changes:
         """How a snapshot differs from another, by default from the base."""
-        old, new = self._files(since or self.base), self._files(snapshot)
+        deltas = self._deltas[since or self.base], self._deltas[snapshot]
+        either = {path: self._base.get(path) for delta in deltas for path in delta}
+        old, new = ({path: entry for path, entry in (either | delta).items() if entry} for delta in deltas)
         paths = sorted(differing(old, new))
         read = self._read({side[path] for path in paths for side in (old, new) if path in side})
         files = (Change(path, read.get(old.get(path, "")), read.get(new.get(path, ""))) for path in paths)
@@ -108,20 +111,20 @@ class Snapshots:
                 files[path] = f"{after.mode} {blob.decode().strip()}"
         return self._keep(files)
 
-    def protected(self, snapshot: str, default: Sequence[str] = ()) -> list[str]:
-        """The protected paths in which a snapshot differs from the base.
+    def protected(self, snapshot: str, default: Sequence[str] = (), changes: Changes | None = None) -> list[str]:
+        """The protected paths in which a snapshot differs from the base. Its `changes` save reading them again.
 
         `default` holds the check's globs for its tests, and counts unless the user has given a list. Under it a new
         test is fine, but no change to an existing one, nor any file that alters how they run, such as `conftest.py`.
         """
-        globs = default if self._protect is None else self._protect
-        changed = {path: entry or self._base[path] for path, entry in self._deltas[snapshot].items()}
-        # Apart, as one index cannot hold both a file and the folder that it has replaced.
-        sides = [{p: entry for p, entry in changed.items() if (p in self._base) is old} for old in (True, False)]
-        old, new = (self._git.matching(side, protection.pathspecs(globs)) for side in sides)
+        globs, delta = tuple(default if self._protect is None else self._protect), self._deltas[snapshot]
+        if globs not in self._guarded:
+            self._guarded[globs] = set(self._git.matching(self._base, protection.pathspecs(globs)))
+        old = self._guarded[globs].intersection(delta)
         if self._protect is None and default:
-            return protection.altered_tests(self.changes(snapshot).files, old)
-        return sorted(old + new)
+            return protection.altered_tests((changes or self.changes(snapshot)).files, old)
+        new = {path: entry for path, entry in delta.items() if entry and path not in self._base}
+        return sorted([*old, *self._git.matching(new, protection.pathspecs(globs))])
 
     def close(self) -> None:
         """Remove all that is on disk, lent copies too. It may be called again."""
@@ -153,26 +156,36 @@ class Snapshots:
                 del files[path]
         return files
 
+    def _with_extras(self, snapshot: str) -> Entries:
+        files, extras = self._files(snapshot), self._extras
+        if not self._above_extras.isdisjoint(files):  # A file has taken the place of their folder.
+            extras = {path: entry for path, entry in extras.items() if files.keys().isdisjoint(parents(path))}
+        files.update(extras)
+        return files
+
     def _keep(self, files: Entries) -> str:
         """A snapshot is kept as what differs from the base, so that it takes little memory."""
         delta = {path: files.get(path) for path in differing(files, self._base)}
         snapshot = _digest([self.base, delta]) if delta else self.base
+        # Refused here, so that the changes of any snapshot that is kept can be read.
+        self._refuse_too_much({entry for path in delta for entry in (delta[path], self._base.get(path)) if entry})
         self._deltas[snapshot] = delta
         return snapshot
 
     def _read(self, entries: set[str]) -> dict[str, Content]:
         if not entries:
             return {}
-        feed = "\n".join(entry.split()[1] for entry in entries).encode()
-        sizes = list(map(int, self._git.run("cat-file", "--batch-check=%(objectsize)", feed=feed).split()))
-        if sum(sizes) > MAX_CHANGED_BYTES:
-            raise WorkdirError(f"The changed files hold over {MAX_CHANGED_BYTES // 10**6} MB, too much to keep.")
-        output, contents, end = self._git.run("cat-file", "--batch", feed=feed), {}, -1
-        for entry, size in zip(entries, sizes, strict=True):
+        output, contents, end = self._git.run("cat-file", "--batch=%(objectsize)", feed=_blobs(entries)), {}, -1
+        for entry in entries:
             start = output.index(b"\n", end + 1) + 1
-            end = start + size
+            end = start + int(output[end + 1 : start])
             contents[entry] = Content(entry.split()[0], output[start:end])
         return contents
+
+    def _refuse_too_much(self, entries: set[str]) -> None:
+        sizes = entries and self._git.run("cat-file", "--batch-check=%(objectsize)", feed=_blobs(entries)).split()
+        if sum(map(int, sizes)) > MAX_CHANGED_BYTES:
+            raise WorkdirError(f"The changed files hold over {MAX_CHANGED_BYTES // 10**6} MB, too much to keep.")
 
 
 class Loan:
@@ -186,31 +199,58 @@ class Loan:
         self._lender = lender
         self._copy: FolderCopy | None = copy
 
-    def capture(self) -> str:
-        """Give the copy back, and keep its files as a snapshot. Ignored files and `.env` are no part of that."""
-        if self._copy is None:
-            raise WorkdirError("workdir: this copy has been given back.")
+    def keep(self, written: Collection[str] | None = None) -> str:
+        """Keep the copy's files as a snapshot. Ignored files and `.env` are no part of that.
+
+        Args:
+            written: The only paths that may have been written since it was lent or last kept, if they are known.
+        """
         with self._lender._working():
-            snapshot = self._lender._keep(self._copy.capture(self._lender._extras))
-        self.release()
+            return self._lender._keep(self._held().capture(self._lender._extras, written))
+
+    def capture(self) -> str:
+        """`keep`, and give the copy back."""
+        snapshot = self.keep()
+        self.release(kept=True)
         return snapshot
 
-    def release(self, reuse: bool = True) -> None:
-        """Give the copy back, unless that is done. `reuse=False` removes it, as when something may still run there."""
+    def reset(self, snapshot: str) -> None:
+        """Straight after `keep`, set the copy to another snapshot."""
+        with self._lender._working():
+            self._held().reset(self._lender._with_extras(snapshot), self._lender._empty)
+
+    def release(self, reuse: bool = True, kept: bool = False) -> None:
+        """Give the copy back, unless that is done.
+
+        Args:
+            reuse: False removes it, as when something may still run there.
+            kept: Whether nothing has been written since it was lent or last kept, which spares the next loan a scan.
+        """
         lender = self._lender
         with lender._working():
             with lender._lock:
                 copy, self._copy = self._copy, None
+                if copy is not None and not kept:
+                    copy.forget()
                 if copy is not None and reuse:
                     lender._idle.append(copy)
             if copy is not None and not reuse:
                 remove(copy.home)
+
+    def _held(self) -> FolderCopy:
+        if self._copy is None:
+            raise WorkdirError("workdir: this copy has been given back.")
+        return self._copy
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
         self.release(reuse=kind is None)
+
+
+def _blobs(entries: Iterable[str]) -> bytes:
+    return "\n".join(entry.split()[1] for entry in entries).encode()
 
 
 def _digest(value: object) -> str:

@@ -24,7 +24,7 @@ def test_a_typo_is_warned_of_once(world, logged):
     "given",
     [
         {"tools": [print]},
-        {"mcp_url": "http://127.0.0.1:1/mcp"},
+        {"mcp_config": {"command": "server"}},
         {"handoffs": ["Peer"]},
         {"react_on": True},
         {"random_models_on": True},

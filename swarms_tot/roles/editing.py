@@ -1,0 +1,85 @@
+"""A generator of the user's that takes `workdir`, and so writes files as well as steps."""
+
+import inspect
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from swarms_tot.roles.branches import BranchFiles, Edit
+from swarms_tot.roles.code import MAX_REPEATS
+from swarms_tot.roles.host import Host
+from swarms_tot.roles.slots import Ask, Proposal
+from swarms_tot.threads import in_thread
+from swarms_tot.tree import Thought
+
+_EDITS = TypeAdapter(tuple[list[Edit], bool])
+_END = object()
+
+
+@dataclass
+class EditingGenerator:
+    """Each step has the files as they were when it was given. Between two yields, the copy is set back."""
+
+    function: Callable[..., Any]
+    count: int
+    host: Host
+
+    async def propose(self, ask: Ask) -> Proposal:
+        whole, start = ask.kind != "steps", ask.node.snapshot
+
+        async def draw() -> Any:
+            if whole and not self.host.admit():
+                return None
+            async with self.host.branches.open(start) as branch:
+                drawn = await branch.use(partial(self.host.workers.call, "generator", self._draw, ask, branch))
+            for edit in drawn[0]:
+                await self.host.branches.remember(edit.snapshot, start)
+            return _EDITS.dump_python(drawn, mode="json")
+
+        key = ask.kind, ask.path[-1:] if whole else ask.path, ask.path.feedback, ask.number, start
+        entry = await self.host.once(key, draw)
+        edits, more = _EDITS.validate_python(entry) if entry else ([], False)
+        for edit in edits:
+            await self.host.branches.recall(edit.snapshot, start)
+        return Proposal(edits, more)
+
+    async def _draw(self, ask: Ask, branch: BranchFiles, folder: Path) -> tuple[list[Thought], bool]:
+        """The first new steps, and whether there are more."""
+        whole, edits = ask.kind != "steps", list[Thought]()
+        steps = await in_thread(partial(self.function, self.host.task, ask.path, workdir=folder))
+        steps = await steps if inspect.isawaitable(steps) else steps
+        await branch.keep()  # What it wrote before it returned a list is common to all in the list.
+        common, fault = branch.snapshot, branch.fault
+        seen = {(step.content, step.snapshot) for step in ask.tried}
+        repeats_left = len(seen) + MAX_REPEATS
+        async for step in _each([steps] if whole and isinstance(steps, str | Thought) else steps):
+            thought = Thought(step) if isinstance(step, str) else step
+            if not isinstance(thought, Thought) or not isinstance(thought.content, str):
+                raise TypeError(f"each step must be a str or a Thought, not {step!r}")
+            await branch.keep(() if isinstance(steps, list | tuple | str) else None)
+            is_new = thought.content.strip() and (whole or (thought.content, branch.snapshot) not in seen)
+            if is_new and len(edits) == self.count:
+                return edits, True
+            if is_new:
+                seen.add((thought.content, branch.snapshot))
+                edits.append(branch.edit(thought))
+            if whole or not (repeats_left := repeats_left - (not is_new)):
+                break
+            await branch.move_to(common, fault)
+        return edits, False
+
+
+async def _each(steps: Any) -> AsyncIterator[Any]:
+    if isinstance(steps, AsyncIterable):
+        async for step in steps:
+            yield step
+    elif isinstance(steps, Iterable) and not isinstance(steps, str):
+        rest = iter(steps)
+        while (step := await in_thread(next, rest, _END)) is not _END:
+            yield step
+    else:
+        raise TypeError(f"it must return a list or another iterable of steps, not {steps!r}")

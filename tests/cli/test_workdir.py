@@ -1,0 +1,95 @@
+"""`--workdir` and `apply`, on a real git repository, through litellm."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from swarms_tot import TreeOfThoughts
+from tests.support.folders import commit, held, put
+from tests.support.server import HANG, call
+
+COMMAND = ["run", "Make the failing test pass.", "-a", "refine", "--workdir", ".", "--check-command", "pytest -q"]
+BROKEN = b"def add(a, b):\n    return a - b\n"
+
+
+def mender(seen):
+    """Reads five times, which takes more than the library's rounds. Its first mend is wrong, and it learns of that."""
+    prompt = seen.prompt
+    if prompt.count("- read_file(") < 5:
+        return call("read_file", {"path": "calc.py"})
+    if "- edit_file(" in prompt:
+        return {"answer": "Mended add."}
+    old, new = ("a * b", "a + b  # \x1b[2J") if "assert 6 == 5" in prompt else ("a - b", "a * b")
+    return call("edit_file", {"path": "calc.py", "old": old, "new": new})
+
+
+@pytest.fixture
+def project(cli, server, tmp_path):
+    put(tmp_path, {"calc.py": BROKEN, "test_calc.py": b"from calc import add\ndef test_add(): assert add(2, 3) == 5\n"})
+    commit(tmp_path)
+    server.handler = mender
+    return tmp_path
+
+
+def test_it_shows_the_diff_and_writes_only_when_told(cli, server, project):
+    before, kept = held(project), ["--checkpoint", "run.ckpt", "--html", "tree.html"]
+    ran = cli(*COMMAND, *server.flags, *kept)
+    assert ran.code == 0 and ran.out.startswith("Mended add.\n\ndiff --git a/calc.py b/calc.py\n")
+    assert ran.out.endswith("-    return a - b\n+    return a + b  # \\x1b[2J\n")
+    assert "no sandbox" in ran.err and "unchanged" in ran.err
+    assert {name: data for name, data in held(project).items() if name not in kept} == before
+    paid = len(server.requests)
+    ran = cli(*COMMAND, *server.flags, *kept, "--apply")
+    assert ran.code == 0 and b"a + b" in held(project)["calc.py"] and len(server.requests) == paid == 14
+
+
+def test_a_stored_result_is_applied_only_to_a_folder_that_is_meant(cli, server, project, monkeypatch):
+    stored = project / "result.json"
+    stored.write_text(cli(*COMMAND, *server.flags, "--json").out)
+    assert "+    return a + b" in cli("apply", stored, "--dry-run").out and held(project)["calc.py"] == BROKEN
+    put(project, {"other/calc.py": BROKEN, "calc.py": b"mine"})
+    assert "calc.py" in cli("apply", stored).complaint
+    put(project, {"calc.py": BROKEN})
+    assert str(project) in cli("apply", stored).err and b"a + b" in held(project)["calc.py"]
+    monkeypatch.chdir("other")
+    assert "--workdir" in cli("apply", stored).complaint
+    assert cli("apply", stored, "--workdir", ".").code == 0 and b"a + b" in held(project)["other/calc.py"]
+
+
+def test_what_is_unsolved_is_not_applied(cli, server, project):
+    ran = cli(*COMMAND, *server.flags, "--protect", "calc.py", "--max-expansions", 1, "--apply", "--json")
+    assert ran.code == 1 and "protected files: calc.py" in ran.out and held(project)["calc.py"] == BROKEN
+    assert "--unsolved" in cli("apply", "-", stdin=ran.out.encode()).complaint
+    assert cli("apply", "-", "--unsolved", stdin=ran.out.encode()).code == 0 and b"a * b" in held(project)["calc.py"]
+
+
+@pytest.mark.parametrize("flags", [["--apply"], ["--protect", "tests"], ["--workdir", "nowhere"]])
+def test_flags_that_need_a_folder_say_so(cli, server, flags):
+    assert "workdir" in cli("run", "Go.", *server.flags, *flags).complaint and not server.requests
+
+
+def test_a_file_of_settings_names_the_folder_from_its_own_place(cli, tmp_path):
+    text = b'workdir = {path = "..", protect = ["tests"]}\ntools = [{mcp = "python server.py", only = ["add"]}]\n'
+    put(tmp_path, {"conf/tot.toml": text})
+    agent = TreeOfThoughts.from_config("conf/tot.toml")
+    assert (agent.workdir.path, agent.workdir.protect, agent.max_tool_rounds) == (tmp_path, ("tests",), 30)
+    assert agent.tools[0].__name__ == "list_files" and agent.tools[-1].cwd == str(tmp_path / "conf")
+    json.dumps(agent.to_dict())
+
+
+def test_ctrl_c_leaves_nothing_behind(server, project, tmp_path_factory):
+    reached, private = threading.Event(), tmp_path_factory.mktemp("private")
+    server.handler = lambda seen: reached.set() or HANG if seen.number == 2 else mender(seen)
+    before = held(project)
+    env = {**os.environ, "TMPDIR": str(private), "PYTHONPATH": str(Path(__file__).parents[2])}
+    command = [sys.executable, "-m", "swarms_tot", *COMMAND, *server.flags]
+    with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as process:
+        assert reached.wait(120) and list(private.glob("*/copy-*"))
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130 and not list(private.iterdir()) and held(project) == before
