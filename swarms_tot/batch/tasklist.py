@@ -1,10 +1,11 @@
 """The tasks of a batch under ids that stay the same from run to run. Kept on disk, so that memory is flat."""
 
 import hashlib
+import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 
-from swarms_tot.batch.reading import Row
+from swarms_tot.batch.reading import Roles, Row
 from swarms_tot.errors import FormatError
 from swarms_tot.text import one_line
 
@@ -27,25 +28,33 @@ class TaskList:
 
     def __init__(self, rows: Iterable[Row]) -> None:
         self._db = scratch_database(
-            "tasks (id TEXT UNIQUE, task TEXT, line INTEGER)",
+            "tasks (id TEXT UNIQUE, task TEXT, line INTEGER, rest TEXT)",
             "copies (digest TEXT PRIMARY KEY, count INTEGER) WITHOUT ROWID",
         )
         self.count = 0
         for row in rows:
             task = storable(row.task)
             label = storable(row.id) or self._id_for(task)
+            rest = json.dumps([row.fields, row.roles, row.unit], default=str)
             try:
-                self._db.execute("INSERT INTO tasks VALUES (?, ?, ?)", (label, task, row.line))
+                self._db.execute("INSERT INTO tasks VALUES (?, ?, ?, ?)", (label, task, row.line, rest))
             except sqlite3.IntegrityError:
                 (first,) = self._db.execute("SELECT line FROM tasks WHERE id = ?", [label]).fetchone()
                 raise FormatError(
-                    f"Lines {first} and {row.line} both have the id {one_line(label, 60)!r}. Give each task its own."
+                    f"{row.unit.title()}s {first} and {row.line} both have the id {one_line(label, 60)!r}. "
+                    "Give each task its own, or name another field with --id-field."
                 ) from None
             self.count += 1
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
         """Each id with its task, in the file's order."""
         return self._db.execute("SELECT id, task FROM tasks ORDER BY rowid")
+
+    def rows(self) -> Iterator[Row]:
+        """The same, each with the rest of its row."""
+        for line, label, task, rest in self._db.execute("SELECT line, id, task, rest FROM tasks ORDER BY rowid"):
+            fields, (task_name, id_name, expected, hidden), unit = json.loads(rest)
+            yield Row(line, label, task, fields, Roles(task_name, id_name, tuple(expected), tuple(hidden)), unit)
 
     def close(self) -> None:
         self._db.close()

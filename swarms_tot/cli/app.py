@@ -25,9 +25,12 @@ Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
 
 class Format(StrEnum):
     text = "text"
+    json = "json"
     jsonl = "jsonl"
     csv = "csv"
     tsv = "tsv"
+    xlsx = "xlsx"
+    parquet = "parquet"
 
 
 def _tell_version(asked: bool) -> None:
@@ -117,7 +120,7 @@ def batch(
     from swarms_tot.cli import batch
 
     budget = Budget(total_calls, total_tokens, total_usd, total_seconds)
-    source = batch.TaskFile(file, "csv" if form is Format.tsv else form and form.value, encoding)
+    source = batch.TaskFile(file, form and form.value, encoding)
     return batch.batch(source, output, flags, max_in_flight, budget, scheduler, quiet)
 
 

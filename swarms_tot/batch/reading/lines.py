@@ -1,0 +1,29 @@
+"""Text, a line at a time."""
+
+from collections.abc import Iterator
+from typing import TextIO
+
+from swarms_tot.errors import FormatError
+
+MAX_LINE_CHARS = 16_000_000
+
+
+def lines_of(text: TextIO) -> Iterator[str]:
+    """From the beginning, wherever it has been read to."""
+    text.seek(0)
+    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARS), ""), 1):
+        if len(line) == MAX_LINE_CHARS:
+            raise FormatError(f"line {number} is over the limit of {MAX_LINE_CHARS:,} characters. Shorten it.")
+        if "\0" in line:
+            raise FormatError(f"line {number} holds a NUL, so this is not text. Save it as UTF-8, or give --encoding.")
+        yield without_marks(line)
+
+
+def filled_lines(text: TextIO) -> Iterator[tuple[int, str]]:
+    """Each that is not blank, with its number."""
+    return ((number, filled) for number, line in enumerate(lines_of(text), 1) if (filled := line.strip()))
+
+
+def without_marks(text: str) -> str:
+    """Joined files keep their marks of beginning and end."""
+    return text.lstrip("\ufeff").removesuffix("\x1a")
