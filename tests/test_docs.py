@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 import pytest
+from yarl import URL
 
 from docs import reference
 from swarms_tot.models import resolve
@@ -36,9 +37,9 @@ def providers(monkeypatch):
         requests[str(id(request))] = request
         return await complete(model, request)
 
-    async def to_loopback(exchange, headers, body, tls, proxy):
-        exchange.url = re.sub(r"^https?://[^/]+", server.origin, exchange.url)
-        await post(exchange, {**headers, "x-request": str(current.get())}, body, tls, None)
+    async def to_loopback(exchange, headers, body, tls, route):
+        route = route[0].with_scheme("http").with_host("127.0.0.1").with_port(URL(server.origin).port), None
+        await post(exchange, {**headers, "x-request": str(current.get())}, body, tls, route)
 
     def handler(seen):
         reply = asyncio.run(script.complete(requests[seen.headers["x-request"]]))

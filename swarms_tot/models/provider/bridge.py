@@ -5,7 +5,6 @@ a route that goes around our client, it has nowhere to go and nothing to give aw
 whose requests litellm must sign.
 """
 
-import copy
 import json
 import logging
 from collections.abc import Awaitable, Callable, Mapping
@@ -69,7 +68,7 @@ class Bridge(httpx.AsyncBaseTransport):
 
     def __init__(self, name: str, access: Access, secrets: Secrets) -> None:
         self.target = target = locate(name, access)
-        self._access, self._secrets, self._proxy_for = access, secrets, cache(wire.proxy_for)
+        self._access, self._secrets, self._route_to = access, secrets, cache(wire.route_to)
         secrets.add(target.key)
         secrets.add_url(target.url or "")
         http: Any = httpx.AsyncClient(transport=self, trust_env=False)
@@ -114,7 +113,7 @@ class Bridge(httpx.AsyncBaseTransport):
         if protocol in _ALIASES and not {target.model, arguments["model"]} & litellm.model_cost.keys():
             arguments["model"] = _ALIASES[protocol].format(target.model)
         if protocol == "openai":  # litellm would drop or reroute settings by the model's name. `_mended` adds them.
-            return arguments | {"messages": copy.deepcopy(draft.parameters["messages"])}
+            return arguments | {"messages": json.loads(json.dumps(draft.parameters["messages"]))}
         if protocol == "bedrock":
             arguments |= {"model": f"bedrock/converse/{target.model}", "api_base": target.url, "api_key": target.key}
             arguments |= {"extra_headers": dict(self._access.headers)}
@@ -157,4 +156,4 @@ class Bridge(httpx.AsyncBaseTransport):
         elif target.profile.protocol != "bedrock":
             headers[name] = f"Bearer {target.key}" if name == "authorization" else target.key or ""
         headers |= {name.lower(): value for name, value in self._access.headers.items()}
-        return await wire.post(exchange, headers, body, self._access.tls, self._proxy_for(exchange.url))
+        return await wire.post(exchange, headers, body, self._access.tls, self._route_to(exchange.url))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 
@@ -86,6 +87,7 @@ _TABLE: dict[str, dict[str, Any]] = {
 }
 
 
+@lru_cache(maxsize=1024)
 def profile_of(provider: str, model: str) -> Profile:
     """What the table says of a model."""
     facts: dict[str, Any] = {}

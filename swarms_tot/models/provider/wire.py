@@ -23,6 +23,7 @@ from swarms_tot.models.provider.setup import Exchange
 from swarms_tot.threads import in_thread
 
 T = TypeVar("T")
+_Way = tuple[URL, str | None]
 
 MAX_RESPONSE_BYTES = 16 * 2**20
 _TRANSPORT_HEADERS = {"host", "content-length", "accept-encoding", "connection"}  # aiohttp sets its own.
@@ -66,18 +67,18 @@ async def in_background(coroutine: Coroutine[Any, Any, T]) -> T:
     return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(coroutine, loop))
 
 
-def proxy_for(url: str) -> str | None:
-    """The proxy that the environment names for an address."""
-    address, proxies = URL(url).origin(), urllib.request.getproxies()
-    proxy = proxies.get(address.scheme) or proxies.get("all")
-    if not proxy or urllib.request.proxy_bypass(address.raw_authority):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
+def route_to(address: str) -> _Way:
+    """The address as it is sent, and the proxy that the environment names for it."""
+    url, proxies = URL(str(httpx.URL(address)), encoded=True), urllib.request.getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(url.origin().raw_authority):
+        return url, None
+    return url, proxy if "://" in proxy else f"http://{proxy}"
 
 
-async def post(exchange: Exchange, headers: dict[str, str], body: bytes, tls: bool | str, proxy: str | None) -> None:
-    """Send to `exchange.url`, and write down what happens. Only for use on the shared loop."""
-    url = URL(str(httpx.URL(exchange.url)), encoded=True)
+async def post(exchange: Exchange, headers: dict[str, str], body: bytes, tls: bool | str, route: _Way) -> None:
+    """Send the request, and write down what happens. Only for use on the shared loop."""
+    url, proxy = route
     headers = {name: value for name, value in headers.items() if name not in _TRANSPORT_HEADERS}
     if url.user or url.password:
         login = base64.b64encode(f"{url.user or ''}:{url.password or ''}".encode()).decode()

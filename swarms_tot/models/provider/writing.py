@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from swarms_tot.models.base import Function, Request, text_of
@@ -97,7 +97,8 @@ def _leaving_room(budget: int, cap: int | None) -> int:
 def _offer(draft: Draft, functions: tuple[Function, ...], lacks: set[str], ignores_tools: bool) -> str:
     """Offer the functions as tools, or else as a schema. Returns what the prompt must add."""
     parameters = draft.parameters
-    described = [asdict(function) | {"description": function.description or function.name} for function in functions]
+    named = [{"name": f.name, "description": f.description or f.name, "parameters": f.parameters} for f in functions]
+    described = json.loads(json.dumps(named))
     if any("$defs" in function.parameters for function in functions):
         if "$ref" in lacks:
             return instructions(functions)
