@@ -1,48 +1,174 @@
-"""Whole answers, each a revision of an earlier one or a fresh start."""
+"""Whole answers, each a revision of an earlier one or a fresh start. `lines.py` chooses which."""
 
+import math
+from collections.abc import Hashable, Sequence
 from typing import Literal
 
 from swarms_tot.strategies.actions import Attempt, Rate, Rounds
 from swarms_tot.strategies.base import Ranking, Strategy
 from swarms_tot.strategies.context import Context
-from swarms_tot.strategies.moves import finish
+from swarms_tot.strategies.lanes import Lanes
+from swarms_tot.strategies.lines import Lines, Merit, Pick
+from swarms_tot.strategies.moves import worth
 from swarms_tot.tree import ThoughtNode
-from swarms_tot.tree.growth import Tree
+from swarms_tot.tree.growth import MAX_DEPTH, Tree
+
+MAX_EMPTY_ASKS = 10
+"""After this many in a row that bring no answer at all, the writers are taken to have none."""
+MAX_REPEATS = 50
+"""After this many answers in a row that were all known, the writers are taken to have no other."""
+PATIENCE = 5
+"""Ratings have stopped gaining after this many answers with no new best, beyond the longest wait that ended in one."""
+
+Ending = Literal["solved", "budget"] | None
 
 
 class Refine(Strategy):
     """`"refine"`: for a whole answer, and something that says what is wrong with it."""
 
     name = "refine"
+    needs_lockstep = False
     whole_answers = True
     revises = True
 
     def needs_ratings(self, context: Context) -> bool:
-        return context.rates_solutions or not (context.checks or context.objective)
+        return _goes_by_ratings(context)
 
-    def search(self, tree: Tree, context: Context) -> Rounds[Literal["solved"] | None]:
-        born = list(tree.root.children)
-        while True:
-            for node in born:
-                if context.rates and not node.pruned:
-                    yield [Rate([node])]
-                if not node.pruned and (context.good_enough is not None or node.status == "solved"):
-                    yield from finish([node] if context.is_good_enough(node) else [], context)
-            latest = tree.nodes[-1]
-            if not tree.can_grow or tree.dry_asks(latest) >= 3:
-                return None
-            born = yield [Attempt(latest)]
+    def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
+        return _Refining(tree, context).play()
 
     def rank(self, tree: Tree, context: Context) -> Ranking:
-        def merit(node: ThoughtNode) -> tuple[bool, float]:
-            if node.objective is not None:
-                return True, node.objective if context.objective == "maximize" else -node.objective
-            return not node.pruned, node.score or 0
+        distinct: dict[Hashable, ThoughtNode] = {}
+        for node in sorted(tree.nodes[1:], key=lambda node: _merit(node, context), reverse=True):
+            if node.status != "merged":
+                distinct.setdefault(_identity(node), node)
+        solutions = [node for node in distinct.values() if _is_solution(node, context)][: context.solutions]
+        return Ranking(solutions, next(iter(solutions or distinct.values()), None))
 
-        def is_solution(node: ThoughtNode) -> bool:
-            if context.objective:
-                return not node.pruned and context.is_good_enough(node)
-            return node.status == "solved" or (not context.checks and not node.pruned and context.passes(node))
 
-        ranked = sorted(tree.nodes[1:], key=merit, reverse=True)
-        return Ranking(list(filter(is_solution, ranked)), next(iter(ranked), None))
+class _Refining:
+    """One search."""
+
+    def __init__(self, tree: Tree, context: Context) -> None:
+        self._tree, self._context = tree, context
+        self._lines = Lines(tree.root, context.writers)
+        self._firsts: dict[Hashable, ThoughtNode] = {}
+        self._record: Merit = (False, -math.inf)
+        self._good_enough = False
+        self._solutions = self._ratings = self._empty_asks = self._repeats = self._wait = self._longest_wait = 0
+
+    def play(self) -> Rounds[Ending]:
+        tree, context, lines = self._tree, self._context, self._lines
+        drafts = list(tree.root.children)
+        for draft in (yield from self._judge(drafts)):
+            lines.adopt(draft, _merit(draft, context))
+            self._close_if_done(draft)
+        lanes = Lanes(context, self._ask)
+        while not (self._good_enough and self._solutions >= context.solutions):
+            ending = self._reason_to_stop()
+            if ending and not lanes:
+                return "budget" if ending == "budget" else "solved" if self._solutions else None
+            room = 0 if ending else (context.breadth if lines.stalled else 1) - len(lanes)
+            yield from lanes.advance([lines.pick() for _ in range(room)])
+        return "solved"
+
+    def _reason_to_stop(self) -> Literal["done", "budget"] | None:
+        tree, context = self._tree, self._context
+        # Where a checker has passed nothing yet, there is no rating to improve on.
+        rated = _goes_by_ratings(context) and (not context.checks or self._solutions >= context.solutions)
+        if rated and self._good_enough and not self._solutions:
+            return "done"  # good_enough is under value_threshold.
+        if rated and self._wait >= PATIENCE + self._longest_wait:
+            return "done"
+        if self._empty_asks >= max(MAX_EMPTY_ASKS, context.breadth + 1):  # The budget may refuse a whole round.
+            return "done"
+        if self._repeats >= MAX_REPEATS and not context.objective:
+            return "done"
+        # An answer that could not be rated could not be chosen.
+        least = tree.expansions + (self._ratings + 1) * context.rate_calls
+        unratable = rated and len(tree.nodes) > 1 and context.calls is not None and least >= context.calls
+        return "budget" if unratable or not tree.can_grow else None
+
+    def _ask(self, picks: Sequence[Pick]) -> Rounds[None]:
+        born = yield [Attempt(pick.node, pick.writer) for pick in picks]
+        versions = yield from self._judge(born)
+        answers = list(zip(born, versions, strict=True))
+        for pick in picks:
+            if answers and self._came_of(pick, answers[0][0]):
+                _, version = answers.pop(0)
+                self._empty_asks = 0
+                self._lines.note(pick, version, _merit(version, self._context))
+                self._close_if_done(version)
+            else:
+                self._empty_asks += 1
+                self._lines.note_nothing(pick)
+
+    def _came_of(self, pick: Pick, node: ThoughtNode) -> bool:
+        parent = pick.node if pick.node.depth < MAX_DEPTH else pick.node.parent
+        return node.parent is parent and node.generated_by == self._context.writers[pick.writer].name
+
+    def _judge(self, nodes: Sequence[ThoughtNode]) -> Rounds[list[ThoughtNode]]:
+        """Rate what is new, and give for each node the one that stands for it."""
+        firsts = [self._firsts.setdefault(_identity(node), node) for node in nodes]
+        new = [node for node, first in zip(nodes, firsts, strict=True) if node is first]
+        unrated = [node for node in new if not node.pruned]
+        if unrated and self._context.rates and _goes_by_ratings(self._context):
+            self._ratings += len(unrated)
+            yield [Rate(unrated)]
+        for node, first in zip(nodes, firsts, strict=True):
+            self._repeats = 0 if node is first else self._repeats + 1
+            self._wait += 1
+            if node is first:
+                self._weigh(node)
+            elif not node.pruned:
+                node.score, node.scored_by, node.merged_into = first.score, first.scored_by, first.id
+                self._tree.mark(node, "merged", "It repeats an earlier answer.")
+        return [first if node.status == "merged" else node for node, first in zip(nodes, firsts, strict=True)]
+
+    def _weigh(self, node: ThoughtNode) -> None:
+        context, merit = self._context, _merit(node, self._context)
+        is_solution = _is_solution(node, context)
+        self._solutions += is_solution
+        if merit > self._record or (is_solution and self._solutions <= context.solutions):
+            self._longest_wait = max(self._longest_wait, self._wait - 1) if self._record[0] else 0
+            self._record, self._wait = max(merit, self._record), 0
+        if node.pruned:
+            return
+        if context.good_enough is not None:
+            self._good_enough |= context.is_good_enough(node)
+        elif not context.objective:
+            self._good_enough |= is_solution and (context.checks or node.score == 1)
+        if _goes_by_ratings(context) and node.score is None:
+            del self._firsts[_identity(node)]  # Its rating failed, so a repeat gets another.
+
+    def _close_if_done(self, node: ThoughtNode) -> None:
+        """A checker's pass cannot be bettered, so further solutions are looked for elsewhere."""
+        context = self._context
+        if not (node.pruned or context.objective or _goes_by_ratings(context)):
+            self._lines.close(node)
+
+
+def _identity(node: ThoughtNode) -> Hashable:
+    """Equal for two nodes that are one answer. A checker may refuse an answer once and pass it later."""
+    return node.answer, node.snapshot, node.checked and node.pruned
+
+
+def _goes_by_ratings(context: Context) -> bool:
+    return context.rates_solutions or not (context.checks or context.objective)
+
+
+def _merit(node: ThoughtNode, context: Context) -> Merit:
+    if node.pruned:
+        found_valid = node.checked and node.status == "pruned" and node.score is None  # Though no solution.
+        return False, 1.0 if found_valid else node.score or 0.0
+    if node.objective is not None:
+        return True, node.objective if context.objective == "maximize" else -node.objective
+    return True, worth(node, -1.0)
+
+
+def _is_solution(node: ThoughtNode, context: Context) -> bool:
+    if node.pruned:
+        return False
+    if context.objective:
+        return context.is_good_enough(node)
+    return node.status == "solved" if context.checks else context.passes(node)
