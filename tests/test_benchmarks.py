@@ -1,10 +1,12 @@
 """The comparison's own parts, on a log of one puzzle that is written here."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
-from benchmarks import compare, report
+from benchmarks import compare, refine, report
+from benchmarks.refine_kinds import Kind
 from benchmarks.replay import Log, Replay, is_legal, read_numbers
 
 PATH = ["1 + 3 = 4 (left: 2 3 4)", "2 * 3 = 6 (left: 4 6)", "4 * 6 = 24 (left: 24)"]
@@ -52,3 +54,14 @@ def test_both_classes_run_side_by_side(log_file, tmp_path):
     assert "| built-in: dfs | 100.0 | 0.0 | 9.0 | 9 |" in report.table(rows, timed=False)
     report.plot(rows, names[:1], compare.CAP, "A title", tmp_path / "plot.png")
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_each_way_to_spend_calls_solves_only_what_it_should():
+    climb = Kind("climb", drafts=((1, 1),), gains=(1,), calls=10)
+    kinds = [climb, replace(climb, name="short", calls=9), replace(climb, name="lucky", luck=1)]
+    assert refine.table(kinds, refine.RIVALS, trials=2).splitlines()[2:] == [
+        "| climb | 100 | 0 | 100 | 100 | 100% |",
+        "| short | 0 | 0 | 0 | 0 | - |",
+        "| lucky | 100 | 100 | 100 | 100 | 100% |",
+        "| Mean | 67 | 33 | 67 | 67 | 100% |",
+    ]

@@ -29,6 +29,8 @@ Procedure = Generator[Sequence[Job], list[Any], Effect | None]
 
 MAX_TRIED = 5
 """Of the earlier attempts from one place, how many the next is told of."""
+MAX_LISTED = 100
+"""The same for a code generator's `steps.tried`. Listing all would make a long search quadratic."""
 
 
 class Procedures:
@@ -102,9 +104,9 @@ class Procedures:
         self._attempts[node.content] += 1
         if isinstance(action, Sample):
             return Ask("sample", node, Steps(), number)
-        path = node.path
-        path.tried = tuple(child.content for child in node.children)
-        ask = Ask("attempt", node, path, number)
+        state = next((each.state for each in reversed(node.lineage()) if each.state is not None), None)
+        latest = (child.content for child in node.children[-MAX_LISTED:])
+        ask = Ask("attempt", node, Steps(node.steps, state, latest, node.is_final, node.feedback), number)
         if self._context.ask_calls:
             tried = node.children[-MAX_TRIED:]
             ask.tried, ask.earlier = [Tried.of(child) for child in tried], Tried.of(node) if node.parent else None

@@ -59,17 +59,17 @@ def export(
 
 
 def _stepwise(result: TreeOfThoughtsResult, labels: Labels) -> Iterator[Row]:
-    """One row for each longest path on which every step has a label."""
+    """One row for each longest path on which every step has a label. A whole answer is a path of one step."""
     reached = {result.root: None}
     for node, label in labels.items():
-        if node.parent in reached and label.weight >= MIN_WEIGHT:
+        if (node.whole or node.parent in reached) and label.weight >= MIN_WEIGHT:
             reached[node] = None
     for node in reached:
-        if node.parent and not any(child in reached for child in node.children):
-            path = [labels[step] for step in node.lineage()]
+        if node.whole or (node.parent and not any(child in reached for child in node.children)):
+            path = [labels[step] for step in _path(node)]
             yield {
                 "prompt": _lines(result.task),
-                "completions": node.steps,
+                "completions": [step.content for step in _path(node)],
                 "labels": [label.good for label in path],
                 "labelled_by": [label.by for label in path],
                 "basis": [label.basis for label in path],
@@ -78,12 +78,11 @@ def _stepwise(result: TreeOfThoughtsResult, labels: Labels) -> Iterator[Row]:
 
 def _preference(result: TreeOfThoughtsResult, labels: Labels) -> Iterator[Row]:
     for chosen, won in labels.items():
-        assert chosen.parent
-        for rejected in chosen.parent.children if won.good else ():
+        for rejected in _rivals(chosen, labels) if won.good else ():
             lost = labels.get(rejected)
             if lost and not lost.good and lost.weight >= MIN_WEIGHT:
                 yield {
-                    "prompt": _lines(result.task, *chosen.parent.steps),
+                    "prompt": _lines(result.task, *(step.content for step in _path(chosen)[:-1])),
                     "chosen": chosen.content,
                     "rejected": rejected.content,
                     "chosen_by": won.by,
@@ -97,10 +96,24 @@ def _completion(result: TreeOfThoughtsResult, labels: Labels) -> Iterator[Row]:
         if node.status == "solved":
             yield {
                 "prompt": _lines(result.task),
-                "completion": "\n".join(node.steps),
+                "completion": "\n".join(step.content for step in _path(node)),
                 "answer": node.answer or (result.answer if node is result.best_node else node.content),
                 "labelled_by": label.by,
             }
+
+
+def _path(node: ThoughtNode) -> list[ThoughtNode]:
+    """The versions before a whole answer are no part of it."""
+    return [node] if node.whole else node.lineage()
+
+
+def _rivals(node: ThoughtNode, labels: Labels) -> list[ThoughtNode]:
+    """What could have stood in its place: a step's siblings, or every other answer to the task, each once."""
+    assert node.parent
+    if not node.whole:
+        return node.parent.children
+    others = {other.content: other for other in labels if other.whole or other.parent is node.parent}
+    return [other for text, other in others.items() if text != node.content]
 
 
 def _lines(*lines: str) -> str:

@@ -17,7 +17,8 @@ LEAST_WEIGHT = 1e-9
 
 class Label(NamedTuple):
     basis: Basis
-    """A solution lies on or after the step; code ruled it out; what was tried after it failed; it was rated low."""
+    """A solution lies on or after the step; code ruled it out; what was tried after it failed; it was rated low,
+    or the objective put it behind the winner."""
     by: Judge
     weight: float = 1.0
     """For an explored step, the share of what follows it that is known to fail."""
@@ -30,13 +31,15 @@ class Label(NamedTuple):
 def label_tree(result: TreeOfThoughtsResult) -> dict[ThoughtNode, Label]:
     """The labels of all steps whose fate is known, parents before children."""
     nodes = {node.id: node for node in result.root.walk() if node.parent}
-    twins = {node: _twin(node, nodes) for node in nodes.values() if node.status == "merged"}
+    twins = {node: _twin(node, nodes) for node in nodes.values() if node.status == "merged" and not node.whole}
     # A longer way to a known state says nothing of its parent. It may even lead back to it.
     detours = {node for node, twin in twins.items() if twin and twin.depth < node.depth}
     proposer: Judge = "model" if result.usage_by_role.get("generator", {}).get("calls") else "code"
     labels: dict[ThoughtNode, Label | None] = {}
     for node in sorted(nodes.values(), key=lambda node: (-node.depth, node in twins)):
-        if twin := twins.get(node):
+        if node.whole:
+            labels[node] = _answer_label(node, result)
+        elif twin := twins.get(node):
             labels[node] = labels.get(twin)
         else:
             after = [labels.get(child) for child in node.children if child not in detours]
@@ -56,6 +59,18 @@ def _twin(node: ThoughtNode, nodes: Mapping[int, ThoughtNode]) -> ThoughtNode | 
         seen.add(twin)
         twin = nodes.get(twin.merged_into)
     return None if twin in seen else twin
+
+
+def _answer_label(node: ThoughtNode, result: TreeOfThoughtsResult) -> Label | None:
+    """A whole answer stands or falls by itself, whatever became of its revisions. A repeat adds nothing."""
+    if node.status == "merged":
+        return None
+    if node.objective is None:
+        return _own_label(node)
+    if node.status == "solved":
+        return Label("won", "code")
+    beaten = result.solved and all(node.objective != solution.objective for solution in result.solutions)
+    return Label("rated", "code") if beaten else None
 
 
 def _own_label(node: ThoughtNode) -> Label | None:

@@ -52,6 +52,8 @@ class Log:
         if node.score is not None and self._scores.get(node.id) != node.score:
             self._scores[node.id] = node.score
             news.append(f"scored {node.score:.2f}")
+        if node.objective is not None and isinstance(node, events.NodeAdded):
+            news.append(f"objective {node.objective:.12g}")
         if node.status not in ("open", "expanded"):
             status = "solved, verified" if node.status == "solved" and node.checked else node.status
             news.append(f"{status}: {one_line(node.reason)}" if node.reason else status)

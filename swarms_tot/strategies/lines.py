@@ -24,6 +24,8 @@ MAX_LINES = 30
 """Those of lower rank are forgotten."""
 FRESH_CLAIM = 0.13
 """That of a second draft, when the first has never gained. docs/benchmarks.md tells how it was chosen."""
+BLIND = 0.6
+"""Where there is only pass or fail, a gain would not show. So a fresh draft's claim is lowered by this factor."""
 
 
 @dataclass(eq=False, slots=True)
@@ -92,7 +94,7 @@ class Lines:
             return
         gained = merit > line.merit
         self._revisers.note(pick.writer, gained)
-        self._chance.note(line.misses, gained, tied=merit == line.merit)
+        self._chance.note(line.misses, gained)
         self._count(line, gained)
         line.latest = version
         if merit >= line.merit:
@@ -118,6 +120,8 @@ class Lines:
         if self._revisions < PLAIN_REPAIRS:
             return leader
         choice, most = None, FRESH_CLAIM / self._drafts ** (1 / 3) / (1 + leader.climb)
+        if leader.best.score is None and leader.best.objective is None:
+            most *= BLIND
         for rank, line in enumerate(self._lines, 1):
             if (claim := self._chance.after(line.misses + line.waiting) / rank) > most:
                 choice, most = line, claim

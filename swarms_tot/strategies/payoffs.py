@@ -11,8 +11,6 @@ _GUESSES = {(gain, room): belief for gain in (0.03, 0.2, 0.45, 0.75) for room, b
 that can be bettered, and the share of versions that can."""
 _DOUBT = 1e-4
 """No guess is ever ruled out, since gains grow rarer as a long search goes on."""
-_TIE = 0.7
-"""How much a tie says against revising, where a loss says 1. It may hide a gain."""
 _FREE = 0.05
 """The price of a free writer, as a share of the cheapest paid one's. Its calls still take time and budget."""
 
@@ -28,8 +26,8 @@ class GainChance:
     def after(self, misses: int) -> float:
         return float(sum(map(mul, self._beliefs, _chances(misses))))
 
-    def note(self, misses: int, gained: bool, tied: bool) -> None:
-        likelihoods = (chance if gained else (1 - chance) ** (_TIE if tied else 1) for chance in _chances(misses))
+    def note(self, misses: int, gained: bool) -> None:
+        likelihoods = (chance if gained else 1 - chance for chance in _chances(misses))
         self._believe(list(map(mul, self._beliefs, likelihoods)))
 
     def _believe(self, weights: list[float]) -> None:

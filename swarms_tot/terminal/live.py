@@ -133,6 +133,8 @@ class LiveTree:
             fate = "" if event.status == "open" else f"  [{event.status}]"
             if event.reason:
                 fate = f"  [{event.status}: {brief(event.reason, 80)}]"
+            if event.objective is not None:
+                fate += f"  [objective {event.objective:.12g}]"
             self._say(f"step {event.id} (depth {event.depth}): {brief(event.content, 160)}{fate}")
         elif isinstance(event, events.VotesCounted) and len(self._outline.nodes) <= PLAIN_LINES:
             self._say(standing(event.votes))

@@ -50,7 +50,9 @@ class Outline:
             node = self.nodes[number]
             sign, style = _SIGNS[node.status][ascii_only], _SIGNS[node.status][2]
             line = Text.assemble((guide, "dim"), (sign, style), " ")
-            if node.score is not None:
+            if node.objective is not None:
+                line.append(f"{node.objective:.10g} ", "magenta")
+            elif node.score is not None:
                 line.append(f"{node.score:.2f} ", "magenta")
             hidden = len(self._children.get(number, ())) - len(shown.get(number, ()))
             note = f" (+{hidden:,})" if hidden else ""

@@ -81,3 +81,9 @@ def test_votes_are_told(lines):
     search(ScriptedModel(propose=lambda steps: ["{0}\x1b", "b", *["{0}\x1b"] * 3]), search_algorithm="consensus")
     assert lines[-3] == 'INFO [a] votes: 4 for "{0}\\x1b", 1 for "b" (agreement 80%)'
     assert lines[-1].startswith("INFO [a] solved, not verified with 80% agreement after 5 calls")
+
+
+def test_an_objective_is_told_once(lines):
+    search(ScriptedModel(), search_algorithm="refine", minimize=lambda task, answer: 106.5, max_expansions=1)
+    told = [line for line in lines if "objective" in line]
+    assert told == ["INFO [a] node 1 (from 0, depth 1): Draft 1 [objective 106.5]"]
