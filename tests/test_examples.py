@@ -17,8 +17,8 @@ from tests.agent.world import contain
 from tests.support.server import Server, call, say
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-ROLES = {"ProposeThoughts": "generator", "PlanStages": "planner"} | dict.fromkeys(
-    ["EvaluateThought", "EvaluateThoughts", "VoteForThought"], "evaluator"
+ROLES = {"ProposeThoughts": "generator", "WriteAnswer": "generator", "PlanStages": "planner"} | dict.fromkeys(
+    ["EvaluateThought", "EvaluateThoughts", "VoteForThought", "ReviewAnswer"], "evaluator"
 )
 
 
@@ -171,19 +171,42 @@ MERGE = """def merge(intervals):
 
 
 def test_unit_tests(run, server):
-    wrong = [MERGE.replace("max(end, merged[-1][1])", "end"), "raise SystemExit"]
-    right = ["import time; time.sleep(60)", f"import os; assert 'OPENAI_API_KEY' not in os.environ\n{MERGE}"]
-    right[1] = f"```python\n{right[1]}\n```"
-    rounds = iter([wrong, right])
-    lines = run("unit_tests", propose=lambda path: next(rounds))
-    assert lines[:3] == [
-        "# rejected: AssertionError: one inside another",
-        "# rejected: it left early",
-        "# rejected: it ran for over 5 seconds",
-    ]
-    assert "# verified: True" in lines
+    wrong = MERGE.replace("max(end, merged[-1][1])", "end")
+    right = f"import os; assert 'OPENAI_API_KEY' not in os.environ\n{MERGE}"
+    lines = run("unit_tests", propose=lambda path: [right if path else wrong])
+    assert lines[:2] == ["# attempt 1 passed 75% of the tests", "# verified: True"]
     assert "\n".join(lines).endswith(MERGE)
-    assert "AssertionError: one inside another" in server.requests[1].prompt
+    assert wrong in server.requests[1].prompt and "assert [(1, 3)] == [(1, 9)]" in server.requests[1].prompt
+
+
+def test_sql(run, server):
+    def explores(request):
+        known = "CREATE TABLE orders" in request.prompt
+        return None if known else FunctionCall("query", json.dumps({"sql": "SELECT sql FROM sqlite_master"}))
+
+    gross = "SELECT name, (SELECT COALESCE(SUM(cents), 0) FROM orders WHERE customer = id) FROM customers"
+    net = gross.replace("= id", "= id AND state = 'paid'")
+    answers = iter(["DROP TABLE orders", gross, net])
+    lines = run("sql", respond=explores, propose=lambda path: [next(answers)])
+    assert lines == [net, "[('Ada', 1200), ('Ben', 1000), ('Cy', 0)]"]
+    assert "not authorized" in server.requests[2].prompt and "2200 cents" in server.requests[3].prompt
+
+
+def test_schedule(run, server):
+    answers = itertools.cycle(["B D", "B D A C E", "E D C B A"])
+    assert run("schedule", propose=lambda path: [next(answers)]) == ["B D A C E costs 23, down from 50"]
+    assert len(server.requests) == 12 and "D costs 32" in server.requests[0].prompt
+
+
+def test_rewrite(run, server):
+    better = "We are down on 3 May, 02:00-04:00 UTC. Your data is safe."
+    lines = run(
+        "rewrite",
+        propose=lambda path: [better],
+        rate=lambda path: 0.95 if path == (better,) else Rating(0.2, "Give the date."),
+    )
+    assert lines[0].startswith("0.20: Please") and lines[1:] == [f"0.95: {better}"]
+    assert "Give the date." in server.requests[1].prompt
 
 
 def test_tools(run):

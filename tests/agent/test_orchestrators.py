@@ -303,3 +303,14 @@ def test_parallel_handoffs_do_not_cross(world):
     boss.run("Share these out.")
     pairs = re.findall(r"Task: PUZZLE-(\d)\s+Response:\s+SOLVED-(\d)", boss.short_memory.get_str())
     assert set(pairs) == {(str(n), str(n)) for n in range(count)}
+
+
+def test_refine_hands_on_only_the_answer_that_passed(world):
+    world.script["WriteAnswer"] = lambda seen: {
+        "reasoning": "",
+        "answer": ANSWER if "WRONG" in seen.prompt else "WRONG",
+    }
+    tot = world.tot(search_algorithm="refine", check_answer=lambda task, answer: answer == ANSWER)
+    swarms.SequentialWorkflow(agents=[world.agent("Before"), tot, world.agent("After")]).run(TASK)
+    assert "NOTE-OF-Before" in world.calls("WriteAnswer")[0].prompt
+    assert ANSWER in world.heard_by("After") and "WRONG" not in world.heard_by("After")

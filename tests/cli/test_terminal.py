@@ -135,3 +135,10 @@ def test_votes_are_shown_as_text_while_they_come_and_at_the_end(terminal):
     closing = shown.splitlines()[-1]
     assert "Unsolved: no answer was far enough ahead (7 calls" in closing
     assert closing.endswith(r'Agreement 43% of 7 votes: 3 for "[/x]\x1b[2J", 2 for "b", 1 for "c", 1 other answer')
+
+
+def test_an_objective_is_shown_in_place_of_a_score():
+    view = LiveTree(screen())
+    settings = {"search_algorithm": "refine", "minimize": lambda task, answer: 106.5, "max_expansions": 1}
+    run_sync(Search(Settings(model=ScriptedModel(), on_event=view, **settings), "Plan.").run())
+    assert "✓ 106.5 Draft 1" in view.console.file.getvalue()
