@@ -53,7 +53,7 @@ def run(project: Path, paths: list[str], tool: str, on_check=lambda: None, **set
     rng, began, times = random.Random(0), time.perf_counter(), []
 
     def respond(request):
-        if "Wrote " in request.prompt:
+        if request.role != "generator" or "Wrote " in request.prompt:
             return None
         return FunctionCall(tool, json.dumps({"path": rng.choice(paths), "content": f"value = {rng.random()}\n"}))
 

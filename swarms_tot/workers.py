@@ -44,7 +44,7 @@ class Workers:
 
     def __init__(self, limit: int, watched: Iterable[str] = (), timeout: float | None = None) -> None:
         self.slots = asyncio.Semaphore(limit)
-        self._timeout = timeout
+        self.timeout = timeout
         self._credit: dict[str, float] = dict.fromkeys(watched if timeout is None else (), 0)
         self._may_block = has_loop_to_itself()
         self.in_place = False
@@ -75,7 +75,7 @@ class Workers:
 
     def check(self, name: str, function: Callable[..., Any], *args: Any) -> Coroutine[Any, Any, Any]:
         """`call`, but `OverrunError` is raised at the timeout. A thread is left to itself, and its slot is freed."""
-        return self.call(name, function, *args, timeout=self._timeout)
+        return self.call(name, function, *args, timeout=self.timeout)
 
     async def call(self, name: str, function: Callable[..., Any], *args: Any, timeout: float | None = None) -> Any:
         """Call a function of the user's, sync or async."""

@@ -18,7 +18,7 @@ from swarms_tot.batch import (
     read_rows,
     search_many,
 )
-from swarms_tot.cli.config import in_flags, read_settings
+from swarms_tot.cli.config import in_flags, leaving_out, read_settings
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
 from swarms_tot.cli.flags import Flags
 from swarms_tot.cli.tally import FINISHED, Tally
@@ -63,7 +63,7 @@ def batch(
 ) -> int:
     with ExitStack() as stack:
         stack.enter_context(users_code(flags["verbose"]))
-        settings = read_settings(flags)
+        settings = leaving_out(read_settings(flags), path)
         if str(path) == "-" or (path.exists() and not path.is_file()):
             raise SettingsError(f"The output must be a file, so that it can be resumed, and {path} is not one.")
         check_writable(path, source.name, settings.cache)

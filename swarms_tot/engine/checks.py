@@ -111,8 +111,10 @@ class Checks:
             self._refuse(node, verdict)
 
     async def _verify(self, node: ThoughtNode, path: Steps) -> None:
+        host, verifier = self.host, self.settings.verifier
+        assert verifier
         try:
-            verdict = await self._call("verifier", node.snapshot, path)
+            verdict = await host.branches.check("verifier", verifier, node.snapshot, host.task, path)
         except OverrunError as overrun:
             verdict = Verdict.invalid(str(overrun))
         if not isinstance(verdict, Verdict):

@@ -52,18 +52,10 @@ class Branches:
         self, name: str, function: Callable[..., Any], snapshot: str | None, *args: Any, timed: bool = True
     ) -> Coroutine[Any, Any, Any]:
         """Call a function that judges. If it takes `workdir` it gets a fresh copy, where nothing it writes is kept."""
-        call = self._workers.check if timed else self._workers.call
+        timeout = self._workers.timeout if timed else None
         if snapshot is None or not takes_workdir(function):
-            return call(name, function, *args)
-
-        async def on_a_copy() -> Any:
-            async with self.open(snapshot) as branch:
-                said = await branch.use(lambda path: call(name, self._in(path, function), *args))
-                if isinstance(said, Verdict) and said.reason:
-                    return replace(said, reason=branch.steady(said.reason))
-                return said
-
-        return on_a_copy()
+            return self._workers.call(name, function, *args, timeout=timeout)
+        return self._on_a_copy(snapshot, partial(self._workers.call, name, timeout=timeout), function, args)
 
     def open(self, snapshot: str | None) -> "BranchFiles":
         return BranchFiles(self, snapshot)
@@ -97,6 +89,14 @@ class Branches:
     def store(self) -> Snapshots:
         assert self._store
         return self._store
+
+    async def _on_a_copy(
+        self, snapshot: str, call: Callable[..., Awaitable[Any]], function: Callable[..., Any], args: Sequence[Any]
+    ) -> Any:
+        async with self.open(snapshot) as branch:
+            said = await branch.use(lambda path: call(self._in(path, function), *args))
+            has_reason = isinstance(said, Verdict) and said.reason
+            return replace(said, reason=branch.steady(said.reason)) if has_reason else said
 
     async def _recorded(self, snapshot: str, since: str | None) -> Any:
         assert self._once

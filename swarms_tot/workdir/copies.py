@@ -2,7 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from operator import attrgetter
 from pathlib import Path
 from stat import S_ISDIR, S_ISLNK, S_ISREG
@@ -106,7 +107,7 @@ class FolderCopy:
         touched, unseen, folders, waiting = {}, self._stamps.copy(), {"": self.path.stat().st_mode}, [""]
         while waiting:
             prefix = waiting.pop()
-            with os.scandir(f"{self.path}/{prefix}") as entries:
+            with _listing(f"{self.path}/{prefix}") as entries:
                 for entry in entries:
                     path, stat = prefix + entry.name, entry.stat(follow_symlinks=False)
                     if S_ISDIR(stat.st_mode):
@@ -115,6 +116,16 @@ class FolderCopy:
                     elif unseen.pop(path, None) != _stamp(stat):
                         touched[path] = stat
         return _Scan(touched, unseen.keys(), folders)
+
+
+@contextmanager
+def _listing(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """From an open folder, the system need not follow the whole path again for each file."""
+    with ExitStack() as stack:
+        place: int | str = folder
+        if os.scandir in os.supports_fd:
+            stack.callback(os.close, place := os.open(folder, os.O_RDONLY))
+        yield stack.enter_context(os.scandir(place))
 
 
 def differing(one: Entries, other: Entries) -> set[str]:

@@ -12,11 +12,13 @@ from pathlib import Path
 
 from swarms_tot.errors import SettingsError, WorkdirError
 from swarms_tot.text import one_line
+from swarms_tot.workdir.files import EXECUTABLE, LINK, Content
 from swarms_tot.workdir.paths import remove
 
 Entries = dict[str, str]
 """For each path, its mode and the id of its blob, with a space between them."""
 
+_RECENT_FILES, _RECENT_BYTES = 256, 100_000
 _POSIX = str(os.name == "posix").lower()
 _CONFIG = f"""
 [core]
@@ -41,6 +43,10 @@ class Git:
         self.root = Path(tempfile.mkdtemp(prefix="swarms-tot-")).resolve()
         self.directory = self.root / "git"
         self.closed = False
+        self.sizes: dict[str, int] = {}
+        """Of every entry that has been stored."""
+        self._recent: dict[str, Content] = {}
+        """Starting git costs more than all else that a branch does with a file, so small ones are also kept here."""
         self._running: set[subprocess.Popen[bytes]] = set()
         self._lock = threading.Lock()
 
@@ -76,11 +82,43 @@ class Git:
         with self._index({}) as index:
             self.run("update-index", "--add", "-z", "--stdin", feed=joined(sorted(paths)), folder=folder, index=index)
             rows = (row.split("\t", 1) for row in split(self.run("ls-files", "--stage", "-z", index=index)))
-            return {path: entry.removesuffix(" 0") for entry, path in rows}
+            entries = {path: entry.removesuffix(" 0") for entry, path in rows}
+        self.sizes.update({entry: os.lstat(f"{folder}/{path}").st_size for path, entry in entries.items()})
+        return entries
+
+    def put(self, content: Content) -> str:
+        """Store one file, and give its entry."""
+        blob = self.run("hash-object", "-w", "--no-filters", "--stdin", feed=content.data)
+        entry = f"{content.mode} {blob.decode().strip()}"
+        self.sizes[entry] = len(content.data)
+        self._note({entry: content})
+        return entry
+
+    def read(self, entries: Collection[str]) -> dict[str, Content]:
+        contents = {entry: content for entry in entries if (content := self._recent.get(entry))}
+        if missing := [entry for entry in entries if entry not in contents]:
+            feed = "\n".join(entry.split()[1] for entry in missing).encode()
+            output, end = self.run("cat-file", "--batch=%(objectsize)", feed=feed), -1
+            for entry in missing:
+                start = output.index(b"\n", end + 1) + 1
+                end = start + int(output[end + 1 : start])
+                contents[entry] = Content(entry.split()[0], output[start:end])
+            self._note(contents)
+        return contents
+
+    def _note(self, contents: dict[str, Content]) -> None:
+        small = {entry: content for entry, content in contents.items() if len(content.data) <= _RECENT_BYTES}
+        self._recent = dict([*self._recent.items(), *small.items()][-_RECENT_FILES:])
 
     def check_out(self, entries: Entries, folder: Path) -> None:
         """Write stored files into a folder."""
-        if entries:
+        recent = self._recent
+        if all(entry in recent and recent[entry].mode != LINK for entry in entries.values()):
+            for path, entry in entries.items():
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                (folder / path).touch(0o777 if recent[entry].mode == EXECUTABLE else 0o666, exist_ok=False)
+                (folder / path).write_bytes(recent[entry].data)
+        else:
             with self._index(entries) as index:
                 self.run("checkout-index", "--all", folder=folder, index=index)
 

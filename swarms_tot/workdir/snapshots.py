@@ -14,7 +14,7 @@ from swarms_tot.errors import SettingsError, WorkdirError
 from swarms_tot.workdir import protection
 from swarms_tot.workdir.changes import Changes
 from swarms_tot.workdir.copies import FolderCopy, differing
-from swarms_tot.workdir.files import Change, Content
+from swarms_tot.workdir.files import Change
 from swarms_tot.workdir.git import Entries, Git
 from swarms_tot.workdir.ignoring import Ignoring
 from swarms_tot.workdir.paths import parents, remove
@@ -95,20 +95,19 @@ class Snapshots:
         either = {path: self._base.get(path) for delta in deltas for path in delta}
         old, new = ({path: entry for path, entry in (either | delta).items() if entry} for delta in deltas)
         paths = sorted(differing(old, new))
-        read = self._read({side[path] for path in paths for side in (old, new) if path in side})
+        read = self._git.read({side[path] for path in paths for side in (old, new) if path in side})
         files = (Change(path, read.get(old.get(path, "")), read.get(new.get(path, ""))) for path in paths)
         return Changes(str(self.folder), tuple(files))
 
     def rebuild(self, changes: Changes, since: str | None = None) -> str:
         """The snapshot that `changes` gave these for. Raises `WorkdirError` if they started from other files."""
         files = self._files(since or self.base)
-        read = self._read({files[path] for path in changes.changed_files if path in files})
+        read = self._git.read({files[path] for path in changes.changed_files if path in files})
         for path, before, after in changes.files:
             if read.get(files.pop(path, "")) != before:
                 raise WorkdirError(f"{path} has changed since this branch's files were stored.")
             if after:
-                blob = self._git.run("hash-object", "-w", "--no-filters", "--stdin", feed=after.data)
-                files[path] = f"{after.mode} {blob.decode().strip()}"
+                files[path] = self._git.put(after)
         return self._keep(files)
 
     def protected(self, snapshot: str, default: Sequence[str] = (), changes: Changes | None = None) -> list[str]:
@@ -168,24 +167,11 @@ class Snapshots:
         delta = {path: files.get(path) for path in differing(files, self._base)}
         snapshot = _digest([self.base, delta]) if delta else self.base
         # Refused here, so that the changes of any snapshot that is kept can be read.
-        self._refuse_too_much({entry for path in delta for entry in (delta[path], self._base.get(path)) if entry})
+        entries = {entry for path in delta for entry in (delta[path], self._base.get(path)) if entry}
+        if sum(self._git.sizes[entry] for entry in entries) > MAX_CHANGED_BYTES:
+            raise WorkdirError(f"The changed files hold over {MAX_CHANGED_BYTES // 10**6} MB, too much to keep.")
         self._deltas[snapshot] = delta
         return snapshot
-
-    def _read(self, entries: set[str]) -> dict[str, Content]:
-        if not entries:
-            return {}
-        output, contents, end = self._git.run("cat-file", "--batch=%(objectsize)", feed=_blobs(entries)), {}, -1
-        for entry in entries:
-            start = output.index(b"\n", end + 1) + 1
-            end = start + int(output[end + 1 : start])
-            contents[entry] = Content(entry.split()[0], output[start:end])
-        return contents
-
-    def _refuse_too_much(self, entries: set[str]) -> None:
-        sizes = entries and self._git.run("cat-file", "--batch-check=%(objectsize)", feed=_blobs(entries)).split()
-        if sum(map(int, sizes)) > MAX_CHANGED_BYTES:
-            raise WorkdirError(f"The changed files hold over {MAX_CHANGED_BYTES // 10**6} MB, too much to keep.")
 
 
 class Loan:
@@ -247,10 +233,6 @@ class Loan:
 
     def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
         self.release(reuse=kind is None)
-
-
-def _blobs(entries: Iterable[str]) -> bytes:
-    return "\n".join(entry.split()[1] for entry in entries).encode()
 
 
 def _digest(value: object) -> str:

@@ -43,8 +43,10 @@ class Survey:
         for path, target in self.links.items():
             if path == "." or not os.path.exists(target):
                 raise SettingsError(f"Workdir's link names {path!r}, which is no file or folder inside {folder}.")
-        # With the files that SQLite and locks keep beside them.
-        self._left_out = {f"{path}{end}" for path in leave_out for end in ("", "-wal", "-shm", "-journal", ".lock")}
+        # With the files that SQLite and batches keep beside them.
+        self._left_out = {
+            f"{path}{end}" for path in leave_out for end in ("", "-wal", "-shm", "-journal", ".lock", ".part")
+        }
         self._add_extras(self._walk(git, ignoring))
 
     def _walk(self, git: Git, ignoring: Ignoring) -> list[str]:
