@@ -6,17 +6,17 @@ siblings cost nothing. A node stays in the queue after it is asked, to be asked 
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from heapq import heappop, heappush
 from math import inf, log2
-from typing import NamedTuple
 
 from swarms_tot.strategies.actions import Action, Expand, Finish, Rate, Rounds
-from swarms_tot.strategies.base import Strategy
+from swarms_tot.strategies.base import Strategy, most_asks
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.lanes import Lanes
 from swarms_tot.strategies.moves import ROOT_SCORE, act, finish, rate_siblings, worth
 from swarms_tot.tree import ThoughtNode
-from swarms_tot.tree.growth import Tree
+from swarms_tot.tree.growth import MAX_ASKS, Tree
 
 MEMORY = 0.6
 """The share of its parent's promise that a rated node keeps."""
@@ -35,12 +35,15 @@ SPREAD = 0.15
 """A round is not filled up with actions whose priority is more than this below its best."""
 LANE_SPREAD = 0.1
 """The same out of lockstep, where a place that is left empty can be filled a moment later."""
+PATIENCE = 8
+"""Out of lockstep, a node goes back in the queue when this many calls that began after its own have ended."""
 HALVING = 0.1
 """Where scores are chances: the priority lost each time that a chance is halved."""
 LEAST_CHANCE = 0.002
 
 
-class _Pick(NamedTuple):
+@dataclass(eq=False, slots=True)
+class _Pick:
     node: ThoughtNode
     action: Action
     priority: float
@@ -113,6 +116,7 @@ class BestFirst(Strategy):
         queue = (_ChanceQueue if context.calibrated else _Queue)(tree, context)
         queue.push(tree.root)
         rated: set[ThoughtNode] = set()
+        given_up: dict[ThoughtNode, _Pick] = {}
 
         def play(picks: Sequence[_Pick]) -> Rounds[None]:
             if picks and isinstance(picks[0].action, Finish):
@@ -121,6 +125,8 @@ class BestFirst(Strategy):
             if not context.rates_lazily:
                 yield from rate_siblings(born, tree, context)
             changed = [pick.node for pick in picks] + born
+            if picks and given_up.get(picks[0].node) is picks[0]:
+                del given_up[changed.pop(0)]  # It is back in the queue already.
             for node in changed:
                 queue.count_ask(node)
                 queue.push(node)
@@ -130,10 +136,15 @@ class BestFirst(Strategy):
 
         lanes = Lanes(context, play)
         while queue or lanes:
+            for pick in lanes.overtaken(PATIENCE):
+                if pick.node not in given_up and not pick.node.is_final:  # Go on without its rating, or ask it again.
+                    given_up[pick.node] = pick
+                    queue.push(pick.node)
             picks: list[_Pick] = []
+            late = lanes.overtaken(1)
             while queue and len(picks) + len(lanes) < context.breadth:
                 priority = queue.top
-                if priority < _floor([*lanes.on_time, *picks], context):
+                if priority < _floor([*(one for one in lanes if one not in late), *picks], context):
                     break
                 node = queue.pop()
                 if not node.is_final and not (tree.can_grow and tree.can_ask(node)):
@@ -148,6 +159,11 @@ class BestFirst(Strategy):
                 else:
                     picks.append(_Pick(node, Expand(node), priority))
             yield from lanes.advance(picks)
+
+    def most_asks(self, context: Context) -> int:
+        if context.lockstep or not context.ask_calls:
+            return super().most_asks(context)
+        return most_asks(context, each=MAX_ASKS + 1)  # One that was given up on may still come in.
 
 
 def _floor(picks: Sequence[_Pick], context: Context) -> float:

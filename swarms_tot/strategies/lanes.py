@@ -1,12 +1,20 @@
 """Lets one strategy serve with `lockstep` on or off."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from swarms_tot.strategies.actions import Fork, Join, Rounds
 from swarms_tot.strategies.context import Context
 
 T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class _Lane(Generic[T]):
+    item: T
+    begun: int
+    overtaken: int = 0
 
 
 class Lanes(Generic[T]):
@@ -18,19 +26,18 @@ class Lanes(Generic[T]):
 
     def __init__(self, context: Context, work: Callable[[Sequence[T]], Rounds[None]]) -> None:
         self._lockstep, self._work = context.lockstep, work
-        self._busy: dict[object, tuple[T, int]] = {}
-        self._advances = self._latest_done = 0
+        self._busy: list[_Lane[T]] = []
+        self._advances = 0
 
     def __len__(self) -> int:
         return len(self._busy)
 
     def __iter__(self) -> Iterator[T]:
-        return (item for item, _ in self._busy.values())
+        return (lane.item for lane in self._busy)
 
-    @property
-    def on_time(self) -> list[T]:
-        """Those that no item begun later has overtaken. The rest may be stuck on a slow call."""
-        return [item for item, begun in self._busy.values() if begun >= self._latest_done]
+    def overtaken(self, times: int) -> list[T]:
+        """Those that this many items, begun later, have ended before. They may be stuck on a slow call."""
+        return [lane.item for lane in self._busy if lane.overtaken >= times]
 
     def advance(self, items: Sequence[T]) -> Rounds[None]:
         """In lockstep, work on the items together, to the end. Otherwise start each, and wait until any is done."""
@@ -38,13 +45,13 @@ class Lanes(Generic[T]):
         if self._lockstep:
             yield from self._work(items)
         else:
-            yield [*(Fork(self._alone(item, self._advances)) for item in items), Join()]
+            yield [*(Fork(self._alone(_Lane(item, self._advances))) for item in items), Join()]
 
-    def _alone(self, item: T, begun: int) -> Rounds[None]:
-        lane = object()
-        self._busy[lane] = item, begun
+    def _alone(self, lane: _Lane[T]) -> Rounds[None]:
+        self._busy.append(lane)
         try:
-            yield from self._work([item])
+            yield from self._work([lane.item])
         finally:
-            del self._busy[lane]
-            self._latest_done = max(self._latest_done, begun)
+            self._busy.remove(lane)
+            for other in self._busy:
+                other.overtaken += other.begun < lane.begun

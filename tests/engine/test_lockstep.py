@@ -63,6 +63,17 @@ def test_a_call_that_never_ends_holds_nothing_up_and_is_cancelled(algorithm):
         assert result.stop_reason == "solved"
 
 
+@pytest.mark.parametrize("role", ["generator", "evaluator"])
+def test_best_first_does_not_wait_even_for_a_call_on_the_only_right_path(role):
+    async def respond(request):
+        if (request.role, paths_in(request), request.sample) == (role, [("c",)], 0):
+            await asyncio.Event().wait()
+        return {"thoughts": list("abc")} if request.role == "generator" else None
+
+    result = search(model=LOCK.model(respond=respond), verifier=LOCK.verify, search_algorithm="best_first", **LOOSE)
+    assert (result.answer, result.stop_reason) == ("cbca", "solved")
+
+
 def test_a_check_that_never_ends_holds_nothing_up():
     async def check(task, answer):
         if answer == "a":
