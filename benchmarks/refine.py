@@ -110,10 +110,11 @@ def live() -> None:
     model = LocalModel(DEMO_MODEL, seed=0, max_tokens=200)
     settings = Settings(search_algorithm="refine", model=model, check_answer=check, budget=Budget(calls=16))
     task = f"Write one sentence of at most 20 words that has the words {', '.join(words)}."
-    result = run_sync(Search(settings, task, start="A fox ran home.").run())
-    for node in sorted(result.root.walk(), key=lambda node: node.id)[1:]:
-        print(f"{node.id} (from {node.parent.id}): {node.content!r} {node.reason or node.status}")
-    print(f"{DEMO_MODEL}: verified {result.verified}, {result.llm_calls} calls, {result.seconds:.0f} s")
+    for start in (None, "A fox ran home."):
+        result = run_sync(Search(settings, task, start=start).run())
+        for node in sorted(result.root.walk(), key=lambda node: node.id)[1:]:
+            print(f"{node.id} (from {node.parent.id}): {node.content!r} {node.reason or node.status}")
+        print(f"{DEMO_MODEL}: verified {result.verified}, {result.llm_calls} calls, {result.seconds:.0f} s")
 
 
 def main() -> None:

@@ -88,4 +88,4 @@ HELD_OUT = [
     Kind("pass or fail, one writer can revise", top=2, drafts=((0, 1),) * 2, gains=(0, 0.4), shown="nothing"),
     Kind("most drafts plateau, 16 calls", drafts=((6, 8),), gains=(0.8,), finishable=0.3, calls=16),
 ]
-"""The policy's constants were chosen without these."""
+"""The policy was tuned without these. Only its rule for setbacks came later, from the first of them."""

@@ -26,6 +26,8 @@ FRESH_CLAIM = 0.13
 """That of a second draft, when the first has never gained. docs/benchmarks.md tells how it was chosen."""
 BLIND = 0.6
 """Where there is only pass or fail, a gain would not show. So a fresh draft's claim is lowered by this factor."""
+DETOUR_CHANCE = 0.1
+"""The chance, at first, that revising a setback beats the line's best. Scores can be noisy, or dip on the way up."""
 
 
 @dataclass(eq=False, slots=True)
@@ -53,6 +55,8 @@ class Pick:
     """None for a fresh draft."""
     node: ThoughtNode
     writer: int
+    is_detour: bool = False
+    """Whether the node is worse than its line's best."""
 
 
 class Lines:
@@ -64,7 +68,7 @@ class Lines:
         self._chance = GainChance()
         self._drafters, self._revisers = Roster(writers), Roster(writers)
         self._recent_drafts: deque[Merit] = deque(maxlen=9)
-        self._drafts = self._revisions = self._misses = 0
+        self._drafts = self._revisions = self._misses = self._detours = self._detour_gains = 0
 
     @property
     def stalled(self) -> bool:
@@ -76,8 +80,10 @@ class Lines:
             self._drafts += 1
             return Pick(None, self._root, self._drafters.take())
         self._revisions += 1
+        promising = (self._detour_gains + DETOUR_CHANCE) / (self._detours + 1) > self._chance.after(line.misses)
+        node = line.latest if self._revisions <= PLAIN_REPAIRS or (promising and not line.waiting) else line.best
         line.waiting += 1
-        return Pick(line, line.latest if self._revisions <= PLAIN_REPAIRS else line.best, self._revisers.take())
+        return Pick(line, node, self._revisers.take(), is_detour=node is not line.best)
 
     def adopt(self, draft: ThoughtNode, merit: Merit) -> None:
         """Begin a line from a draft that was not asked for here."""
@@ -95,6 +101,8 @@ class Lines:
         gained = merit > line.merit
         self._revisers.note(pick.writer, gained)
         self._chance.note(line.misses, gained)
+        self._detours += pick.is_detour
+        self._detour_gains += pick.is_detour and gained
         self._count(line, gained)
         line.latest = version
         if merit >= line.merit:

@@ -90,6 +90,13 @@ def test_it_leaves_a_plateau_for_a_worse_draft_that_can_be_finished():
     assert result.verified and result.steps[0].startswith("3 ")
 
 
+def test_it_goes_on_through_a_dip_in_the_score():
+    def check(task, answer):
+        return number(task, answer) == 8 or Verdict.invalid(score=0 if answer[0] == "5" else number(task, answer) / 8)
+
+    assert refine(generator=writer(), check_answer=check, calls=20).verified
+
+
 def test_with_only_pass_or_fail_it_both_goes_deep_and_starts_afresh():
     result = refine(generator=writer(), check_answer=reaches(99, credit=False), calls=32)
     assert len(result.root.children) >= 12 and max(node.depth for node in nodes(result)) >= 7
