@@ -9,11 +9,12 @@ import argparse
 import json
 import os
 import random
+import resource
 import shutil
 import tempfile
 import time
 from contextlib import suppress
-from itertools import count, pairwise
+from itertools import count, pairwise, product
 from pathlib import Path
 from statistics import median
 
@@ -48,9 +49,16 @@ def own_tool(path: str, content: str, workdir: Path) -> str:
     return f"Wrote {path}."
 
 
-def run(project: Path, paths: list[str], tool: str, on_check=lambda: None, **settings) -> list[float]:
-    """Seconds from the start to each new node."""
-    rng, began, times = random.Random(0), time.perf_counter(), []
+def cpu() -> float:
+    """Seconds that this process and git have used. Unlike the clock, it does not count waiting for a busy core."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def run(
+    project: Path, paths: list[str], tool: str, timer=time.perf_counter, on_check=lambda: None, **settings
+) -> list[float]:
+    """Seconds by the timer, from the start to each new node."""
+    rng, began, times = random.Random(0), timer(), []
 
     def respond(request):
         if request.role != "generator" or "Wrote " in request.prompt:
@@ -64,7 +72,7 @@ def run(project: Path, paths: list[str], tool: str, on_check=lambda: None, **set
 
     def listen(event):
         if event.type == "node_added":
-            times.append(time.perf_counter() - began)
+            times.append(timer() - began)
 
     model, tools = ScriptedModel(respond=respond), [*file_tools(), own_tool]
     settings |= {
@@ -82,7 +90,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=5_000)
     parser.add_argument("--rounds", type=int, default=5, help="each has one full copy, and 15 branches for each tool")
+    parser.add_argument("--cpu", action="store_true", help="count CPU time, for a machine that is shared")
+    parser.add_argument("--nodes", type=int, nargs="*", default=[20, 100], help="the searches whose disk is measured")
     args = parser.parse_args()
+    timer = cpu if args.cpu else time.perf_counter
     with tempfile.TemporaryDirectory() as temporary:
         project, control, private = (Path(temporary, name) for name in ("project", "control", "private"))
         paths = make_project(project, args.files, random.Random(0))
@@ -90,12 +101,12 @@ def main() -> None:
         tempfile.tempdir = str(private)
         rows = {"Full copy": [], "Branch, by write_file": [], "Branch, by own_tool": [], "Start and first branch": []}
         for _ in range(args.rounds):
-            began = time.perf_counter()
+            began = timer()
             shutil.copytree(project, control)
-            rows["Full copy"].append(time.perf_counter() - began)
+            rows["Full copy"].append(timer() - began)
             shutil.rmtree(control)
             for tool in ("write_file", "own_tool"):
-                times = run(project, paths, tool, num_thoughts=1, max_depth=16)
+                times = run(project, paths, tool, timer, num_thoughts=1, max_depth=16)
                 rows[f"Branch, by {tool}"] += [later - earlier for earlier, later in pairwise(times)]
                 rows["Start and first branch"].append(times[0])
         print(
@@ -105,14 +116,14 @@ def main() -> None:
             print(f"| {name} | {median(seconds) * 1000:.0f} | {median(seconds) / median(rows['Full copy']):.1%} |")
 
         print("\n| max_workers | Nodes | MB on disk at the end |\n|---|---|---|")
-        for workers, nodes in ((1, 20), (1, 100), (4, 20), (4, 100)):
+        for workers, nodes in product((1, 4), args.nodes):
             checks, sizes = count(1), []
 
             def measure(checks=checks, sizes=sizes, nodes=nodes):
                 if next(checks) == nodes:
                     sizes.append(megabytes(private))
 
-            run(project, paths, "write_file", measure, num_thoughts=nodes, max_depth=1, max_workers=workers)
+            run(project, paths, "write_file", timer, measure, num_thoughts=nodes, max_depth=1, max_workers=workers)
             print(f"| {workers} | {nodes} | {sizes[0]:.0f} |")
 
 
