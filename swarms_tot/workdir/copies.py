@@ -36,6 +36,8 @@ class FolderCopy:
         self.path.mkdir()
         self._folder_mode = self.path.stat().st_mode
         self._held: Entries = {}
+        self._wanted: set[str] = set()
+        """The folders that go with what it holds."""
         self._stamps: dict[str, tuple[int, ...] | None] = {}
         self._seen: _Scan | None = None
         """What a scan would have found at the last reset or capture."""
@@ -52,8 +54,10 @@ class FolderCopy:
             remove(stray)
         (touched, gone, folders), self._seen = self._seen or self._scan(), None
         empty = [path for path in empty if files.keys().isdisjoint([path, *parents(path)])]
-        wanted = {path.rpartition("/")[0] for path in files}.union(empty, [""])
-        wanted.update(*map(parents, wanted))
+        if not self._wanted or files.keys() != self._held.keys():
+            self._wanted = {path.rpartition("/")[0] for path in files}.union(empty, [""])
+            self._wanted.update(*map(parents, self._wanted))
+        wanted = self._wanted
         for path, mode in folders.items():
             if mode != self._folder_mode:
                 (self.path / path).chmod(self._folder_mode)

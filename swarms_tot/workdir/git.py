@@ -9,10 +9,11 @@ import uuid
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from stat import S_ISREG, S_IXUSR
 
 from swarms_tot.errors import SettingsError, WorkdirError
 from swarms_tot.text import one_line
-from swarms_tot.workdir.files import EXECUTABLE, LINK, Content
+from swarms_tot.workdir.files import EXECUTABLE, FILE, LINK, Content
 from swarms_tot.workdir.paths import remove
 
 Entries = dict[str, str]
@@ -79,6 +80,11 @@ class Git:
         """Store these files of a folder."""
         if not paths:
             return {}
+        if len(paths) == 1:  # The usual edit, which so takes one start of git and is at hand afterwards.
+            (path,) = paths
+            if S_ISREG(mode := (folder / path).lstat().st_mode):
+                kind = EXECUTABLE if mode & S_IXUSR and os.name == "posix" else FILE
+                return {path: self.put(Content(kind, (folder / path).read_bytes()))}
         with self._index({}) as index:
             self.run("update-index", "--add", "-z", "--stdin", feed=joined(sorted(paths)), folder=folder, index=index)
             rows = (row.split("\t", 1) for row in split(self.run("ls-files", "--stage", "-z", index=index)))
