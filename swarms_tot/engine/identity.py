@@ -35,10 +35,16 @@ def _plain(name: str, value: Any) -> Any:
     return value is not None if ABOUT[name].written_as == "code" else value
 
 
+def _option(value: Any) -> Any:
+    if isinstance(value, set | frozenset):
+        return sorted(map(repr, value))  # Each process has its own order.
+    return callable(value) or value
+
+
 def _strategy(strategy: Strategy) -> Any:
     plain: dict[str, Any] = {}
     if is_dataclass(strategy):
-        plain = {field.name: callable(value := getattr(strategy, field.name)) or value for field in fields(strategy)}
+        plain = {field.name: _option(getattr(strategy, field.name)) for field in fields(strategy)}
     return [strategy.name, plain] if plain else strategy.name
 
 

@@ -6,7 +6,7 @@ from multiprocessing import get_context
 
 import pytest
 
-from swarms_tot import Budget, Verdict
+from swarms_tot import Budget, TreeOfThoughts, Verdict
 from swarms_tot.batch import search_many
 from swarms_tot.engine import Settings, max_calls
 from swarms_tot.engine.session import Session
@@ -121,3 +121,21 @@ def test_a_session_needs_no_event_loop():
     assert session.stop_reason is None
     assert session.take(session.assignments.pop(), Proposal([]), spent=False)
     assert session.stop_reason == "exhausted"
+
+
+def test_a_checkpoint_ignores_the_order_of_a_set_among_the_options(tmp_path):
+    @dataclass
+    class Once(Strategy):
+        depths: set
+
+        def search(self, tree, context):
+            yield [Expand(tree.root)]
+
+    def calls(*depths):
+        model = ScriptedModel()
+        TreeOfThoughts(model=model, search_algorithm=Once(set(depths))).search("Go.", checkpoint=tmp_path / "saved")
+        return len(model.requests)
+
+    assert calls(0, 8) and not calls(8, 0)  # These two collide, so the set keeps their order.
+    with pytest.raises(CheckpointError, match="search_algorithm"):
+        calls(0, 1)
