@@ -87,7 +87,7 @@ def _one(name: str, form: str, value: Any, folder: Path) -> Any:
     if form == "code" and is_written:
         return code.load(name, value, folder)
     if form == "path":
-        return folder / os.path.expanduser(str(value))
+        return None if value is False else folder / os.path.expanduser(str(value))
     if form == "model" and is_written and not isinstance(value, str):
         return ModelSpec(**table(name, value, tuple(ModelSpec.__dataclass_fields__), needed=1))
     if form == "example" and is_written:

@@ -117,3 +117,7 @@ def test_every_event_is_json_even_of_the_deepest_tree():
     assert sent == [event.to_dict() for event in events]
     assert len({one["type"] for one in sent}) == 9
     assert sent[-1]["result"] == events[-1].result.to_dict()
+
+
+def test_false_turns_the_cache_off_and_names_no_file():
+    assert TreeOfThoughts.from_config({"cache": False}).cache is None
