@@ -39,12 +39,17 @@ class Source(NamedTuple):
 
 
 def arguments_from(stored: Source, given: Source) -> dict[str, Any]:
-    """What is `given` overrides what is `stored`."""
+    """What is `given` overrides what is `stored`. None stands for a setting's default."""
     overridden = set(given.values).union(*(rivals for rivals in _RIVALS if rivals & given.values.keys()))
     if "evaluator" in overridden and stored.values.get("evaluation_strategy") == "none":
         overridden.add("evaluation_strategy")
     kept = Source({name: value for name, value in stored.values.items() if name not in overridden}, stored.folder)
-    values = {name: _resolved(name, value, one.folder) for one in (kept, given) for name, value in one.values.items()}
+    values = {
+        name: _resolved(name, value, one.folder)
+        for one in (kept, given)
+        for name, value in one.values.items()
+        if value is not None
+    }
     if limits := {name: values.pop(f"budget_{name}") for name in LIMITS if f"budget_{name}" in values}:
         values["budget"] = Budget(**limits)
     _set_model(values)

@@ -9,7 +9,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from swarms_tot.config.arguments import LIMITS, SHORTHANDS, Source, table
 from swarms_tot.errors import SettingsError
@@ -33,29 +34,31 @@ def read_config(config: str | os.PathLike[str] | Mapping[str, Any]) -> Source:
     if not isinstance(values, Mapping):
         raise SettingsError(f"{where} must hold settings by their names, such as max_depth.")
     # One spelling for each thing, so that a flag overrides it however the file wrote it.
-    values = {str(name).replace("-", "_"): value for name, value in values.items() if value is not None}
+    values = {str(name).replace("-", "_"): value for name, value in values.items()}
     _refuse_unknown(where, values, [*ABOUT, *SHORTHANDS], "a setting")
     if isinstance(values.get("agent_kwargs"), Mapping):
         _refuse_unknown(
             where, values["agent_kwargs"], HONOURED | MCP_KWARGS, "one of the agent_kwargs that a search uses"
         )
-    if "model_name" in values and isinstance(values.get("model", ""), str | Mapping):
-        values.setdefault("model", values.pop("model_name"))
+    if "model_name" in values and isinstance(values.get("model") or "", str | Mapping):
+        name = values.pop("model_name")
+        values["model"] = values.get("model") or name
     budget = values.pop("budget", {})
-    limits = asdict(budget) if isinstance(budget, Budget) else table("budget", budget, LIMITS)
-    return Source(values | {f"budget_{name}": most for name, most in limits.items() if most is not None}, folder)
+    limits = asdict(budget or Budget()) if isinstance(budget, Budget | None) else table("budget", budget, LIMITS)
+    return Source(values | {f"budget_{name}": most for name, most in limits.items()}, folder)
 
 
 def _parsed(path: Path) -> Any:
     text, suffix = read_text(str(path)), path.suffix.lower()
     try:
         if suffix in (".yaml", ".yml"):
-            return yaml.safe_load(text) or {}
+            return YAML(typ="safe", pure=True).load(text) or {}
         return json.loads(text) if suffix == ".json" else tomllib.loads(text)
-    except yaml.MarkedYAMLError as error:  # Its own message quotes the line, which may hold a key.
+    except MarkedYAMLError as error:  # Its own message quotes lines and values, which may hold a key.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise SettingsError(f"{path} is not valid YAML: {one_line(str(error.problem))} (at line {line}).") from None
-    except (ValueError, RecursionError, yaml.YAMLError) as error:
+        problem = one_line(str(error.problem).partition(" with value")[0])
+        raise SettingsError(f"{path} is not valid YAML: {problem} (at line {line}).") from None
+    except (ValueError, RecursionError, YAMLError) as error:
         form = {".yaml": "YAML", ".yml": "YAML", ".json": "JSON"}.get(suffix, "TOML")
         raise SettingsError(f"{path} is not valid {form}: {one_line(str(error), 200)}.") from None
 

@@ -38,13 +38,15 @@ def _plain(name: str, value: Any) -> Any:
 def _option(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return sorted(map(repr, value))  # Each process has its own order.
+    if type(value).__repr__ is object.__repr__:
+        return type(value).__name__  # All that it shows besides is its address.
     return callable(value) or value
 
 
 def _strategy(strategy: Strategy) -> Any:
     plain: dict[str, Any] = {}
     if is_dataclass(strategy):
-        plain = {field.name: _option(getattr(strategy, field.name)) for field in fields(strategy)}
+        plain = {field.name: _option(getattr(strategy, field.name)) for field in fields(strategy) if field.compare}
     return [strategy.name, plain] if plain else strategy.name
 
 

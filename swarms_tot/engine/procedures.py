@@ -47,29 +47,31 @@ class Procedures:
     def begin(self, action: Action) -> Procedure | None:
         """None if there is nothing to do."""
         match action:
-            case Expand(node) | Finish(node) if self._tree.is_closed(node):
+            case Expand(ThoughtNode() as node) if node.is_final or self._tree.is_closed(node):
                 return None
-            case Expand() | Attempt() | Sample():
+            case Expand(ThoughtNode()) | Attempt(ThoughtNode()) | Sample():
+                if action.writer is not None and action.writer not in range(len(self._context.writers)):
+                    raise CallbackError(f"A strategy named writer {brief(action.writer)}, which context.writers lacks.")
                 return self._ask(action) if self._tree.can_grow else None
-            case Rate():
-                nodes = [node for node in action.nodes if not self._tree.is_closed(node)]
+            case Rate([*nodes]):
+                nodes = [node for node in nodes if not self._tree.is_closed(node)]
                 return self._rate(nodes) if self._context.rates and nodes else None
-            case Finish():
-                return self._finish(action.node)
+            case Finish(ThoughtNode() as node):
+                return None if self._tree.is_closed(node) else self._finish(node)
             case Compute():
                 return self._compute(action)
             case Guess() | Adopt():
                 return self._draft(action)
             case Plan():
                 return self._plan(action)
-        raise CallbackError(f"A strategy must yield lists of actions, such as [Expand(node)], not {brief(action)}.")
+        raise CallbackError(
+            f"A strategy must yield lists of actions, such as [Expand(node), Rate([node])], not {brief(action)}."
+        )
 
     def _ask(self, action: Expand | Attempt | Sample) -> Procedure:
         tree, writers = self._tree, self._context.writers
-        if isinstance(action, Expand):
-            ask, writer = self._ask_for_steps(action.node), tree.expansions % len(writers)  # They take turns.
-        else:
-            ask, writer = self._ask_for_an_answer(action), action.writer
+        ask = self._ask_for_steps(action.node) if isinstance(action, Expand) else self._ask_for_an_answer(action)
+        writer = tree.expansions % len(writers) if action.writer is None else action.writer
         tree.expansions += 1
         self._asking[ask.node] += 1
         (proposal,) = yield [Propose(ask, writer)]

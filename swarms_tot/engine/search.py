@@ -170,6 +170,8 @@ class Search:
         stop_reason = await Scheduler(session, crew, self.meter, order, self._broadcast.check).run()
         self.meter.exhausted |= session.wants_more_calls
         self._conclusion = Conclusion(tree, settings)
+        if stop_reason == "solved" and not self._conclusion.solutions:  # Only a strategy said so.
+            stop_reason = "exhausted"
         if not (self._writes_up and crew.answerer) or await self._conclusion.write(crew.answerer, crew.checks):
             self._stop_reason = stop_reason
 

@@ -21,9 +21,11 @@ Rounds = Generator[Sequence[Action], list[ThoughtNode], T]
 
 @dataclass(slots=True)
 class Expand(Action):
-    """Ask a node for steps that it does not have yet."""
+    """Ask a node for steps that it does not have yet. A final node is never asked."""
 
     node: ThoughtNode
+    writer: int | None = None
+    """Its place in `context.writers`. By default they take turns."""
 
 
 @dataclass(slots=True)
@@ -34,8 +36,8 @@ class Attempt(Action):
     """
 
     node: ThoughtNode
-    writer: int = 0
-    """Its place in `context.writers`."""
+    writer: int | None = None
+    """Its place in `context.writers`. By default they take turns."""
 
 
 @dataclass(slots=True)
@@ -45,8 +47,8 @@ class Sample(Action):
     It is "rejected" if a checker refuses it, and otherwise "open".
     """
 
-    writer: int = 0
-    """Its place in `context.writers`."""
+    writer: int | None = None
+    """Its place in `context.writers`. By default they take turns."""
 
 
 @dataclass(slots=True)

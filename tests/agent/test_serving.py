@@ -73,6 +73,7 @@ def test_a_mapping_may_hold_objects_and_is_left_alone():
         ("search_algorithm: {name: consensus, margn: 2}", "takes only name, margin, same"),
         ("search_algorithm: {margin: 2}", "needs a name"),
         ("verifier: nowhere.py:verify", "there is no nowhere.py"),
+        ("agent_kwargs: {llm_api_key: sk-secret, llm_api_key: sk-secret}", "duplicate key"),
         ("budget: 50", "budget is a table"),
     ],
 )
@@ -81,6 +82,15 @@ def test_a_bad_file_is_explained(tmp_path, text, complaint):
     with pytest.raises(SettingsError, match=complaint) as raised:
         TreeOfThoughts.from_config(tmp_path / "agent.yml")
     assert "sk-secret" not in str(raised.value)
+
+
+def test_an_override_replaces_a_setting_whole_and_none_clears_it(tmp_path):
+    (tmp_path / "agent.yaml").write_text("max_depth: 010\nmax_expansions: 5\nbudget: {calls: 5, seconds: 1e2}")
+    stored = TreeOfThoughts.from_config(tmp_path / "agent.yaml")
+    assert (stored.max_depth, stored.budget) == (10, Budget(calls=5, seconds=100))
+    changed = TreeOfThoughts.from_config(tmp_path / "agent.yaml", max_expansions=None, budget=Budget(tokens=9))
+    assert (changed.max_expansions, changed.budget) == (None, Budget(tokens=9))
+    assert TreeOfThoughts.from_config(tmp_path / "agent.yaml", budget=None).budget is None
 
 
 def test_a_budget_for_one_call_touches_no_other():

@@ -91,6 +91,9 @@ def test_two_asks_of_one_node_in_a_round_are_two_samples():
     [
         (lambda tree: (Expand(tree.root) for _ in "1"), "lists of actions"),
         (lambda tree: ([tree.root] for _ in "1"), "lists of actions"),
+        (lambda tree: ([Rate(tree.root)] for _ in "1"), "lists of actions"),
+        (lambda tree: ([Expand([tree.root])] for _ in "1"), "lists of actions"),
+        (lambda tree: ([Expand(tree.root, writer=1)] for _ in "1"), "writer 1"),
         (lambda tree: ([1 / 0] for _ in "1"), "search_algorithm raised ZeroDivisionError"),
         (lambda tree: ([Rate([])] for _ in iter(int, 1)), "nothing to do"),
     ],
@@ -98,6 +101,24 @@ def test_two_asks_of_one_node_in_a_round_are_two_samples():
 def test_its_mistakes_are_named(rounds, complaint):
     with pytest.raises(CallbackError, match=complaint):
         search(model=ScriptedModel(), search_algorithm=made_of(rounds))
+
+
+def test_it_cannot_pass_the_depth_or_claim_a_solution_that_it_lacks():
+    def rounds(tree):
+        born = [tree.root]
+        while born:
+            born = yield [Expand(born[0])]
+        return "solved"
+
+    result = search(model=ScriptedModel(), search_algorithm=made_of(rounds))
+    assert (len(result.steps), result.solved, result.stop_reason) == (3, False, "exhausted")
+
+
+def test_several_writers_of_steps_take_turns():
+    models = [ScriptedModel(), ScriptedModel()]
+    result = search(model=ScriptedModel(), generator_model=models, search_algorithm=Greedy())
+    assert [node.generated_by for node in result.best_node.lineage()] == ["scripted", "scripted (2)", "scripted"]
+    assert [len(model.requests) for model in models] == [2, 1]
 
 
 def test_one_that_never_stops_is_stopped():

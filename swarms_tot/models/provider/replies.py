@@ -120,9 +120,13 @@ def _list(value: Any) -> list[Any]:
 
 def _text(content: Any) -> str:
     if isinstance(content, list):
-        parts = (part if isinstance(part, str) else at(part, "text") for part in content)
+        parts = (part if isinstance(part, str) else at(part, "text") for part in content if not _is_thinking(part))
         return "".join(part for part in parts if isinstance(part, str))
     return json.dumps(content) if isinstance(content, dict) else content if isinstance(content, str) else ""
+
+
+def _is_thinking(part: Any) -> bool:
+    return str(at(part, "type")).startswith(("reasoning", "thinking", "redacted"))
 
 
 def _gathered(stream: str) -> dict[str, Any] | None:
