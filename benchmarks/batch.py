@@ -3,6 +3,7 @@
     python benchmarks/batch.py throughput
     python benchmarks/batch.py memory
     python benchmarks/batch.py help
+    python -m benchmarks.batch kills
 
 No live model is called. Throughput uses a scripted one that waits before each reply, and memory uses rules only.
 """
@@ -80,6 +81,15 @@ def memory(counts):
                 print(f"{count:>7,} tasks, {run}: {peak:.0f} MiB, {seconds:.1f} s ({cpu:.1f} s of CPU)", flush=True)
 
 
+def kills(seeds):
+    """The command, over litellm and a loopback server that fails one request in ten."""
+    from tests.batch.ordeal import ordeal
+
+    for seed in seeds:
+        with tempfile.TemporaryDirectory() as folder:
+            print(f"seed {seed}: {ordeal(Path(folder), seed, tasks=200, kills=20, in_flight=8)}", flush=True)
+
+
 def help_time():
     times = []
     for _ in range(15):
@@ -91,12 +101,14 @@ def help_time():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["throughput", "memory", "help"])
-    parser.add_argument("counts", nargs="*", type=int, help="of workers or of tasks")
+    parser.add_argument("what", choices=["throughput", "memory", "help", "kills"])
+    parser.add_argument("counts", nargs="*", type=int, help="of workers or of tasks, or seeds")
     arguments = parser.parse_args()
     if arguments.what == "throughput":
         throughput(arguments.counts or [1, 2, 4])
     elif arguments.what == "memory":
         memory(arguments.counts or [1000, 10_000, 100_000])
+    elif arguments.what == "kills":
+        kills(arguments.counts or [1, 2, 3])
     else:
         help_time()

@@ -6,6 +6,8 @@ import contextvars
 import os
 import queue
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
@@ -62,6 +64,42 @@ _pool = _Pool()
 _alone: set[asyncio.Task[Any]] = set()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.reset)
+
+
+class Line:
+    """Makes blocking calls on a thread, one at a time and in the order given. None can be cancelled."""
+
+    def __init__(self) -> None:
+        self._calls: deque[tuple[Future[Any], Callable[..., Any], tuple[Any, ...]]] = deque()
+        self._lock = threading.Lock()
+        self._since: float | None = None
+
+    def join(self, function: Callable[..., T], *args: Any) -> Future[T]:
+        future: Future[T] = Future()
+        future.set_running_or_notify_cancel()
+        with self._lock:
+            self._calls.append((future, function, args))
+            if self._since is None:
+                self._since = time.monotonic()
+                _pool.submit(self._work)
+        return future
+
+    def held_up_for(self) -> float:
+        """The seconds that the present call has taken."""
+        since = self._since
+        return 0 if since is None else time.monotonic() - since
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                self._since = time.monotonic() if self._calls else None
+                if not self._calls:
+                    return
+                future, function, args = self._calls.popleft()
+            try:
+                future.set_result(function(*args))
+            except Exception as error:
+                future.set_exception(error)
 
 
 async def in_thread(function: Callable[..., T], *args: Any) -> T:

@@ -256,6 +256,7 @@ class TreeOfThoughts(QuietAgent):
         executor: Executor | None = None,
         max_in_flight: int = DEFAULT_IN_FLIGHT,
         budget: Budget | None = None,
+        checkpoint: File | None = None,
     ) -> Results:
         """Search each task, and yield `(index, result)` as each ends. Closing this stops the work.
 
@@ -263,9 +264,18 @@ class TreeOfThoughts(QuietAgent):
             executor: Any `concurrent.futures` executor, or a Dask client. With none, all runs in this process.
             max_in_flight: The most model requests at once, over all the searches.
             budget: For all the searches together. The agent's own still limits each.
+            checkpoint: Every search keeps its progress in this file, and resumes from it.
         """
         return self._each_recorded(
-            search_many(self._settings(), tasks, executor=executor, max_in_flight=max_in_flight, budget=budget)
+            search_many(
+                self._settings(),
+                tasks,
+                executor=executor,
+                max_in_flight=max_in_flight,
+                budget=budget,
+                checkpoint=checkpoint,
+                on_spend=lambda spend: self._add_usage(spend.usage.to_dict()),
+            )
         )
 
     def max_calls(self, *, retries: bool = True) -> int:
@@ -353,7 +363,6 @@ class TreeOfThoughts(QuietAgent):
     def _each_recorded(self, results: Results) -> Results:
         with closing(results):
             for index, result in results:
-                self._add_usage(result.usage)
                 self.last_result = result
                 yield index, result
 

@@ -6,15 +6,29 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from swarms_tot.engine import MemoryStore, Meter, Search, Settings
+from swarms_tot.batch.shelf import Section
+from swarms_tot.engine import Journaled, MemoryStore, Meter, Search, Settings
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.threads import run_sync
-from swarms_tot.tree import Budget, StopReason, ThoughtNode, Usage
+from swarms_tot.tree import Budget, Spend, StopReason, ThoughtNode, Usage
 
 Amounts = dict[str, float]
 """By the names of a budget's fields."""
 
 POLL_SECONDS = 0.2
+OUTAGE = "The provider failed or held up calls that this task needed."
+_PROVIDER_FAULTS = ("rate_limit", "server_error", "timeout", "unreachable", "quota", "authentication")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One search that a batch is to make."""
+
+    task: str
+    label: str = ""
+    """Names it in an output and a checkpoint, from run to run."""
+    settings: Settings | None = None
+    """In place of the batch's. Entries may share the object, which saves working out its recipe again."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +40,23 @@ class JobResult:
     """The limit that stopped the search, if it was the batch's and not the search's own."""
     progress: MemoryStore | None = None
     """From which a search that ran short goes on."""
+    excused: Amounts = field(default_factory=dict)
+    """What a provider's faults wasted, if they left the task unfinished."""
 
 
 @dataclass(frozen=True)
 class Job:
     index: int
     task: str
+    settings: Settings
+    section: Section | None = None
+    """Its part of the batch's checkpoint."""
+    before: Amounts = field(default_factory=dict)
+    """What it had used when it was last handed out, in this run or earlier ones."""
+    spent: Spend = field(default_factory=Spend)
+    """What it had paid by then."""
+    excused: Amounts = field(default_factory=dict)
+    """Is added to its own budget, or else an outage could leave it nothing to go on with."""
     workers: int = 1
     """Its part of the batch's requests in flight."""
     loan: Amounts = field(default_factory=dict)
@@ -44,7 +69,7 @@ class Job:
     """How often a worker died with it."""
 
     def used(self, name: str) -> float:
-        return self.earlier.used[name] if self.earlier else 0
+        return self.before.get(name, 0)
 
     def limits(self, own: Budget) -> Amounts:
         """Those of the batch's limits that are tighter than the search's own."""
@@ -68,32 +93,54 @@ def failure(task: object, error: BaseException) -> TreeOfThoughtsResult:
     return empty_result(task, "error", _described(error))
 
 
-async def run(settings: Settings, job: Job) -> JobResult:
-    """A search that fails gives an outcome too."""
-    tighter = job.limits(settings.limits)
-    budget = replace(settings.limits, **tighter)  # type: ignore[arg-type]
-    settings = settings.model_copy(update={"max_workers": job.workers, "budget": budget})
-    progress = MemoryStore(job.earlier.progress if job.earlier else None) if job.loan else None
+async def run(job: Job, journal: Journaled | None = None) -> JobResult:
+    """A search that fails gives an outcome too. `journal` stands in for a checkpoint that is out of reach."""
+    own = job.settings.limits
+    more = {name: most + extra for name, extra in job.excused.items() if (most := getattr(own, name)) is not None}
+    own = replace(own, **more)
+    tighter = job.limits(own)
+    budget = replace(own, **tighter)  # type: ignore[arg-type]
+    settings = job.settings.model_copy(update={"max_workers": job.workers, "budget": budget})
+    journal = journal or job.section
+    progress = MemoryStore(job.earlier.progress if job.earlier else None) if job.loan and not journal else None
     try:
-        search = Search(settings, job.task, checkpoint=progress)
+        search = Search(settings, job.task, checkpoint=journal or progress)
     except Exception as error:
         return JobResult(failure(job.task, error))
+    meter = search.meter
     try:
         result = await search.run()
     except Exception as error:
         assert search.result
-        return JobResult(replace(search.result, stop_reason="error", error=_described(error)), search.meter.used)
-    limit, used = _limit_met(search.meter, result, tighter), search.meter.used
-    return JobResult(result, used, limit, progress) if limit in tighter else JobResult(result, used)
+        result = replace(search.result, stop_reason="error", error=_described(error))
+        return JobResult(result, meter.used, excused=_wasted(meter))
+    if (limit := _limit_met(meter, result, tighter)) in tighter:
+        return JobResult(result, meter.used, limit, progress)
+    faults = _wasted(meter)["calls"] - job.excused.get("calls", 0)
+    unanswered = meter.total.calls and not meter.total.usage.total_tokens
+    starved = (limit in ("seconds", "calls") and faults > 0) or (limit == "seconds" and unanswered)
+    if not result.solved and (meter.lost_calls or starved):
+        return JobResult(replace(result, error=OUTAGE), meter.used, excused=_wasted(meter))
+    return JobResult(result, meter.used)
 
 
-def run_until(stopped: Callable[[], bool], settings: Settings, job: Job) -> JobResult | None:
+def _wasted(meter: Meter) -> Amounts:
+    used, paid = meter.used, meter.total
+    return {
+        "calls": sum(meter.faults[kind] for kind in _PROVIDER_FAULTS),
+        "tokens": used["tokens"] - paid.usage.total_tokens,
+        "usd": max(0, used["usd"] - (paid.cost_usd or 0)),
+        "seconds": used["seconds"],
+    }
+
+
+def run_until(stopped: Callable[[], bool], job: Job, journal: Journaled | None = None) -> JobResult | None:
     """Run on a worker, which no executor can interrupt, and so look now and then whether the batch has stopped."""
 
     async def watched() -> JobResult | None:
-        running = asyncio.create_task(run(settings, job))
+        running = asyncio.create_task(run(job, journal))
         while not (await asyncio.wait([running], timeout=POLL_SECONDS))[0]:
-            if stopped():
+            if not running.cancelling() and stopped():
                 running.cancel()
         with suppress(asyncio.CancelledError):
             return running.result()
@@ -111,6 +158,8 @@ def _limit_met(meter: Meter, result: TreeOfThoughtsResult, tighter: Amounts) -> 
         return "seconds"
     if not meter.exhausted:
         return None
+    if meter.wants_more_calls:
+        return "calls"
     if budget.calls is not None and used["calls"] >= budget.calls - 1:  # One may have been kept for the answer.
         return "calls"
     shares = {

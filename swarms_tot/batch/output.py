@@ -11,9 +11,13 @@ from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
 
+from swarms_tot.batch.recipe import Recipe
 from swarms_tot.batch.tasklist import scratch_database, storable
 from swarms_tot.errors import FormatError
 from swarms_tot.result import FORMAT_VERSION, TreeOfThoughtsResult
+
+FINISHED = ("verified", "solved", "unsolved")
+"""The outcomes that are not done again."""
 
 _OPENING = f'{{"format_version": {FORMAT_VERSION}, "id": "'.encode()
 """How every line that we write begins."""
@@ -24,7 +28,9 @@ class Output:
 
     def __init__(self, path: Path, file: BinaryIO) -> None:
         self._path, self._file = path, file
-        self._db = scratch_database("lines (id TEXT PRIMARY KEY, start INTEGER, task BLOB, outcome TEXT) WITHOUT ROWID")
+        self._db = scratch_database(
+            "lines (id TEXT PRIMARY KEY, start INT, task BLOB, outcome TEXT, recipe TEXT) WITHOUT ROWID"
+        )
         self._written = 0
 
     @classmethod
@@ -44,14 +50,14 @@ class Output:
         """How many ids have a line."""
         return int(self._db.execute("SELECT count(*) FROM lines").fetchone()[0])
 
-    def outcome(self, label: str, task: str) -> str | None:
-        """How the task ended, if its line is for this very text."""
-        found = self._db.execute("SELECT outcome FROM lines WHERE id = ? AND task = ?", (label, _digest(task)))
-        return next((outcome for (outcome,) in found), None)
+    def find(self, label: str, task: str) -> tuple[str, Recipe | None]:
+        """How the task ended and under what settings, if it has a line for this very text."""
+        found = self._db.execute("SELECT outcome, recipe FROM lines WHERE id = ? AND task = ?", (label, _digest(task)))
+        return next(((outcome, json.loads(recipe)) for outcome, recipe in found), ("missing", None))
 
-    def write(self, label: str, result: TreeOfThoughtsResult) -> str:
+    def write(self, label: str, result: TreeOfThoughtsResult, recipe: Recipe) -> str:
         """Gives the outcome."""
-        data = {"format_version": FORMAT_VERSION, "id": label, **result.to_dict()}
+        data = {"format_version": FORMAT_VERSION, "id": label, **result.to_dict(), "settings": recipe}
         start = self._file.seek(0, os.SEEK_END)
         self._file.write(json.dumps(data).encode() + b"\n")
         self._file.flush()
@@ -78,9 +84,10 @@ class Output:
 
     def _note(self, data: dict[str, Any], start: int) -> str:
         outcome = _outcome(data)
-        row = storable(data["id"]), start, _digest(data["task"]), outcome
+        recipe = data["settings"] if isinstance(data.get("settings"), dict) else None
+        row = storable(data["id"]), start, _digest(data["task"]), outcome, json.dumps(recipe)
         self._written += 1
-        self._db.execute("INSERT OR REPLACE INTO lines VALUES (?, ?, ?, ?)", row)
+        self._db.execute("INSERT OR REPLACE INTO lines VALUES (?, ?, ?, ?, ?)", row)
         return outcome
 
     def _drop_old_lines(self) -> None:

@@ -12,13 +12,11 @@ from swarms_tot.tree import Budget
 
 
 class Purse:
-    def __init__(self, budget: Budget, own: Budget) -> None:
-        """`own` holds the limits of each search."""
+    def __init__(self, budget: Budget) -> None:
         self.deadline = None if budget.seconds is None else time.time() + budget.seconds
         self._left: Amounts = {
             name: most for name in ("calls", "tokens", "usd") if (most := getattr(budget, name)) is not None
         }
-        self._own = own
         self._loans: dict[int, Amounts] = {}
         self._dearest: Amounts = dict.fromkeys(self._left, 0)
         self._finished = 0
@@ -41,8 +39,8 @@ class Purse:
         loan = {}
         for name, left in self._left.items():
             wanted = max(2 * self._dearest[name], left / min(places, 1 + self._finished))
-            if (most := getattr(self._own, name)) is not None:
-                wanted = most  # All that it can use.
+            if (most := getattr(job.settings.limits, name)) is not None:
+                wanted = most + job.excused.get(name, 0)  # All that it can use.
             wanted = wanted if name == "usd" else math.ceil(wanted)
             if self._loans and wanted > left - sum(other[name] for other in self._loans.values()):
                 return None

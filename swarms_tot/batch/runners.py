@@ -1,6 +1,8 @@
 """Where the jobs of a batch run: on an event loop in this process, or on the user's executor."""
 
 import asyncio
+import multiprocessing
+import os
 import pickle
 import tempfile
 import threading
@@ -33,6 +35,9 @@ class Runner(ABC):
     def check(self) -> None:  # noqa: B027 - optional
         """Raise if the jobs that are running will never come back."""
 
+    def collect(self, future: Running) -> None:  # noqa: B027 - optional
+        """The job has ended. Once this returns, its checkpoint is written no more."""
+
     @abstractmethod
     def submit(self, job: Job) -> Running: ...
 
@@ -43,8 +48,7 @@ class Runner(ABC):
 class LoopRunner(Runner):
     """One loop for all the searches, on a thread of its own, so that they go on while the caller handles a result."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self) -> None:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._thread = threading.Thread(target=self._serve, name="swarms-tot-batch", daemon=True)
         self._stopping = asyncio.Event()
@@ -53,7 +57,7 @@ class LoopRunner(Runner):
         if self._loop is None:
             self._loop = asyncio.new_event_loop()
             self._thread.start()
-        return asyncio.run_coroutine_threadsafe(run(self._settings, job), self._loop)
+        return asyncio.run_coroutine_threadsafe(run(job), self._loop)
 
     def stop(self, running: Collection[Running]) -> None:
         if self._loop is not None:
@@ -73,7 +77,7 @@ class ExecutorRunner(Runner):
     def __init__(self, settings: Settings, executor: Executor) -> None:
         if isinstance(executor, ProcessPoolExecutor):
             check_sendable(settings, pickle.dumps)
-        self._settings, self._executor = settings, executor
+        self._executor = executor
         # A file is the one signal that reaches threads and processes, however they were started.
         self._stop_file = Path(tempfile.gettempdir(), f"swarms-tot-stop-{uuid.uuid4().hex}")
 
@@ -81,13 +85,28 @@ class ExecutorRunner(Runner):
         return getattr(self._executor, "_max_workers", None)
 
     def submit(self, job: Job) -> Running:
-        return self._executor.submit(run_until, self._stop_file.exists, self._settings, job)
+        return self._executor.submit(_run_for, os.getpid(), self._stop_file, job)
 
     def stop(self, running: Collection[Running]) -> None:
         if begun := [future for future in running if not future.cancel()]:
             self._stop_file.touch()
             if not wait(begun, STOP_SECONDS).not_done:
                 self._stop_file.unlink()
+
+
+def _run_for(owner: int, stop_file: Path, job: Job) -> JobResult | None:
+    outcome = run_until(lambda: _is_orphan_of(owner) or stop_file.exists(), job)
+    if _is_orphan_of(owner):
+        os._exit(1)  # Its pool is gone, and it would wait for more work for ever.
+    return outcome
+
+
+def _is_orphan_of(owner: int) -> bool:
+    parent = multiprocessing.parent_process()
+    if parent is None or parent.pid != owner:
+        return False
+    # Forked siblings hold open the pipe by which `is_alive` tells.
+    return os.getppid() != owner if multiprocessing.get_start_method(True) == "fork" else not parent.is_alive()
 
 
 def check_sendable(settings: Settings, dumps: Callable[[Any], bytes]) -> None:

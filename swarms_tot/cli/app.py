@@ -110,6 +110,7 @@ def batch(
     total_usd: Annotated[float | None, Option(metavar="DOLLARS", help="The same in money.")] = None,
     total_seconds: Annotated[float | None, Option(metavar="SECONDS", help="The same in time.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    redo: Annotated[bool, Option("--redo", help="Do again what was done under other settings.")] = False,
     quiet: Quiet = False,
     **flags: Any,
 ) -> int:
@@ -121,7 +122,7 @@ def batch(
 
     budget = Budget(total_calls, total_tokens, total_usd, total_seconds)
     source = batch.TaskFile(file, form and form.value, encoding)
-    return batch.batch(source, output, flags, max_in_flight, budget, scheduler, quiet)
+    return batch.batch(source, output, flags, max_in_flight, budget, scheduler, quiet, redo)
 
 
 @app.command()

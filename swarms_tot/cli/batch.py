@@ -1,49 +1,28 @@
 """The `batch` command."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from swarms_tot import errors
 from swarms_tot.batch import (
     DEFAULT_IN_FLIGHT,
-    NOT_REACHED,
-    Finished,
-    Output,
+    Batch,
+    Entry,
+    Resumable,
     TaskList,
     connected,
     read_rows,
-    search_many,
 )
 from swarms_tot.cli.config import in_flags, leaving_out, read_settings
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
 from swarms_tot.cli.flags import Flags
-from swarms_tot.cli.tally import FINISHED, Tally
+from swarms_tot.cli.tally import Tally
 from swarms_tot.config import own_modules
-from swarms_tot.errors import SettingsError, TreeOfThoughtsError
+from swarms_tot.errors import SettingsError
 from swarms_tot.files import check_writable, open_bytes, shown
 from swarms_tot.tree import Budget
-
-MAX_HOPELESS = 20
-"""After this many errors in a row that are no fault of their tasks, the rest would only fail too."""
-_HOPELESS = tuple(
-    f"{kind.__name__}:"
-    for kind in (
-        errors.AuthenticationError,
-        errors.CacheError,
-        errors.CallTimeoutError,
-        errors.CertificateError,
-        errors.RateLimitError,
-        errors.TransientError,
-        errors.MissingExtraError,
-        errors.ModelNotFoundError,
-        errors.QuotaError,
-        errors.UnreachableError,
-    )
-)
 
 
 class TaskFile(NamedTuple):
@@ -60,6 +39,7 @@ def batch(
     budget: Budget,
     scheduler: str | None,
     quiet: bool,
+    redo: bool = False,
 ) -> int:
     with ExitStack() as stack:
         stack.enter_context(users_code(flags["verbose"]))
@@ -68,29 +48,25 @@ def batch(
             raise SettingsError(f"The output must be a file, so that it can be resumed, and {path} is not one.")
         check_writable(path, source.name, settings.cache)
         tasks = stack.enter_context(closing(_read(source)))
-        labels: dict[int, str] = {}
-
-        def to_do() -> Iterator[str]:
-            missing = ((label, task) for label, task in tasks if output.outcome(label, task) not in FINISHED)
-            for index, (label, task) in enumerate(missing):
-                labels[index] = label
-                yield task
-
         executor = stack.enter_context(_cluster(scheduler, settings.verbose)) if scheduler else None
         try:
-            slots = DEFAULT_IN_FLIGHT if max_in_flight is None else max_in_flight
-            finished = search_many(settings, to_do(), executor=executor, max_in_flight=slots, budget=budget)
+            shared = Batch(settings, executor, DEFAULT_IN_FLIGHT if max_in_flight is None else max_in_flight, budget)
         except SettingsError as error:
             raise in_flags(error) from None
-        output = stack.enter_context(Output.open(path))
-        earlier = Counter(outcome for task in tasks if (outcome := output.outcome(*task)) and outcome in FINISHED)
-        if earlier.total() < tasks.count and not scheduler:
+
+        def entries() -> Iterator[Entry]:
+            return (Entry(task, label) for label, task in tasks)
+
+        output = stack.enter_context(Resumable.open(path, shared, redo=redo))
+        earlier = output.earlier(entries())
+        tally = Tally(budget, tasks.count, earlier, quiet)
+        tally.warn_of_changes()
+        if earlier.outcomes.total() + earlier.others.total() < tasks.count and not scheduler:
             get_ready(settings, Stderr(quiet))
         route_logs(settings)
-        tally = Tally(budget, tasks.count, earlier, quiet)
         stack.callback(tally.summarise)
-        with tally.shown(), closing(finished):
-            _record(finished, labels, output, tally)
+        with tally.shown():
+            output.run(entries(), tally.add, tally.pay)
     return tally.exit_code
 
 
@@ -101,20 +77,6 @@ def _read(source: TaskFile) -> TaskList:
         tasks.close()
         raise SettingsError(f"{shown(source.name)} holds no task.")
     return tasks
-
-
-def _record(finished: Iterator[Finished], labels: dict[int, str], output: Output, tally: Tally) -> None:
-    hopeless = 0
-    for index, result in finished:
-        label = labels.pop(index)
-        if result.error == NOT_REACHED:
-            if labels:
-                continue
-            return  # Nor were any after it.
-        tally.add(label, output.write(label, result), result)
-        hopeless = hopeless + 1 if (result.error or "").startswith(_HOPELESS) else 0
-        if hopeless == MAX_HOPELESS:
-            raise TreeOfThoughtsError(f"The batch stopped after {hopeless} failures in a row. {result.error}")
 
 
 @contextmanager

@@ -7,23 +7,23 @@ from contextlib import contextmanager
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from swarms_tot.batch import FINISHED, Earlier, Entry
 from swarms_tot.cli import codes
 from swarms_tot.cli.console import Stderr
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.terminal import brief, count, spending
-from swarms_tot.tree import Budget, Spend, Usage
+from swarms_tot.tree import Budget, Spend
 
-FINISHED = ("verified", "solved", "unsolved")
-"""The outcomes that are not done again."""
 PLAIN_SECONDS = 10.0
 """Off a terminal, progress is a line this often."""
 ERRORS_TOLD = 5
 
 
 class Tally:
-    def __init__(self, budget: Budget, total: int, earlier: Counter[str], quiet: bool) -> None:
+    def __init__(self, budget: Budget, total: int, earlier: Earlier, quiet: bool) -> None:
         self._console, self._budget, self._total, self._quiet = Stderr(), budget, total, quiet
-        self._outcomes, self._earlier = Counter(earlier), earlier.total()
+        self._outcomes, self._earlier = Counter(earlier.outcomes), earlier.outcomes.total()
+        self._others, self._changed = earlier.others, ", ".join(sorted(earlier.changed))
         self._spend = Spend()
         self._began = self._told_at = time.monotonic()
         self._bar = Progress(
@@ -37,7 +37,7 @@ class Tally:
             redirect_stdout=False,
             disable=quiet or not self._console.is_interactive,
         )
-        self._row = self._bar.add_task("", total=total, completed=self._earlier)
+        self._row = self._bar.add_task("", total=total, completed=self._earlier + self._others.total())
 
     @contextmanager
     def shown(self) -> Iterator[None]:
@@ -47,22 +47,36 @@ class Tally:
             with self._bar:
                 yield
 
-    def add(self, label: str, outcome: str, result: TreeOfThoughtsResult) -> None:
+    def warn_of_changes(self) -> None:
+        if self._others:
+            self._console.say(
+                f"Warning: the output holds {count(self._others.total(), 'result')} made under other settings "
+                f"(changed: {self._changed}). Add --redo to do those tasks again, or give another output.",
+                "yellow",
+            )
+
+    def pay(self, spend: Spend) -> None:
+        self._spend += spend
+
+    def add(self, entry: Entry, outcome: str, result: TreeOfThoughtsResult) -> None:
         self._outcomes[outcome] += 1
-        self._spend += Spend(result.llm_calls, result.cached_calls, Usage.from_dict(result.usage), result.cost_usd)
         if outcome == "failed" and self._outcomes[outcome] <= ERRORS_TOLD:
-            self._console.say(f"Task {brief(label, 40)} failed: {brief(result.error or '', 400)}", "red")
+            self._console.say(f"Task {brief(entry.label, 40)} failed: {brief(result.error or '', 400)}", "red")
         if not self._bar.disable:
             failed = f"{self._outcomes['failed']:,} failed, " if self._outcomes["failed"] else ""
             self._bar.update(self._row, advance=1, description=failed + self._spending().rpartition(",")[0])
         elif not self._quiet and time.monotonic() - self._told_at > PLAIN_SECONDS:
             self._told_at = time.monotonic()
-            self._console.say(f"{self._outcomes.total():,}/{self._total:,}: {self._counts()}; {self._spending()}")
+            done = self._outcomes.total() + self._others.total()
+            self._console.say(f"{done:,}/{self._total:,}: {self._counts()}; {self._spending()}")
 
     def summarise(self) -> None:
-        left = self._total - sum(self._outcomes[name] for name in FINISHED)
+        left = self._total - self._others.total() - sum(self._outcomes[name] for name in FINISHED)
         earlier = f" ({self._earlier:,} from earlier runs)" if self._earlier else ""
         self._console.say(f"{count(self._total, 'task')}: {self._counts(ended=True)}{earlier}.", "bold")
+        if self._others:
+            others = ", ".join(f"{self._others[name]:,} {name}" for name in FINISHED if self._others[name])
+            self._console.say(f"Under other settings, these had ended as: {others}. --redo does them again.", "yellow")
         self._console.say(f"This run: {self._spending()}.")
         if left:
             self._console.say(f"Run the command again to do the {count(left, 'task')} left.", "yellow")
@@ -75,7 +89,8 @@ class Tally:
 
     def _counts(self, ended: bool = False) -> str:
         counts = {name: self._outcomes[name] for name in (*FINISHED, "failed", "cut short")}
-        counts["not reached"] = self._total - self._outcomes.total() if ended else 0
+        counts["made under other settings"] = self._others.total()
+        counts["not reached"] = self._total - self._outcomes.total() - self._others.total() if ended else 0
         return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
 
     def _spending(self) -> str:

@@ -1,10 +1,23 @@
 """Turns settings and a task into a result: a session plays the strategy, and a scheduler has a crew do its jobs."""
 
 from swarms_tot.engine.bounds import max_calls
+from swarms_tot.engine.identity import chosen
 from swarms_tot.engine.meter import Meter
 from swarms_tot.engine.search import Search
 from swarms_tot.engine.settings import Settings
-from swarms_tot.engine.store import MemoryStore
+from swarms_tot.engine.store import Journaled, MemoryStore, Shared, Store, digest
 from swarms_tot.engine.task import Image
 
-__all__ = ["Image", "MemoryStore", "Meter", "Search", "Settings", "max_calls"]
+__all__ = [
+    "Image",
+    "Journaled",
+    "MemoryStore",
+    "Meter",
+    "Search",
+    "Settings",
+    "Shared",
+    "Store",
+    "chosen",
+    "digest",
+    "max_calls",
+]

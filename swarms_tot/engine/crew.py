@@ -4,12 +4,12 @@ from collections.abc import Coroutine, Sequence
 from typing import Any
 
 from swarms_tot.engine import casting
+from swarms_tot.engine.cache import Cache
 from swarms_tot.engine.calls.caller import Caller
 from swarms_tot.engine.calls.sender import Sender
 from swarms_tot.engine.checks import Checks
 from swarms_tot.engine.jobs import Appraise, Check, ExamineAnswer, ExamineStep, Job, Propose, WriteUp
 from swarms_tot.engine.settings import Settings
-from swarms_tot.engine.store import Store
 from swarms_tot.engine.task import Task
 from swarms_tot.models.route import Route
 from swarms_tot.roles.branches import Branches, takes_workdir
@@ -40,7 +40,7 @@ class Crew:
         task: Task,
         tree: Tree,
         sender: Sender,
-        cache: Store | None,
+        cache: Cache | None,
         snapshots: Snapshots | None,
         tools: Sequence[Tool],
     ) -> None:

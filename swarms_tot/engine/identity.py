@@ -4,7 +4,7 @@ from dataclasses import asdict, fields, is_dataclass
 from typing import Any
 
 from swarms_tot.engine.settings import Settings
-from swarms_tot.engine.task import Task
+from swarms_tot.engine.task import Task, read_task
 from swarms_tot.models.route import Route
 from swarms_tot.roles.subagent import keyed_wording
 from swarms_tot.settings import ABOUT, Declared
@@ -29,6 +29,13 @@ def describe(settings: Settings, task: Task, routes: dict[str, Route], start: st
         "workdir": settings.workdir and True,
         "answer_schema": settings.answer_schema and sorted(getattr(settings.answer_schema, "model_fields", ())),
     }
+
+
+def chosen(settings: Settings) -> dict[str, Any]:
+    """The compared settings that are not at their defaults, whatever the task."""
+    described = describe(settings, read_task("Any.", None, None), settings.routes(), None)
+    usual: dict[str, Any] = {**DEFAULTS, "examples": [], "tools": [], "answer_schema": None, "models": {}}
+    return {name: value for name, value in described.items() if name in usual and value != usual[name]}
 
 
 def _plain(name: str, value: Any) -> Any:

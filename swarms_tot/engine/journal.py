@@ -5,13 +5,16 @@ from the start, with each piece of work that the journal holds answered from it.
 No strategy has any state to save.
 """
 
+import asyncio
+import os
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from itertools import count
 from typing import Any
 
 from swarms_tot.engine.meter import Meter
-from swarms_tot.engine.store import MemoryStore, Store, digest
+from swarms_tot.engine.store import Journaled, MemoryStore, Store, digest
+from swarms_tot.threads import Line
 
 FLUSH_SECONDS = 1.0
 
@@ -22,7 +25,9 @@ class Journal:
     def __init__(self, meter: Meter) -> None:
         self.on_new_work: Callable[[], None] = lambda: None
         self._meter = meter
-        self._store: Store | MemoryStore | None = None
+        self._store: Journaled | None = None
+        self._line = Line()
+        self._opened: Journaled | None = None
         self._recorded: dict[str, Any] = {}
         self._unsaved: dict[str, Any] = {}
         self._saved_at = time.monotonic()
@@ -32,25 +37,23 @@ class Journal:
     def is_open(self) -> bool:
         return self._store is not None
 
-    def open(self, store: Store | MemoryStore, search: dict[str, Any], defaults: dict[str, Any]) -> None:
+    async def open(
+        self, kept: Journaled | str | os.PathLike[str], search: dict[str, Any], defaults: dict[str, Any]
+    ) -> None:
         """Start or resume the journal of the search that these JSON values describe.
 
-        `defaults` stand for what an older checkpoint does not say.
+        `defaults` stand for what an older checkpoint does not say. However this ends, call `close`.
         """
         ours = {name: digest(value) for name, value in search.items()}
-        try:
-            self._recorded = store.read_all()
-            if self._recorded and not {"search", "meter"} <= self._recorded.keys():
-                raise store.error("is damaged. Move it away to start afresh.")
-            theirs = {name: digest(value) for name, value in defaults.items()} | self._recorded.pop("search", ours)
-            if changed := [name for name in theirs if theirs[name] != ours.get(name)]:
-                raise store.error(
-                    f"belongs to another search: it differs in {', '.join(changed)}. "
-                    "Use the same task and settings, or give another path."
-                )
-        except BaseException:
-            store.close()
-            raise
+        store, self._recorded = await asyncio.wrap_future(self._line.join(self._read, kept))
+        if self._recorded and not {"search", "meter"} <= self._recorded.keys():
+            raise store.error("is damaged. Move it away to start afresh.")
+        theirs = {name: digest(value) for name, value in defaults.items()} | self._recorded.pop("search", ours)
+        if changed := [name for name in theirs if theirs[name] != ours.get(name)]:
+            raise store.error(
+                f"belongs to another search: it differs in {', '.join(changed)}. "
+                "Use the same task and settings, or give another path."
+            )
         if "meter" in self._recorded:
             self._meter.restore(self._recorded.pop("meter"))
         self._store, self._unsaved = store, {"search": ours}
@@ -70,7 +73,7 @@ class Journal:
         if value is not None:
             self._unsaved[name] = value
             if paid or time.monotonic() - self._saved_at > FLUSH_SECONDS:
-                self.save()
+                await self.save()
         return value
 
     def under_old_key(self, key: Callable[[], tuple[Any, ...] | None]) -> Any:
@@ -90,14 +93,26 @@ class Journal:
         if self._store is not None:
             self._unsaved[f"order {next(self._ends)}"] = number
 
-    def save(self) -> None:
+    async def save(self) -> None:
+        """Writes happen in the order asked, and go on even if this is cancelled."""
         if self._store is not None:
-            self._store.put({**self._unsaved, "meter": self._meter.snapshot()})
+            entries = {**self._unsaved, "meter": self._meter.snapshot()}
             self._unsaved, self._saved_at = {}, time.monotonic()
-
-    def close(self) -> None:
-        if self._store is not None:
+            if isinstance(self._store, MemoryStore):
+                self._store.put(entries)
+                return
             try:
-                self.save()
-            finally:
-                self._store.close()
+                await asyncio.wrap_future(self._line.join(self._store.put, entries))
+            except Exception:
+                self._unsaved = entries | self._unsaved  # The last write may yet succeed.
+                raise
+
+    async def close(self) -> None:
+        try:
+            await self.save()
+        finally:
+            await asyncio.wrap_future(self._line.join(lambda: self._opened.close() if self._opened else None))
+
+    def _read(self, kept: Journaled | str | os.PathLike[str]) -> tuple[Journaled, dict[str, Any]]:
+        self._opened = kept if isinstance(kept, Journaled) else Store(kept, "checkpoint")
+        return self._opened, self._opened.read_all()

@@ -48,6 +48,10 @@ class Meter:
         self.estimated = False
         self.exhausted = False
         """Whether anything has been refused."""
+        self.wants_more_calls = False
+        """Whether the strategy stopped early, because the calls left could not be enough."""
+        self.lost_calls = 0
+        """Calls of this run that a provider failed through all retries, or kept waiting to the end."""
         self.paid_now = Usage()
         """The usage since this run began, without what a checkpoint carried over."""
         self.deadline = math.inf

@@ -3,10 +3,11 @@
 import asyncio
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
 from swarms_tot.engine.broadcast import Broadcast, Listener
+from swarms_tot.engine.cache import open_cache
 from swarms_tot.engine.calls.sender import Sender
 from swarms_tot.engine.conclusion import Conclusion
 from swarms_tot.engine.conflicts import having
@@ -18,7 +19,7 @@ from swarms_tot.engine.meter import Meter
 from swarms_tot.engine.scheduler import Scheduler
 from swarms_tot.engine.session import Session
 from swarms_tot.engine.settings import Settings
-from swarms_tot.engine.store import MemoryStore, Store
+from swarms_tot.engine.store import Journaled
 from swarms_tot.engine.task import Image, read_draft, read_task
 from swarms_tot.errors import SettingsError, TreeOfThoughtsError
 from swarms_tot.events import Event, SearchFinished, SearchStarted
@@ -40,12 +41,12 @@ class Search:
         *,
         messages: Sequence[Mapping[str, Any]] | None = None,
         imgs: Sequence[Image] | None = None,
-        checkpoint: str | os.PathLike[str] | MemoryStore | None = None,
+        checkpoint: str | os.PathLike[str] | Journaled | None = None,
         start: str | None = None,
         listeners: Sequence[Listener] = (),
     ) -> None:
         self.result: TreeOfThoughtsResult | None = None
-        if not isinstance(checkpoint, str | os.PathLike | MemoryStore | None):
+        if not isinstance(checkpoint, str | os.PathLike | Journaled | None):
             raise SettingsError(f"checkpoint must be the path of a file, not a {type(checkpoint).__name__}.")
         paths = [os.path.realpath(path) for path in (checkpoint, settings.cache) if isinstance(path, str | os.PathLike)]
         if len(set(paths)) < len(paths):
@@ -114,12 +115,11 @@ class Search:
         sender = Sender(self.meter, Journal(self.meter), self._broadcast.emit)
         async with AsyncExitStack() as stores:
             if (kept := self._checkpoint) is not None:
-                store = kept if isinstance(kept, MemoryStore) else Store(kept, "checkpoint")
-                sender.journal.open(store, describe(self._settings, self._task, self._routes, self._start), DEFAULTS)
-                stores.enter_context(closing(sender.journal))
-            path = self._settings.cache
-            cache = stores.enter_context(closing(Store(path, "cache"))) if path else None
-            async with self._within_the_time(sender.journal):
+                stores.push_async_callback(sender.journal.close)
+                await sender.journal.open(
+                    kept, describe(self._settings, self._task, self._routes, self._start), DEFAULTS
+                )
+            async with self._within_the_time(sender.journal), open_cache(self._settings.cache) as cache:
                 snapshots = await self._open_workdir(stores, sender.journal) if self._settings.workdir else None
                 tools = await self._connect_tools(stores)
                 await self._search(
@@ -145,6 +145,7 @@ class Search:
 
     async def _open_workdir(self, stores: AsyncExitStack, journal: Journal) -> Snapshots:
         own_files = [path for path in (self._checkpoint, self._settings.cache) if isinstance(path, str | os.PathLike)]
+        own_files += self._checkpoint.files if isinstance(self._checkpoint, Journaled) else ()
         snapshots = await stores.enter_async_context(opened(self._settings.workdir, own_files, journal))
         self._tree.root.snapshot = snapshots.base
 
@@ -168,6 +169,7 @@ class Search:
         session = Session(settings, tree, self._start, sender.emit)
         order = None if settings.lockstep else sender.journal
         stop_reason = await Scheduler(session, crew, self.meter, order, self._broadcast.check).run()
+        self.meter.wants_more_calls = session.wants_more_calls
         self.meter.exhausted |= session.wants_more_calls
         self._conclusion = Conclusion(tree, settings)
         if stop_reason == "solved" and not self._conclusion.solutions:  # Only a strategy said so.

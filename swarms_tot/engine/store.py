@@ -4,19 +4,24 @@ import hashlib
 import json
 import os
 import sqlite3
+import threading
 import zlib
-from collections.abc import Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar, cast
 
 from swarms_tot.errors import CacheError, CheckpointError, FormatError
 
 FORMAT_VERSION = 2
 """In version 1, replies are keyed on their wording. Such a file keeps its version, and is given new keys too."""
 
-_APPLICATION_IDS = {"cache": 0x546F5463, "checkpoint": 0x546F546B}  # "ToTc" and "ToTk"
-_LOCK_WAIT_SECONDS = {"cache": 30, "checkpoint": 0.5}
+_APPLICATION_IDS = {"cache": 0x546F5463, "checkpoint": 0x546F546B, "batch checkpoint": 0x546F5462}
+"""In ASCII, "ToTc", "ToTk" and "ToTb"."""
+_LOCK_WAIT_SECONDS = {"cache": 10, "checkpoint": 0.5, "batch checkpoint": 30}
+
+T = TypeVar("T")
 
 
 def digest(*parts: Any) -> str:
@@ -24,18 +29,41 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()
 
 
-class Store:
+class Journaled(ABC):
+    """Where a search keeps its journal. The methods may block."""
+
+    version = FORMAT_VERSION
+    files: tuple[str, ...] = ()
+    """Those that change while a search runs, and so are no part of its `workdir`."""
+
+    @abstractmethod
+    def read_all(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def put(self, entries: Mapping[str, Any]) -> None: ...
+
+    def close(self) -> None:  # noqa: B027 - optional
+        """Let go of what is held open."""
+
+    def error(self, complaint: str) -> FormatError:
+        return CheckpointError(f"The checkpoint {complaint}")
+
+
+class Store(Journaled):
     """Each write is one transaction, so a kill at any moment leaves the last whole state.
 
-    A cache is shared by any number of processes. A checkpoint is held by one search at a time.
+    A cache, or a batch's checkpoint, is shared by any threads and processes.
+    A checkpoint is held by one search at a time.
     """
 
-    def __init__(self, path: str | os.PathLike[str], kind: Literal["cache", "checkpoint"]) -> None:
-        self.version = FORMAT_VERSION
+    def __init__(self, path: str | os.PathLike[str], kind: Literal["cache", "checkpoint", "batch checkpoint"]) -> None:
+        self._lock = threading.RLock()
         self.path, self.kind = Path(os.path.expanduser(path)).absolute(), kind
         with self._explained():
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(self.path, timeout=_LOCK_WAIT_SECONDS[kind], isolation_level=None)
+            self._db = sqlite3.connect(
+                self.path, timeout=_LOCK_WAIT_SECONDS[kind], isolation_level=None, check_same_thread=False
+            )
         try:
             self._open()
         except BaseException:
@@ -62,6 +90,9 @@ class Store:
                     f"has format version {self.version}, and this swarms-tot reads up to {FORMAT_VERSION}. "
                     "Upgrade swarms-tot to use it."
                 )
+        if self.kind == "batch checkpoint":  # Many searches write to it, and so none waits for the disk.
+            with self._explained():
+                self._db.execute("PRAGMA journal_mode = WAL")
 
     def get(self, key: str) -> Any:
         """The value, or None."""
@@ -76,6 +107,20 @@ class Store:
             rows = self._db.execute("SELECT key, value, checksum FROM entries")
             return {row[0]: self._decode(*row) for row in rows}
 
+    def read_under(self, prefix: str) -> dict[str, Any]:
+        with self._explained():
+            query = "SELECT key, value, checksum FROM entries WHERE key BETWEEN ? AND ?"
+            rows = self._db.execute(query, [prefix, f"{prefix}~"])
+            return {row[0].removeprefix(prefix): self._decode(*row) for row in rows}
+
+    def drop_under(self, prefix: str) -> None:
+        with self._transaction():
+            self._db.execute("DELETE FROM entries WHERE key BETWEEN ? AND ?", [prefix, f"{prefix}~"])
+
+    def is_empty(self) -> bool:
+        with self._explained():
+            return not self._ask("SELECT EXISTS (SELECT 1 FROM entries)")
+
     def put(self, entries: Mapping[str, Any]) -> None:
         texts = {key: json.dumps(value) for key, value in entries.items()}
         with self._transaction():
@@ -83,10 +128,16 @@ class Store:
             self._db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
 
     def close(self) -> None:
-        self._db.close()
+        with self._lock:
+            self._db.close()
 
-    def error(self, complaint: str) -> FormatError:
-        return (CacheError if self.kind == "cache" else CheckpointError)(f"The {self.kind} {self.path} {complaint}")
+    def error(self, complaint: str, may_pass: bool = False) -> FormatError:
+        message = f"The {self.kind} {self.path} {complaint}"
+        if self.kind != "cache":
+            return CheckpointError(message)
+        error = CacheError(message)
+        error.may_pass = may_pass
+        return error
 
     def damaged(self) -> FormatError:
         return self.error(f"is damaged, or is not a swarms-tot {self.kind}. Move it away to start afresh.")
@@ -109,20 +160,22 @@ class Store:
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
-            yield
+            with self._lock:
+                yield
         except (sqlite3.Error, OSError, UnicodeError) as error:
             code = getattr(error, "sqlite_errorname", None) or ""
             if code.startswith("SQLITE_BUSY"):
-                raise self.error("is in use by another search. Wait for it, or give another path.") from None
+                raise self.error("is in use by another search. Wait for it, or give another path.", True) from None
             if isinstance(error, OSError) or code.startswith(_FILE_TROUBLE):
-                raise self.error(f"cannot be written: {error}. Check the path, its rights and the disk.") from None
+                complaint = f"cannot be written: {error}. Check the path, its rights and the disk."
+                raise self.error(
+                    complaint, code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY"))
+                ) from None
             raise self.damaged() from None
 
 
-class MemoryStore:
+class MemoryStore(Journaled):
     """A checkpoint that writes no file, and can travel to another worker."""
-
-    version = FORMAT_VERSION
 
     def __init__(self, earlier: "MemoryStore | None" = None) -> None:
         self._entries: dict[str, Any] = earlier.read_all() if earlier else {}
@@ -133,11 +186,33 @@ class MemoryStore:
     def put(self, entries: Mapping[str, Any]) -> None:
         self._entries |= entries
 
-    def close(self) -> None:
-        """Nothing is held open."""
 
-    def error(self, complaint: str) -> FormatError:
-        return CheckpointError(f"The checkpoint {complaint}")
+class Shared(Generic[T]):
+    """One object for each path, which all in a process use together. The last to leave closes it."""
+
+    def __init__(self, make: Callable[[str], T]) -> None:
+        self._make = make
+        self._reset()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._reset)
+
+    def _reset(self) -> None:
+        self._lock = threading.Lock()
+        self._open: dict[str, tuple[Any, int]] = {}
+
+    @contextmanager
+    def use(self, path: str) -> Iterator[T]:
+        with self._lock:
+            shared, users = self._open.get(path) or (self._make(path), 0)
+            self._open[path] = shared, users + 1
+        try:
+            yield shared
+        finally:
+            with self._lock:
+                if (users := self._open.pop(path)[1] - 1) > 0:
+                    self._open[path] = shared, users
+                else:
+                    cast(Any, shared).close()
 
 
 _FILE_TROUBLE = ("SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PERM", "SQLITE_READONLY")

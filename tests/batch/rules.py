@@ -43,3 +43,14 @@ def until(condition, seconds=30):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.005)
+
+
+async def die_late(folder, workers, request):
+    """Leaves a byte for each request, and dies during the tenth."""
+    with open(folder / "requests", "a") as file:
+        file.write(".")
+    if (folder / "requests").stat().st_size == 10:
+        await asyncio.sleep(0.5)
+        assert os.getpid() in workers
+        (folder / "died").touch()
+        os._exit(1)

@@ -97,3 +97,10 @@ def test_no_task_is_lost_or_written_twice_when_a_worker_is_killed(client, pids, 
     ids = [json.loads(line)["id"] for line in output.read_text().splitlines()]
     assert (code, len(ids), len(set(ids))) == (0, 60, 60), err
     assert victim not in client.run(os.getpid).values()
+
+
+def test_with_a_checkpoint_a_dead_workers_search_goes_on_from_its_reports(client, pids, tmp_path):
+    settings = Settings(model=rules.sendable(partial(rules.die_late, tmp_path, pids)))
+    ((_, result),) = search_many(settings, ["fatal"], executor=client, max_in_flight=1, checkpoint=tmp_path / "kept")
+    assert (tmp_path / "died").exists() and result.solved
+    assert (tmp_path / "requests").stat().st_size == 21 + 1

@@ -38,7 +38,7 @@ def test_each_task_gets_a_line_and_a_summary_closes(batch):
     assert "4 tasks: 2 verified, 1 unsolved, 1 failed." in err and "failed: CallbackError" in err
     results = [TreeOfThoughtsResult.from_dict(row) for row in lines().values()]
     assert sorted(result.task for result in results) == ["10", "3", "3", "x"]
-    assert sorted(os.listdir()) == ["out.jsonl", "sums.py", "tasks.txt"]
+    assert sorted(os.listdir()) == ["out.jsonl", "out.jsonl.unfinished", "sums.py", "tasks.txt"]  # For "x".
     assert (batch("3\n10\n").code, batch("3\n").code) == (1, 0)
 
 
@@ -68,9 +68,10 @@ def test_the_next_run_does_what_the_budget_did_not(batch, server):
     code, _, err = batch(text, *server.flags, "--total-calls", 8)
     assert code == 1 and len(server.requests) <= 8 and len(lines()) == 3
     assert "2 solved, 1 cut short, 2 not reached" in err and "the 3 tasks left" in err
-    server.requests = []
+    paid, server.requests = len(server.requests), []
     assert batch(text, *server.flags).code == 0
-    assert len(server.requests) == 9 and len(lines()) == 5
+    # One more call had gone on the answer so far of the task that was cut short.
+    assert paid + len(server.requests) == 5 * 3 + 1 and len(lines()) == 5
 
 
 def test_a_wrong_key_does_not_fail_every_task(batch, server):
@@ -141,5 +142,5 @@ def test_one_run_at_a_time_and_a_stopped_one_is_resumed(batch, sign, code):
             assert first.wait(30) == code and "Traceback" not in first.stderr.read()
         finally:
             first.kill()
-    assert "(3 from earlier runs)" in batch(text).err and len(lines()) == 4
+    assert "1 verified, 3 made under other settings" in batch(text).err and len(lines()) == 4
     assert not Path("out.jsonl.lock").exists()

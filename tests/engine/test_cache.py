@@ -1,12 +1,17 @@
+import asyncio
 import itertools
 import shutil
+import sqlite3
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
+from loguru import logger
 
 from swarms_tot import Budget
+from swarms_tot.engine import Search, Settings
 from swarms_tot.errors import CacheError
 from swarms_tot.testing import ScriptedModel
 from tests.support.searching import ALGORITHMS, Lock, search
@@ -79,3 +84,43 @@ def test_a_cache_of_each_version_still_answers(tmp_path, version):
     cache = shutil.copy(Path(__file__).parents[1] / f"samples/cache-v{version}.sqlite", tmp_path)
     result = search(model=Lock().model(), cache=cache)
     assert (result.answer, result.llm_calls) == ("bca", 0)
+
+
+@pytest.fixture
+def warned():
+    lines = []
+    sink = logger.add(lines.append, level="WARNING")
+    yield lines
+    logger.remove(sink)
+
+
+@pytest.mark.parametrize("lock", ["BEGIN", "BEGIN EXCLUSIVE"])
+def test_a_locked_cache_gets_one_warning_and_the_search_goes_on(cache, lock, warned):
+    search("Another.", model=ScriptedModel(), cache=cache)
+    with closing(sqlite3.connect(cache, isolation_level=None)) as other:
+        other.execute(lock)
+        other.execute("SELECT * FROM entries").fetchone()
+        result = search(model=ScriptedModel(), cache=cache, budget=Budget(seconds=4))
+    assert (result.stop_reason, result.llm_calls, len(warned)) == ("solved", 21, 1)
+
+
+def test_a_cache_that_fills_gets_one_warning_and_the_search_goes_on(cache, monkeypatch, warned):
+    def small(*arguments, connect=sqlite3.connect, **options):
+        database = connect(*arguments, **options)
+        database.execute("PRAGMA max_page_count = 4")
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", small)
+    result = search(model=ScriptedModel(), cache=cache, max_depth=12)
+    assert result.solved and len(warned) == 1 and "disk is full" in warned[0]
+
+
+def test_searches_in_one_process_share_a_connection(cache, monkeypatch):
+    opened, connect = [], sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda *given, **options: opened.append(1) or connect(*given, **options))
+    settings = Settings(model=ScriptedModel(latency=0.1), cache=cache, max_depth=1)
+
+    async def together():
+        return await asyncio.gather(*(Search(settings, f"Task {number}").run() for number in range(20)))
+
+    assert all(result.solved for result in asyncio.run(together())) and len(opened) == 1

@@ -4,9 +4,10 @@ import asyncio
 import json
 from typing import Any
 
+from swarms_tot.engine.cache import Cache
 from swarms_tot.engine.calls.failover import Failover
 from swarms_tot.engine.calls.sender import OverBudget, Reader, Sender
-from swarms_tot.engine.store import Store, digest
+from swarms_tot.engine.store import digest
 from swarms_tot.errors import (
     CallFailedError,
     InvalidReplyError,
@@ -24,7 +25,7 @@ class Caller:
     """Makes one role's calls in one search."""
 
     def __init__(
-        self, route: Route, sender: Sender, cache: Store | None, slots: asyncio.Semaphore, whole_answers: bool = False
+        self, route: Route, sender: Sender, cache: Cache | None, slots: asyncio.Semaphore, whole_answers: bool = False
     ) -> None:
         self.route, self._whole_answers = route, whole_answers
         self._sender, self._cache, self._slots = sender, cache, slots
@@ -45,6 +46,7 @@ class Caller:
             return Called()
         except CallFailedError as error:
             if isinstance(error, TransientError):
+                self._sender.meter.lost_calls += 1
                 # Whole answers may all be asked for with one prompt, so there each sample is a different call.
                 self._failed_prompts.add((request.prompt, request.sample if self._whole_answers else 0))
                 if len(self._failed_prompts) >= MAX_FAILED_CALLS:
@@ -60,9 +62,9 @@ class Caller:
         if self._cache:
             models = [(m.name, m.endpoint, m.max_tokens, m.options) for m in self.route.models]
             name = digest(*key, models)
-            found = {"value": self._cache.get(name)}
+            found = {"value": await self._cache.get(name)}
             if found["value"] is None and self._cache.version == 1 and (old := keys.version_1()):
-                found = {"value": self._cache.get(digest(*old, models)), "from_version_1": True}
+                found = {"value": await self._cache.get(digest(*old, models)), "from_version_1": True}
             if found["value"] is not None:
                 self._sender.count_cache_hit(self.route.models[0], request, json.dumps(found["value"]))
                 return found
@@ -74,5 +76,5 @@ class Caller:
                 raise  # It may end the search, so a resumed one must try it again.
             return {"value": None}
         if self._cache:
-            self._cache.put({name: value})
+            self._cache.put(name, value)
         return {"value": value, "tokens": spend.usage.total_tokens, "cost_usd": spend.cost_usd}

@@ -65,6 +65,7 @@ class Sender:
         try:
             yield
         except asyncio.CancelledError:
+            self.meter.lost_calls += 1
             said = f" Its last refusal: {self._last_refusal}" if self._last_refusal else ""
             self.last_failure = RateLimitError(
                 f"The search ran out of time while it waited for the rate limit of {model.name}. "
@@ -78,7 +79,7 @@ class Sender:
         reply, spend, fault = Reply(), None, "cancelled"
         self.emit(CallStarted(number, request.role, model.name, request.messages))
         try:
-            self.journal.save()  # Counted on disk before it is sent, so that a kill cannot hide it.
+            await self.journal.save()  # Counted on disk before it is sent, so that a kill cannot hide it.
             reply = await _complete(model, request)
             spend = self._spend(ticket, reply.usage or self._estimate(ticket, reply))
             if reply.truncated and ticket.is_last:

@@ -1,0 +1,128 @@
+"""Runs tasks into an output file, so that a later run does only what is left and pays for nothing twice."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from swarms_tot import errors
+from swarms_tot.batch.job import Entry
+from swarms_tot.batch.many import NOT_REACHED, Batch
+from swarms_tot.batch.output import FINISHED, Output
+from swarms_tot.batch.recipe import differences
+from swarms_tot.batch.shelf import Shelf
+from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.tree import Spend
+
+MAX_HOPELESS = 20
+"""After this many errors in a row that are no fault of their tasks, the rest would only fail too."""
+_REFUSED = re.compile(r"CheckpointError: (?!The batch checkpoint)")
+_HOPELESS = tuple(
+    f"{kind.__name__}:"
+    for kind in (
+        errors.AuthenticationError,
+        errors.CacheError,
+        errors.CallTimeoutError,
+        errors.CertificateError,
+        errors.CheckpointError,
+        errors.RateLimitError,
+        errors.TransientError,
+        errors.MissingExtraError,
+        errors.ModelNotFoundError,
+        errors.QuotaError,
+        errors.UnreachableError,
+    )
+)
+
+
+@dataclass
+class Earlier:
+    """The finished results in an output that are not to be done again."""
+
+    outcomes: Counter[str] = field(default_factory=Counter)
+    """Of those made under the same settings, or by release 1.0.0, which did not say."""
+    others: Counter[str] = field(default_factory=Counter)
+    """Of those made under other settings."""
+    changed: set[str] = field(default_factory=set)
+    """The names of the settings that differ."""
+
+
+class Resumable:
+    """An output, and beside it the checkpoint of its unfinished searches."""
+
+    def __init__(self, batch: Batch, output: Output, shelf: Shelf, redo: bool) -> None:
+        self._batch, self._output, self._shelf, self._redo = batch, output, shelf, redo
+
+    @classmethod
+    @contextmanager
+    def open(cls, path: Path, batch: Batch, *, redo: bool = False) -> Iterator["Resumable"]:
+        """With `redo`, a result counts as finished only if it is known to be made under today's settings."""
+        kept, is_empty = path.resolve().with_name(f"{path.resolve().name}.unfinished"), False
+        with Output.open(path) as output:
+            try:
+                with Shelf.open(kept, str(path.resolve()), f"{path.resolve()}.lock") as shelf:
+                    try:
+                        yield cls(batch, output, shelf, redo)
+                    finally:
+                        is_empty = shelf.is_empty
+            finally:
+                for ending in ("", "-wal", "-shm") if is_empty else ():
+                    Path(f"{kept}{ending}").unlink(missing_ok=True)
+
+    def earlier(self, entries: Iterable[Entry]) -> Earlier:
+        earlier, tidy = Earlier(), not self._shelf.is_empty
+        for entry in entries:
+            if found := self._finished(entry):
+                outcome, changed = found
+                (earlier.others if changed else earlier.outcomes)[outcome] += 1
+                earlier.changed |= changed
+                if tidy and not changed:  # A kill may have come between its line and this.
+                    self._shelf.drop(entry.label)
+        return earlier
+
+    def run(
+        self,
+        entries: Iterable[Entry],
+        on_result: Callable[[Entry, str, TreeOfThoughtsResult], None],
+        on_spend: Callable[[Spend], None],
+    ) -> None:
+        """Do the entries that are left, in their order.
+
+        Args:
+            on_result: Is given each entry with its outcome and result, once its line is written.
+            on_spend: Is given all that this run spends, in parts, however it ends.
+        """
+        hopeless, begun = 0, dict[int, Entry]()
+
+        def left() -> Iterator[Entry]:
+            for index, entry in enumerate(entry for entry in entries if not self._finished(entry)):
+                begun[index] = entry
+                yield entry
+
+        with ExitStack() as stack:
+            for index, result in stack.enter_context(closing(self._batch.run(left(), self._shelf, on_spend))):
+                entry = begun.pop(index)
+                if result.error == NOT_REACHED:
+                    if begun:
+                        continue
+                    return  # Nor were any after it.
+                outcome = self._output.write(entry.label, result, self._batch.recipe(entry))
+                # A journal that its search refuses, as after an edit in the `workdir`, would fail it for ever.
+                if outcome in FINISHED or _REFUSED.match(result.error or ""):
+                    self._shelf.drop(entry.label)
+                on_result(entry, outcome, result)
+                hopeless = hopeless + 1 if (result.error or "").startswith(_HOPELESS) else 0
+                if hopeless == MAX_HOPELESS:
+                    raise errors.TreeOfThoughtsError(
+                        f"The batch stopped after {hopeless} failures in a row. {result.error}"
+                    )
+
+    def _finished(self, entry: Entry) -> tuple[str, set[str]] | None:
+        """Its outcome, and the settings that have changed since."""
+        outcome, recipe = self._output.find(entry.label, entry.task)
+        if outcome not in FINISHED:
+            return None
+        changed = set() if recipe is None else differences(recipe, self._batch.recipe(entry))
+        return None if self._redo and (changed or recipe is None) else (outcome, changed)

@@ -1,0 +1,173 @@
+"""Nothing paid is lost, and the output says what is true."""
+
+import itertools
+import json
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from swarms_tot import Budget, Verdict
+from swarms_tot.batch import Batch, Entry, Resumable, search_many
+from swarms_tot.batch.job import OUTAGE
+from swarms_tot.engine import Settings
+from swarms_tot.errors import TransientError
+from swarms_tot.testing import ScriptedModel
+from swarms_tot.tree import Spend
+from tests.batch.ordeal import ordeal
+from tests.batch.rules import until
+from tests.cli.conftest import BY_RULES, RULES, cli, server  # noqa: F401
+from tests.support.server import fail
+
+TASKS = [f"Task {number}" for number in range(6)]
+
+
+def test_kills_under_faults_lose_only_what_was_in_flight(tmp_path):
+    assert ordeal(tmp_path, seed=1, tasks=16, kills=2, in_flight=4)["kills"] == 2
+
+
+def test_a_closed_batch_tells_what_it_spent_and_resumes(tmp_path):
+    model, spent = ScriptedModel(latency=0.01), []
+    options = {"checkpoint": tmp_path / "batch.ckpt", "max_in_flight": 4, "on_spend": spent.append}
+    tasks = [*TASKS, TASKS[0]]
+    finished = search_many(Settings(model=model), tasks, **options)
+    next(finished)
+    finished.close()
+    assert 21 < len(model.requests) <= sum(spent, Spend()).calls <= len(model.requests) + 4
+    assert all(result.solved for _, result in search_many(Settings(model=model), tasks[::-1], **options))
+    paid = len(model.requests)
+    assert 7 * 21 <= paid <= 7 * 21 + 4 and paid <= sum(spent, Spend()).calls <= 7 * 21 + 4
+    assert len(list(search_many(Settings(model=model), tasks, **options))) == 7 and len(model.requests) == paid
+
+
+@pytest.mark.parametrize("algorithm", ["bfs", "mcts", "refine", "consensus"])
+@pytest.mark.parametrize("tokens", [None, 10**7])
+def test_small_total_budgets_add_up_to_one_whole_run(tmp_path, algorithm, tokens):
+    whole, parts = ScriptedModel(), ScriptedModel()
+    expected = {i: r.answer for i, r in search_many(Settings(model=whole, search_algorithm=algorithm), TASKS)}
+    settings, limit = Settings(model=parts, search_algorithm=algorithm), len(whole.requests) // 3 + 1
+    for _ in range(6):
+        before = len(parts.requests)
+        results = dict(search_many(settings, TASKS, budget=Budget(limit, tokens), checkpoint=tmp_path / "kept"))
+        assert len(parts.requests) - before <= limit
+    assert {i: r.error or r.answer for i, r in results.items()} == expected
+    # A search that is cut short writes the best answer that it has so far.
+    searched = [sum(request.role != "answer" for request in model.requests) for model in (parts, whole)]
+    assert searched[0] == searched[1] and len(parts.requests) <= len(whole.requests) + 3
+
+
+def test_the_answers_of_a_code_generator_count_against_the_total():
+    drawn = itertools.count()
+    rules = {"generator": lambda task, steps: [str(next(drawn))], "check_answer": lambda task, answer: False}
+    results = dict(search_many(Settings(search_algorithm="refine", **rules), TASKS, budget=Budget(calls=9)))
+    assert next(drawn) == 9 and all(result.error for result in results.values())
+
+
+def test_ratings_lost_to_an_outage_are_asked_for_again(tmp_path):
+    def respond(request):
+        if down and request.role == "evaluator":
+            raise TransientError("Down.")
+
+    model = ScriptedModel(respond=respond)
+    shape = {"num_thoughts": 2, "max_depth": 1, "budget": Budget(calls=5), "agent_kwargs": {"retry_attempts": 0}}
+    down = True
+    ((_, first),) = search_many(Settings(model=model, **shape), ["One."], checkpoint=tmp_path / "kept")
+    down = False
+    ((_, second),) = search_many(Settings(model=model, **shape), ["One."], checkpoint=tmp_path / "kept")
+    assert (first.solved, first.error, second.solved, second.error) == (False, OUTAGE, True, None)
+    assert [request.role for request in model.requests].count("generator") == 1
+
+
+def test_tasks_that_only_waited_are_done_on_the_next_run(cli, server):  # noqa: F811
+    from swarms_tot.engine.calls.pace import forget_paces
+
+    flags = ["batch", "-", "-o", "out.jsonl", *server.flags, "--budget-seconds", 2]
+    server.handler = lambda seen: fail(429, "Slow down.", {"Retry-After": 30})
+    assert "the 3 tasks left" in cli(*flags, stdin=b"a\nb\nc\n").err
+    server.handler = lambda seen: None
+    forget_paces()
+    assert "3 tasks: 3 solved." in cli(*flags, stdin=b"a\nb\nc\n").err
+
+
+def test_changed_settings_and_code_are_named_and_redone(cli):  # noqa: F811
+    def run(*flags):
+        sys.modules.pop("sums", None)
+        return cli("batch", "-", "-o", "out.jsonl", *BY_RULES, *flags, stdin=b"1\n2\n3\n")
+
+    assert run().code == 0
+    Path("sums.py").write_text(RULES.replace("    total, goal", "    # A remark.\n    total, goal"))
+    code, _, err = run("--budget-calls", 99, "--check-timeout", 9)
+    assert code == 0 and "other settings" not in err
+    Path("sums.py").write_text(RULES.replace("total == goal", "False"))
+    code, _, err = run("-a", "bfs")
+    assert code == 1 and "(changed: search_algorithm, verifier). Add --redo" in err
+    assert "3 tasks: 3 made under other settings." in err
+    assert "3 tasks: 3 unsolved." in run("-a", "bfs", "--redo").err
+    assert "(3 from earlier runs)" in run("-a", "bfs", "--redo").err
+
+
+def test_entries_carry_their_own_settings(tmp_path):
+    deep, shallow = (Settings(model=ScriptedModel(), max_depth=depth) for depth in (3, 1))
+    with Resumable.open(tmp_path / "out", Batch(deep, None, 4, Budget(calls=99))) as output:
+        output.run([Entry("One.", "deep"), Entry("One.", "shallow", shallow)], lambda *_: None, lambda _: None)
+    lines = map(json.loads, (tmp_path / "out").read_text().splitlines())
+    assert {line["id"]: len(line["steps"]) for line in lines} == {"deep": 3, "shallow": 1}
+
+
+def test_an_output_inside_the_workdir_does_not_spoil_resuming(tmp_path):
+    (tmp_path / "notes.txt").write_text("Notes.")
+    model, outcomes = ScriptedModel(), []
+    settings = Settings(model=model, workdir=tmp_path, max_depth=2)
+    for budget in (Budget(calls=4), None):
+        with Resumable.open(tmp_path / "out", Batch(settings, None, 4, budget)) as output:
+            output.run([Entry("One.", "a")], lambda _, outcome, result: outcomes.append(outcome), lambda _: None)
+    assert outcomes == ["cut short", "solved"]
+
+
+def test_one_hung_verifier_stops_no_other_task():
+    released, calls = threading.Event(), itertools.count()
+
+    def verify(task, steps):
+        if task == "hangs" and next(calls) == 150:
+            released.wait(60)
+        return Verdict.valid()
+
+    rules = {"generator": lambda task, steps: ["a", "b"], "verifier": verify, "evaluation_strategy": "none"}
+    finished = search_many(Settings(**rules, max_depth=7, breadth=99), ["hangs", *TASKS * 2], max_in_flight=3)
+    try:
+        assert sorted(index for index, _ in itertools.islice(finished, 12)) == list(range(1, 13))
+    finally:
+        released.set()
+        finished.close()
+
+
+PARENT = """
+import multiprocessing, os, sys
+from concurrent.futures import ProcessPoolExecutor
+from swarms_tot.batch import search_many
+from swarms_tot.engine import Settings
+from swarms_tot.testing import ScriptedModel
+
+def respond(request):
+    open(f"worker-{os.getpid()}", "w").close()
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor(2, multiprocessing.get_context(sys.argv[1])) as pool:
+        settings = Settings(model=ScriptedModel(respond=respond, latency=1), max_depth=50)
+        list(search_many(settings, ["a", "b"], executor=pool))
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="It forks.")
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_workers_end_with_their_parent(tmp_path, method):
+    (tmp_path / "parent.py").write_text(PARENT)
+    with subprocess.Popen([sys.executable, "parent.py", method], cwd=tmp_path, stdout=subprocess.PIPE) as parent:
+        try:
+            until(lambda: len(list(tmp_path.glob("worker-*"))) == 2)
+        finally:
+            parent.kill()
+        parent.communicate(timeout=20)  # The workers hold the pipe for as long as they live.
