@@ -10,6 +10,7 @@ from swarms_tot.tree import Budget, Example, Rating, Steps, Thought, ThoughtNode
 
 if TYPE_CHECKING:
     from swarms_tot.agent import TreeOfThoughts
+    from swarms_tot.evaluation import evaluate
     from swarms_tot.workdir import Workdir
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "TreeOfThoughtsResult",
     "Verdict",
     "Workdir",
+    "evaluate",
 ]
 
 
@@ -33,6 +35,8 @@ def __getattr__(name: str) -> Any:
     # Importing swarms is slow and has side effects, so it waits until the agent is asked for.
     if name == "TreeOfThoughts":
         return import_module("swarms_tot.agent").TreeOfThoughts
+    if name == "evaluate":
+        return import_module("swarms_tot.evaluation").evaluate
     if name == "Workdir":
         return import_module("swarms_tot.workdir").Workdir
     if name == "__version__":

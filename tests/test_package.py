@@ -24,6 +24,7 @@ LAYERS = [
     {"engine"},
     {"batch", "checks", "learn", "tasks", "terminal", "testing", "tools"},
     {"config"},
+    {"evaluation"},
     {"agent", "cli"},
     {"__init__", "__main__"},
 ]

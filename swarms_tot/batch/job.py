@@ -2,10 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from swarms_tot.batch.reading import Row
 from swarms_tot.batch.shelf import Section
 from swarms_tot.engine import Journaled, MemoryStore, Meter, Search, Settings
 from swarms_tot.result import TreeOfThoughtsResult
@@ -29,6 +30,10 @@ class Entry:
     """Names it in an output and a checkpoint, from run to run."""
     settings: Settings | None = None
     """In place of the batch's. Entries may share the object, which saves working out its recipe again."""
+    row: Row | None = None
+    """For its line of the output, and for the functions that ask for it."""
+    also: Mapping[str, str] = field(default_factory=dict)
+    """More for its recipe."""
 
 
 @dataclass(frozen=True)

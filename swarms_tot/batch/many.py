@@ -11,6 +11,7 @@ from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
+from swarms_tot.batch.binding import asking_for_row, with_row
 from swarms_tot.batch.job import Entry, Job, JobResult, empty_result, failure
 from swarms_tot.batch.purse import Purse
 from swarms_tot.batch.recipe import Recipe, for_checkpoints, recipe_of
@@ -108,15 +109,22 @@ class Batch:
             settings.replace(budget=budget)  # Raises if a price is unknown.
         self._settings, self._slots, self._budget = settings, max_in_flight, budget or Budget()
         self._runner = _runner(settings, executor)
-        self._recipes: dict[int, tuple[Settings, Recipe]] = {}
+        self._recipes: dict[int, tuple[Settings, Recipe, list[str]]] = {}
 
     def recipe(self, entry: Entry) -> Recipe:
+        _, recipe, asking = self._known(entry)
+        row = {"row": digest(entry.row.without_answers)[:8]} if entry.row and asking else {}
+        return {**recipe, **entry.also, **row}
+
+    def _known(self, entry: Entry) -> tuple[Settings, Recipe, list[str]]:
+        """Its settings, their recipe, and those of them that ask for the row."""
         settings = entry.settings or self._settings
         if id(settings) not in self._recipes:
             if len(self._recipes) >= MAX_RECIPES:
                 self._recipes.clear()
-            self._recipes[id(settings)] = settings, recipe_of(settings)  # Held, so that its id stays its own.
-        return self._recipes[id(settings)][1]
+            # The settings are held, so that their id stays their own.
+            self._recipes[id(settings)] = settings, recipe_of(settings), asking_for_row(settings)
+        return self._recipes[id(settings)]
 
     def run(
         self, entries: Iterable[Entry], shelf: Shelf | None, on_spend: Callable[[Spend], None]
@@ -125,7 +133,8 @@ class Batch:
         return _Dealer(self._settings, jobs, self._runner, self._slots, on_spend).run(self._budget)
 
     def _job(self, index: int, entry: Entry, shelf: Shelf | None) -> Job:
-        job = Job(index, entry.task, entry.settings or self._settings)
+        settings, _, asking = self._known(entry)
+        job = Job(index, entry.task, with_row(settings, asking, entry.row) if entry.row and asking else settings)
         if shelf is None:
             return job
         section = shelf.section(entry.label, entry.task, for_checkpoints(self.recipe(entry)))

@@ -55,9 +55,16 @@ class Output:
         found = self._db.execute("SELECT outcome, recipe FROM lines WHERE id = ? AND task = ?", (label, _digest(task)))
         return next(((outcome, json.loads(recipe)) for outcome, recipe in found), ("missing", None))
 
-    def write(self, label: str, result: TreeOfThoughtsResult, recipe: Recipe) -> str:
+    def result(self, label: str) -> TreeOfThoughtsResult:
+        """From its latest line."""
+        (start,) = self._db.execute("SELECT start FROM lines WHERE id = ?", [label]).fetchone()
+        self._file.seek(start)
+        return TreeOfThoughtsResult.from_dict(json.loads(self._file.readline()))
+
+    def write(self, label: str, result: TreeOfThoughtsResult, recipe: Recipe, row: dict[str, Any] | None = None) -> str:
         """Gives the outcome."""
         data = {"format_version": FORMAT_VERSION, "id": label, **result.to_dict(), "settings": recipe}
+        data |= {"row": row} if row else {}
         start = self._file.seek(0, os.SEEK_END)
         self._file.write(json.dumps(data).encode() + b"\n")
         self._file.flush()

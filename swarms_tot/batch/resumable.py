@@ -82,6 +82,11 @@ class Resumable:
                     self._shelf.drop(entry.label)
         return earlier
 
+    def result(self, entry: Entry) -> TreeOfThoughtsResult | None:
+        """However it ended, if it was made under today's settings."""
+        _, recipe = self._output.find(entry.label, entry.task)
+        return self._output.result(entry.label) if recipe == self._batch.recipe(entry) else None
+
     def run(
         self,
         entries: Iterable[Entry],
@@ -108,7 +113,9 @@ class Resumable:
                     if begun:
                         continue
                     return  # Nor were any after it.
-                outcome = self._output.write(entry.label, result, self._batch.recipe(entry))
+                outcome = self._output.write(
+                    entry.label, result, self._batch.recipe(entry), entry.row and entry.row.others
+                )
                 # A journal that its search refuses, as after an edit in the `workdir`, would fail it for ever.
                 if outcome in FINISHED or _REFUSED.match(result.error or ""):
                     self._shelf.drop(entry.label)

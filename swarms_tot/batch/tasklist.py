@@ -4,9 +4,13 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import islice
+from typing import NamedTuple
 
-from swarms_tot.batch.reading import Roles, Row
-from swarms_tot.errors import FormatError
+from swarms_tot.batch.reading import Fields, Roles, Row, read_rows
+from swarms_tot.errors import FormatError, SettingsError
+from swarms_tot.files import open_bytes, shown
 from swarms_tot.text import one_line
 
 
@@ -66,3 +70,22 @@ class TaskList:
         count = found[0] + 1 if found else 1
         self._db.execute("INSERT OR REPLACE INTO copies VALUES (?, ?)", (digest, count))
         return digest if count == 1 else f"{digest}-{count}"
+
+
+class TaskFile(NamedTuple):
+    """A file of tasks, and what the user has said of it."""
+
+    name: str
+    form: str | None = None
+    encoding: str | None = None
+    fields: Fields = Fields()
+
+    def read(self, limit: int | None = None) -> TaskList:
+        """All of its tasks, or the first so many."""
+        name = shown(self.name)
+        with open_bytes(self.name) as file, closing(read_rows(file, name, *self[1:])) as rows:
+            tasks = TaskList(islice(rows, limit))
+        if not tasks.count:
+            tasks.close()
+            raise SettingsError(f"{name} holds no task.")
+        return tasks

@@ -33,6 +33,22 @@ class Format(StrEnum):
     parquet = "parquet"
 
 
+# Of `batch` and `eval`.
+Tasks = Annotated[str, Argument(metavar="FILE", help="Text, JSON, CSV, TSV, .xlsx or Parquet; - for standard input.")]
+TaskField = Annotated[str | None, Option(metavar="NAME", help="By default task, question, problem, prompt or input.")]
+IdField = Annotated[str | None, Option(metavar="NAME", help="By default id, if there is one.")]
+ExpectedField = Annotated[str | None, Option(metavar="NAME", help="The right answer, which no search sees.")]
+Form = Annotated[Format | None, Option("--format", help="By default the file's ending tells.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="If the file is not in UTF-8 or UTF-16.")]
+InFlight = Annotated[int | None, Option(metavar="N", help="The most requests at once, in all (32).")]
+TotalCalls = Annotated[int | None, Option(metavar="N", help="A budget for this whole run.")]
+TotalTokens = Annotated[int | None, Option(metavar="N", help="The same in tokens.")]
+TotalUsd = Annotated[float | None, Option(metavar="DOLLARS", help="The same in money.")]
+TotalSeconds = Annotated[float | None, Option(metavar="SECONDS", help="The same in time.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+Redo = Annotated[bool, Option("--redo", help="Do again what was done under other settings.")]
+
+
 def _tell_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
@@ -100,17 +116,20 @@ def run(
 @app.command()
 @with_search_flags
 def batch(
-    file: Annotated[str, Argument(metavar="FILE", help="Text, JSON Lines, CSV or TSV; - for standard input.")],
+    file: Tasks,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="One result a line. It is resumed.")],
-    form: Annotated[Format | None, Option("--format", help="By default the file's ending tells.")] = None,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="If the file is not in UTF-8 or UTF-16.")] = None,
-    max_in_flight: Annotated[int | None, Option(metavar="N", help="The most requests at once, in all (32).")] = None,
-    total_calls: Annotated[int | None, Option(metavar="N", help="A budget for this whole run.")] = None,
-    total_tokens: Annotated[int | None, Option(metavar="N", help="The same in tokens.")] = None,
-    total_usd: Annotated[float | None, Option(metavar="DOLLARS", help="The same in money.")] = None,
-    total_seconds: Annotated[float | None, Option(metavar="SECONDS", help="The same in time.")] = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
-    redo: Annotated[bool, Option("--redo", help="Do again what was done under other settings.")] = False,
+    task_field: TaskField = None,
+    id_field: IdField = None,
+    expected_field: ExpectedField = None,
+    form: Form = None,
+    encoding: Encoding = None,
+    max_in_flight: InFlight = None,
+    total_calls: TotalCalls = None,
+    total_tokens: TotalTokens = None,
+    total_usd: TotalUsd = None,
+    total_seconds: TotalSeconds = None,
+    scheduler: Scheduler = None,
+    redo: Redo = False,
     quiet: Quiet = False,
     **flags: Any,
 ) -> int:
@@ -118,11 +137,57 @@ def batch(
 
     Run again, it does only what is missing, failed or was cut short.
     """
+    from swarms_tot.batch import Fields, TaskFile
     from swarms_tot.cli import batch
 
     budget = Budget(total_calls, total_tokens, total_usd, total_seconds)
-    source = batch.TaskFile(file, form and form.value, encoding)
+    source = TaskFile(file, form and form.value, encoding, Fields(task_field, id_field, expected_field))
     return batch.batch(source, output, flags, max_in_flight, budget, scheduler, quiet, redo)
+
+
+@app.command("eval")
+@with_search_flags
+def evaluate(
+    file: Tasks,
+    output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="For the report. It is resumed.")],
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Only these of one_call, consensus, best_first, check_and_retry and refine."),
+    ] = None,
+    config: Annotated[
+        list[Path] | None,
+        Option("--config", "-c", metavar="FILE", help="A method of your own. Repeat it for each. It overrides flags."),
+    ] = None,
+    mark: Annotated[
+        str, Option(metavar="NAME", help="What is right: same_text, last_number, same_math, or your module:name.")
+    ] = "same_text",
+    limit: Annotated[int | None, Option(metavar="N", min=1, help="Take only the first tasks.")] = None,
+    task_field: TaskField = None,
+    id_field: IdField = None,
+    expected_field: ExpectedField = None,
+    form: Form = None,
+    encoding: Encoding = None,
+    max_in_flight: InFlight = None,
+    total_calls: TotalCalls = None,
+    total_tokens: TotalTokens = None,
+    total_usd: TotalUsd = None,
+    total_seconds: TotalSeconds = None,
+    scheduler: Scheduler = None,
+    redo: Redo = False,
+    quiet: Quiet = False,
+    **flags: Any,
+) -> int:
+    """Compare methods on labelled tasks, and say whether a search pays.
+
+    It prints a table, and writes a page, the figures, and the settings of the method to use.
+    """
+    from swarms_tot.batch import Fields, TaskFile
+    from swarms_tot.cli import evaluate
+
+    budget = Budget(total_calls, total_tokens, total_usd, total_seconds)
+    source = TaskFile(file, form and form.value, encoding, Fields(task_field, id_field, expected_field))
+    asked = evaluate.Comparison(method or None, config or [], mark, limit)
+    return evaluate.evaluate(source, output, flags, asked, max_in_flight, budget, scheduler, quiet, redo)
 
 
 @app.command()

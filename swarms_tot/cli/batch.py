@@ -4,31 +4,17 @@ import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from swarms_tot.batch import (
-    DEFAULT_IN_FLIGHT,
-    Batch,
-    Entry,
-    Resumable,
-    TaskList,
-    connected,
-    read_rows,
-)
+from swarms_tot.batch import DEFAULT_IN_FLIGHT, Batch, Entry, Resumable, TaskFile, connected
 from swarms_tot.cli.config import in_flags, leaving_out, read_settings
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
 from swarms_tot.cli.flags import Flags
 from swarms_tot.cli.tally import Tally
 from swarms_tot.config import own_modules
 from swarms_tot.errors import SettingsError
-from swarms_tot.files import check_writable, open_bytes, shown
+from swarms_tot.files import check_writable
 from swarms_tot.tree import Budget
-
-
-class TaskFile(NamedTuple):
-    name: str
-    form: str | None
-    encoding: str | None
 
 
 def batch(
@@ -47,15 +33,15 @@ def batch(
         if str(path) == "-" or (path.exists() and not path.is_file()):
             raise SettingsError(f"The output must be a file, so that it can be resumed, and {path} is not one.")
         check_writable(path, source.name, settings.cache)
-        tasks = stack.enter_context(closing(_read(source)))
-        executor = stack.enter_context(_cluster(scheduler, settings.verbose)) if scheduler else None
+        tasks = stack.enter_context(closing(source.read()))
+        executor = stack.enter_context(cluster(scheduler, settings.verbose)) if scheduler else None
         try:
             shared = Batch(settings, executor, DEFAULT_IN_FLIGHT if max_in_flight is None else max_in_flight, budget)
         except SettingsError as error:
             raise in_flags(error) from None
 
         def entries() -> Iterator[Entry]:
-            return (Entry(task, label) for label, task in tasks)
+            return (Entry(row.task, row.id, row=row) for row in tasks.rows())
 
         output = stack.enter_context(Resumable.open(path, shared, redo=redo))
         earlier = output.earlier(entries())
@@ -70,17 +56,8 @@ def batch(
     return tally.exit_code
 
 
-def _read(source: TaskFile) -> TaskList:
-    with open_bytes(source.name) as file:
-        tasks = TaskList(read_rows(file, shown(source.name), source.form, source.encoding))
-    if not tasks.count:
-        tasks.close()
-        raise SettingsError(f"{shown(source.name)} holds no task.")
-    return tasks
-
-
 @contextmanager
-def _cluster(address: str, verbose: bool) -> Iterator[Any]:
+def cluster(address: str, verbose: bool) -> Iterator[Any]:
     if not verbose:  # It logs tracebacks for what we tell in a line.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         logging.getLogger("distributed.utils").setLevel(logging.CRITICAL)

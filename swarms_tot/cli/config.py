@@ -25,8 +25,8 @@ def load_environment() -> None:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # Or importing litellm fetches a price list.
 
 
-def read_settings(flags: Flags, **defaults: Any) -> Settings:
-    load_environment()
+def given_in(flags: Flags) -> dict[str, Any]:
+    """The flags that were given, as a file of settings would have them."""
     given = {name: value for name, value in flags.items() if value is not None and value != []}
     if "rubric" in given:
         given["rubric"] = dict(map(_criterion, given["rubric"]))
@@ -34,6 +34,12 @@ def read_settings(flags: Flags, **defaults: Any) -> Settings:
         given["stages"] = "auto"
     if given.get("n_evaluate_samples", "").isdecimal():
         given["n_evaluate_samples"] = int(given["n_evaluate_samples"])
+    return given
+
+
+def read_settings(flags: Flags, **defaults: Any) -> Settings:
+    load_environment()
+    given = given_in(flags)
     arguments = arguments_from(read_config(given.pop("config", {})), Source(given, Path.cwd()))
     keep_importable()
     if isinstance(kwargs := arguments.get("agent_kwargs"), Mapping) and (servers := servers_in(kwargs)):

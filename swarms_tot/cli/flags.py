@@ -1,4 +1,4 @@
-"""The flags that `run` and `batch` share. Each has its setting's name, and is None unless it is given."""
+"""The flags that `run`, `batch` and `eval` share. Each has its setting's name, and is None unless it is given."""
 
 import inspect
 from collections.abc import Callable
@@ -36,7 +36,7 @@ def with_search_flags(command: Command) -> Command:
     signature = inspect.signature(command)
     parameters = [one for one in signature.parameters.values() if one.kind is not one.VAR_KEYWORD]
     for name, about in (ABOUT | _SHORTHANDS).items():
-        if about.flag is None:
+        if about.flag is None or name in signature.parameters:
             continue
         kind, placeholder, short = about.flag
         flag = name.replace("_", "-")

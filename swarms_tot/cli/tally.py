@@ -77,9 +77,12 @@ class Tally:
         if self._others:
             others = ", ".join(f"{self._others[name]:,} {name}" for name in FINISHED if self._others[name])
             self._console.say(f"Under other settings, these had ended as: {others}. --redo does them again.", "yellow")
-        self._console.say(f"This run: {self._spending()}.")
+        self.tell_spending()
         if left:
             self._console.say(f"Run the command again to do the {count(left, 'task')} left.", "yellow")
+
+    def tell_spending(self) -> None:
+        self._console.say(f"This run: {self._spending()}.")
 
     @property
     def exit_code(self) -> int:

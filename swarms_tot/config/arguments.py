@@ -40,13 +40,9 @@ class Source(NamedTuple):
 
 def arguments_from(stored: Source, given: Source) -> dict[str, Any]:
     """What is `given` overrides what is `stored`. None stands for a setting's default."""
-    overridden = set(given.values).union(*(rivals for rivals in _RIVALS if rivals & given.values.keys()))
-    if "evaluator" in overridden and stored.values.get("evaluation_strategy") == "none":
-        overridden.add("evaluation_strategy")
-    kept = Source({name: value for name, value in stored.values.items() if name not in overridden}, stored.folder)
     values = {
         name: _resolved(name, value, one.folder)
-        for one in (kept, given)
+        for one in (not_overridden(stored, given), given)
         for name, value in one.values.items()
         if value is not None
     }
@@ -57,6 +53,13 @@ def arguments_from(stored: Source, given: Source) -> dict[str, Any]:
     _set_workdir(values)
     _set_command(values, (given if "check_command" in given.values else stored).folder)
     return values
+
+
+def not_overridden(stored: Source, given: Source) -> Source:
+    overridden = set(given.values).union(*(rivals for rivals in _RIVALS if rivals & given.values.keys()))
+    if "evaluator" in overridden and stored.values.get("evaluation_strategy") == "none":
+        overridden.add("evaluation_strategy")
+    return Source({name: value for name, value in stored.values.items() if name not in overridden}, stored.folder)
 
 
 def table(name: str, value: Any, keys: tuple[str, ...], needed: int = 0) -> dict[str, Any]:

@@ -35,6 +35,7 @@ def read_config(config: str | os.PathLike[str] | Mapping[str, Any]) -> Source:
         raise SettingsError(f"{where} must hold settings by their names, such as max_depth.")
     # One spelling for each thing, so that a flag overrides it however the file wrote it.
     values = {str(name).replace("-", "_"): value for name, value in values.items()}
+    folder = (folder / os.path.expanduser(str(values.pop("folder", None) or "."))).resolve()
     _refuse_unknown(where, values, [*ABOUT, *SHORTHANDS], "a setting")
     if isinstance(values.get("agent_kwargs"), Mapping):
         _refuse_unknown(

@@ -6,6 +6,7 @@ Pass one as `search_algorithm`, or write your own: docs/strategies.md shows how.
 from swarms_tot.strategies.actions import Action, Attempt, Compute, Expand, Finish, Rate, Rounds, Sample
 from swarms_tot.strategies.astar import AStar
 from swarms_tot.strategies.base import Ranking, Strategy
+from swarms_tot.strategies.baselines import CheckAndRetry, OneCall
 from swarms_tot.strategies.best_first import BestFirst
 from swarms_tot.strategies.breadth_first import BreadthFirst
 from swarms_tot.strategies.consensus import Consensus
@@ -30,6 +31,7 @@ __all__ = [
     "Attempt",
     "BestFirst",
     "BreadthFirst",
+    "CheckAndRetry",
     "Compute",
     "Consensus",
     "Context",
@@ -37,6 +39,7 @@ __all__ = [
     "Expand",
     "Finish",
     "Lanes",
+    "OneCall",
     "Ranking",
     "Rate",
     "Refine",

@@ -104,3 +104,16 @@ def test_with_a_checkpoint_a_dead_workers_search_goes_on_from_its_reports(client
     ((_, result),) = search_many(settings, ["fatal"], executor=client, max_in_flight=1, checkpoint=tmp_path / "kept")
     assert (tmp_path / "died").exists() and result.solved
     assert (tmp_path / "requests").stat().st_size == 21 + 1
+
+
+def test_an_evaluation_sends_each_method_and_row_to_the_workers(client, cli, tmp_path):  # noqa: F811
+    (tmp_path / "a.csv").write_text("question,size,answer\nSay it.,2,xx\nSay it again.,1,x\n")
+    (tmp_path / "own.py").write_text(
+        "import os\n"
+        "def write(task, steps): return ['x' * (len(steps) + 1)]\n"
+        f"def fits(task, answer, row): return os.getpid() != {os.getpid()} and len(answer) == int(row['size'])\n"
+    )
+    flags = ["--generator", "own:write", "--check-answer", "own:fits", "--scheduler", client.scheduler.address]
+    ran = cli("eval", "a.csv", "-o", "report", "--method", "one_call", "--method", "check_and_retry", *flags)
+    methods = json.loads((tmp_path / "report/report.json").read_text())["methods"]
+    assert (ran.code, methods["one_call"]["right"], methods["check_and_retry"]["right"]) == (0, 1, 2)

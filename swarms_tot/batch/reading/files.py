@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from pathlib import PurePath
 from typing import BinaryIO, TextIO
@@ -20,7 +20,7 @@ _SHORT_NAME = re.compile(r"[\w() -]{0,30}")
 
 def read_rows(
     file: BinaryIO, name: str, form: str | None = None, encoding: str | None = None, fields: Fields | None = None
-) -> Iterator[Row]:
+) -> Generator[Row, None, None]:
     """`form` is "text", "json", "jsonl", "csv", "tsv", "xlsx" or "parquet". By default the name's ending tells."""
     readers: dict[str, Callable[[TextIO, Fields], Iterator[Row]]] = {
         "json": objects.json_rows,

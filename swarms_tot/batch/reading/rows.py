@@ -77,7 +77,9 @@ def rows_of(records: Iterable[tuple[int, Any]], fields: Fields, unit: str = "ite
         fields = fields._replace(task=fields.task or task_field(names, where))
         roles = _roles(names, fields)
         task, label = record.get(roles.task), record.get(roles.id)
-        for role, name, found in (("task", fields.task, isinstance(task, str)), ("id", fields.id, roles.id)):
+        for role, name, found in zip(
+            fields._fields, fields, (isinstance(task, str), roles.id, roles.expected), strict=True
+        ):
             if name and not found:
                 kind = " that is a string" if role == "task" else ""
                 raise FormatError(

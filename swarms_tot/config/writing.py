@@ -1,0 +1,152 @@
+"""Writes settings as a file that `read_config` reads, with no key in it."""
+
+import os
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import asdict, fields, is_dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import yaml
+
+from swarms_tot.checks import CommandCheck
+from swarms_tot.config.arguments import Source, not_overridden
+from swarms_tot.models import ModelSpec
+from swarms_tot.models.secrets import Secrets, is_secret_name
+from swarms_tot.settings import ABOUT
+from swarms_tot.strategies import STRATEGIES, Strategy
+from swarms_tot.tree import Example
+from swarms_tot.workdir import Workdir
+
+_NO_SECRETS = ("rubric", "stopping_token", "preset_stopping_token")
+"""Though their names, or those in them, may look like a key's."""
+_GIVEN_A_VALUE = re.compile(r"--[\w-]+|\w+(?==|: )")
+
+
+def merged(stored: Source, given: Source) -> Source:
+    """One source that means what the two do. Names change only where they must, to be found from its folder."""
+    stored = not_overridden(stored, given)
+    both = (given, stored)
+
+    def moved_to(folder: Path) -> Source:
+        pairs = ((name, _moved(name, value, one.folder, folder)) for one in both for name, value in one.values.items())
+        return Source(dict(sorted(pairs, key=lambda pair: pair[0])), folder)
+
+    def changes(source: Source) -> int:
+        return sum(source.values[name] != value for one in both for name, value in one.values.items())
+
+    # A command runs in the folder, so that one cannot change.
+    folders = [one.folder for one in both if "check_command" in one.values] or [one.folder for one in both]
+    return min(map(moved_to, folders), key=changes)
+
+
+def as_yaml(source: Source, beside: Path) -> tuple[str, list[str]]:
+    """The text for a file in the folder `beside`, and the names of what it could not hold: keys, and objects."""
+    values, left_out = dict(source.values), list[str]()
+    check = values.get("check_answer")
+    is_plain = isinstance(check, CommandCheck) and isinstance(check.command, str) and not check.env
+    if check and is_plain and check.folder == source.folder.resolve():
+        del values["check_answer"]
+        values |= {"check_command": check.command, "check_file": check.file, "check_seconds": check.timeout}
+    written = _table(values, "", left_out)
+    if "check_command" not in written:
+        written = {name: value for name, value in written.items() if name not in ("check_file", "check_seconds")}
+    text = yaml.safe_dump({"folder": _relative(source.folder, beside), **written}, sort_keys=False, allow_unicode=True)
+    heading = f"# Keys and unnamed objects are not written. Give these yourself: {ascii(', '.join(left_out))[1:-1]}\n"
+    return heading * bool(left_out) + text, left_out
+
+
+def _table(values: Mapping[Any, Any], within: str, left_out: list[str]) -> dict[str, Any]:
+    written = {}
+    for name, value in values.items():
+        if value is None:
+            continue
+        exempt = name in _NO_SECRETS or within.rstrip(".") in _NO_SECRETS
+        try:
+            if within and not exempt and (is_secret_name(name) or within.endswith("headers.")):
+                raise LookupError
+            written[str(name)] = _written(value, f"{within}{name}", left_out)
+        except LookupError:
+            left_out.append(f"{within}{name}")
+    return written
+
+
+def _written(value: Any, name: str, left_out: list[str]) -> Any:
+    """Raises `LookupError` for a key, or an object that has no name."""
+    if isinstance(value, str | os.PathLike):
+        text = str(os.fspath(value))
+        if re.fullmatch(r"https?://\S+", text) and (bare := _without_secrets(text)) != text:
+            left_out.append(f"the key in {name}")
+            return bare
+        if _holds_a_key(text, is_command=name in ("check_command", "tools.mcp")):
+            raise LookupError
+        return text
+    if type(value) in (bool, int, float):
+        return value
+    if isinstance(value, ModelSpec | Example | Workdir):
+        value = asdict(value)
+    elif isinstance(value, Strategy):
+        kind = type(value)
+        if not is_dataclass(value) and vars(value):
+            raise LookupError
+        options: dict[str, Any] = (
+            {one.name: getattr(value, one.name) for one in fields(value) if one.init} if is_dataclass(value) else {}
+        )
+        value = {"name": kind.name if STRATEGIES.get(kind.name) is kind else _reference(kind), **options}
+    if isinstance(value, Mapping):
+        return _table(value, f"{name}.", left_out)
+    if isinstance(value, list | tuple):
+        return [_written(item, name, left_out) for item in value]
+    return _reference(value)
+
+
+def _reference(code: Any) -> str:
+    """Not for what the running script defines, since importing that would run it again."""
+    module, name = getattr(code, "__module__", ""), getattr(code, "__qualname__", "")
+    found = reduce(lambda inside, part: getattr(inside, part, None), name.split("."), sys.modules.get(module))
+    if found is not code or module == "__main__":
+        raise LookupError
+    return f"{module}:{name}"
+
+
+def _holds_a_key(text: str, is_command: bool) -> bool:
+    known = Secrets()
+    known.add_named(os.environ.items())
+    return known.scrub_reply(text) != text or (is_command and any(map(is_secret_name, _GIVEN_A_VALUE.findall(text))))
+
+
+def _without_secrets(url: str) -> str:
+    parts = urlsplit(url)
+    query = parse_qsl(parts.query)
+    kept = [(name, value) for name, value in query if not is_secret_name(name)]
+    if "@" not in parts.netloc and kept == query:
+        return url
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query=urlencode(kept)).geturl()
+
+
+def _moved(name: str, value: Any, old: Path, new: Path) -> Any:
+    form = ABOUT[name].written_as if name in ABOUT else "path" if name == "critic" else "value"
+    if old == new or form in ("value", "model", "example"):
+        return value
+    if isinstance(value, list | tuple):
+        return [_moved(name, item, old, new) for item in value]
+    if isinstance(value, Mapping):
+        return {
+            key: _moved(name, item, old, new) if key in ("name", "path", "same") else item
+            for key, item in value.items()
+        }
+    if not isinstance(value, str | os.PathLike):
+        return value
+    if form not in ("code", "strategy"):
+        return _relative(old / os.path.expanduser(value), new)
+    place, _, function = str(value).rpartition(":")
+    file = old / os.path.expanduser(place if place.endswith(".py") else f"{place.replace('.', '/')}.py")
+    return f"{_relative(file, new)}:{function}" if place and file.is_file() else value
+
+
+def _relative(path: Path, start: Path) -> str:
+    path, start = path.resolve(), start.resolve()
+    return (Path(os.path.relpath(path, start)) if path.drive == start.drive else path).as_posix()

@@ -1,0 +1,25 @@
+"""Compares methods on labelled tasks: whether a search pays, and which."""
+
+from swarms_tot.evaluation.api import evaluate
+from swarms_tot.evaluation.contest import Contest
+from swarms_tot.evaluation.figures import Case, Figures, Marked
+from swarms_tot.evaluation.marking import final_answer, last_number, marker_for, same_text
+from swarms_tot.evaluation.methods import methods_from
+from swarms_tot.evaluation.report import Evaluation
+from swarms_tot.evaluation.statistics import Choice, Estimate
+
+__all__ = [
+    "Case",
+    "Choice",
+    "Contest",
+    "Estimate",
+    "Evaluation",
+    "Figures",
+    "Marked",
+    "evaluate",
+    "final_answer",
+    "last_number",
+    "marker_for",
+    "methods_from",
+    "same_text",
+]

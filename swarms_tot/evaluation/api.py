@@ -1,0 +1,78 @@
+"""`swarms_tot.evaluate`."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack, closing
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from swarms_tot.batch import DEFAULT_IN_FLIGHT, Fields, TaskFile, TaskList, rows_of
+from swarms_tot.config import read_config
+from swarms_tot.errors import SettingsError
+from swarms_tot.evaluation.contest import Contest
+from swarms_tot.evaluation.marking import marker_for
+from swarms_tot.evaluation.methods import Config, methods_from
+from swarms_tot.evaluation.report import Evaluation
+from swarms_tot.text import brief
+from swarms_tot.tree import Budget
+
+
+def evaluate(
+    tasks: str | os.PathLike[str] | Iterable[Mapping[str, Any] | str],
+    *,
+    methods: Sequence[str] | None = None,
+    configs: Sequence[Config] | Mapping[str, Config] = (),
+    mark: str | Callable[..., Any] = "same_text",
+    output: str | os.PathLike[str] | None = None,
+    limit: int | None = None,
+    total: Budget | None = None,
+    task_field: str | None = None,
+    id_field: str | None = None,
+    expected_field: str | None = None,
+    executor: Executor | None = None,
+    max_in_flight: int = DEFAULT_IN_FLIGHT,
+    redo: bool = False,
+    **settings: Any,
+) -> Evaluation:
+    """Run several methods on the same labelled tasks, and say which is worth its cost. It prints nothing.
+
+    Args:
+        tasks: A file of tasks, or its rows, such as `{"question": "...", "answer": "18"}`.
+        methods: Which of one_call, consensus, best_first, check_and_retry and refine. By default, all that apply.
+        configs: Methods of your own: files of settings, or a mapping from a name to a file or to settings.
+        mark: "same_text", "last_number", "same_math", or a function of `(answer, expected)` or `(answer, row)`.
+        output: The folder for the report and the results. Given again, it is resumed.
+        limit: Take only the first so many tasks.
+        total: The budget for this whole run. The setting `budget` still limits each search.
+        task_field, id_field, expected_field: Where the usual names do not tell.
+        executor, max_in_flight: As in `search_many`.
+        redo: Do again what `output` holds from other settings, in place of refusing.
+        settings: Those that every method shares, as `TreeOfThoughts.from_config` takes them.
+    """
+    if limit is not None and (isinstance(limit, bool) or not isinstance(limit, int) or limit < 1):
+        raise SettingsError(f"limit must be a whole number, 1 or more; got {brief(limit)}.")
+    chosen, notes = methods_from(read_config(settings), methods, configs)
+    marker, fields = marker_for(mark), Fields(task_field, id_field, expected_field)
+    if isinstance(tasks, str | os.PathLike):
+        listed = TaskFile(os.path.expanduser(tasks), fields=fields).read(limit)
+    elif isinstance(tasks, Iterable) and not isinstance(tasks, Mapping) and not hasattr(tasks, "columns"):
+        listed = TaskList(islice(rows_of(enumerate(tasks, 1), fields), limit))
+    else:
+        raise SettingsError(
+            f"tasks must be the path of a file, or a list of rows, not a {type(tasks).__name__}. "
+            'For a data frame, give frame.to_dict("records").'
+        )
+    with closing(listed), ExitStack() as stack:
+        if not listed.count:
+            raise SettingsError("tasks is empty.")
+        folder = stack.enter_context(tempfile.TemporaryDirectory()) if output is None else output
+        contest = Contest(chosen, list(listed.rows()), marker, Path(folder).expanduser())
+        with contest.opened(executor, max_in_flight, total, redo):
+            contest.run()
+            evaluation = contest.evaluation(notes)
+            if output is not None:
+                contest.write(evaluation)
+    return evaluation
