@@ -1,4 +1,4 @@
-"""Every error that the package raises. Each message names the cause and the mend."""
+"""Every error that the package raises. Each message names the cause and the fix."""
 
 from __future__ import annotations
 
@@ -145,7 +145,7 @@ class UnsupportedError(ModelError):
 
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
-    """Turn a failed import inside the block into the command that mends it."""
+    """Turn a failed import inside the block into the command that installs it."""
     try:
         yield
     except ModuleNotFoundError as error:

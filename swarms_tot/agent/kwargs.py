@@ -27,9 +27,9 @@ _HARMLESS = """id agent_description role tags capabilities use_cases user_name v
     planning_prompt think_tool max_planning_attempts max_subtask_iterations max_subtask_loops dynamic_tools
     selected_tools tool_call_summary tool_retry_attempts show_tool_execution_output"""
 _ACCEPTED = HONOURED.union(MCP_KWARGS, _OVERRIDDEN.split(), _HARMLESS.split())
-_MENDS = {
-    key: mend
-    for keys, mend in {
+_FIXES = {
+    key: fix
+    for keys, fix in {
         "tools": "Pass tools= to TreeOfThoughts itself",
         "mcp_config mcp_configs mcp_transport mcp_timeout": "Pass tools=[swarms_tot.tools.MCPServer(...)] instead",
         "messages": "Pass messages= to run",
@@ -65,6 +65,6 @@ class PrivateKwargs(UserDict[str, Any]):
         """The part that models act on. A key that would change a call, and cannot, raises."""
         for key in self.keys() & _DEFAULTS.keys() - _ACCEPTED:
             if self[key] and self[key] != _DEFAULTS[key]:
-                mend = _MENDS.get(key, "Give it to a swarms.Agent, and pass that as generator= or evaluator=")
-                raise SettingsError(f"agent_kwargs cannot hold {key}: a search calls its models directly. {mend}.")
+                fix = _FIXES.get(key, "Give it to a swarms.Agent, and pass that as generator= or evaluator=")
+                raise SettingsError(f"agent_kwargs cannot hold {key}: a search calls its models directly. {fix}.")
         return Values({key: value for key, value in self.items() if key in HONOURED})

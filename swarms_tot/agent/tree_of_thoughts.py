@@ -45,13 +45,15 @@ File = str | os.PathLike[str]
 
 
 class TreeOfThoughts(QuietAgent):
-    """An agent that answers by proposing steps, judging them, and following the best.
+    """A `swarms.Agent` that answers by proposing steps or whole answers, judging them, and following the best.
 
-    Each argument is kept as an attribute of the same name, and read again at each run. One agent can run
-    many searches at a time. docs/settings.md describes every argument.
+    It takes the [settings](settings.md). Each is kept as an attribute of the same name, and read again at each run. One
+    agent can run many searches at a time.
 
     Attributes:
-        last_result: The search that ended last, however it ended.
+        last_result: The search that ended last, however it ended. Where threads share an agent, use what `search`
+            returns.
+        usage: The tokens of all its searches.
         conversation: The task, the best path and the answer of the `run` that ended last.
     """
 

@@ -46,14 +46,35 @@ def command(
 ) -> "CommandCheck":
     """A check that passes when a program exits with status 0, and otherwise gives its output as feedback.
 
-    It is no sandbox: code that a model wrote runs with all of your rights.
+    It is no sandbox: code that a model wrote runs with all of your rights. It needs Linux or macOS.
 
     Args:
-        command: A line as you would type it, or a list of its words. The answer is never put in it.
-        file: Where the answer is written, within the copy of `folder`. With none, it goes to standard input.
-        timeout: Seconds until the program and all that it started are killed, and the answer fails.
-        folder: Each check runs in its own temporary copy of this. None gives it an empty folder.
-        env: Variables to add. Of your own, the program sees only a few, such as PATH and HOME.
+        command: A line as you would type it, or a list of its words. The answer is never put in it. A line with pipes,
+            `&&` or globs is run by `/bin/sh`.
+        file: Where the answer is written, within the copy of `folder`. It also replaces any older module of that name
+            in `src/`, `tests/` or beside the script. With none, the answer goes to standard input. A Markdown fence
+            round the whole answer is taken off.
+        timeout: Seconds until the program's process group is killed, and the answer fails. The group is also killed
+            when the program or your own ends. A process that starts a session of its own, as a daemon does, escapes
+            that.
+        folder: Each check runs in its own temporary copy of this, without `.git`, caches and `.env`. Virtual
+            environments, `node_modules` and links to other folders are linked, not copied. Over 20,000 files or 500 MB
+            is refused. None gives an empty folder.
+        env: Variables to add. Of your own, the program sees only paths, the locale and the homes of toolchains.
+
+    Programs are looked for in the project's `.venv` or `venv`, the active virtual environment, beside the running
+    Python, and then on `PATH`.
+
+    With pytest, the score is the share of tests that passed, not counting skipped ones, and a run of no tests fails.
+
+    The feedback is cut in the middle to under 6,000 characters. Your keys and passwords of 8 characters or more, from
+    the environment or `.env`, are hidden in it. Temporary paths, object addresses and test runners' durations are taken
+    out, so that a resumed search meets the same feedback and reuses its stored replies.
+
+    Raises:
+        SettingsError: From the check, if it names a program, script or test file that is not there (in a `workdir`, a
+            missing file only fails the attempt), or is pytest with no `file`, `workdir` or `-s`, which would never see
+            the answer.
     """
     if os.name != "posix":
         raise SettingsError("checks.command needs Linux or macOS. On Windows, run it under WSL.")
@@ -95,7 +116,12 @@ class CommandCheck(Cancellable):
     """The variables that the user has added."""
 
     def __call__(self, task: str, answer: str | Sequence[str], workdir: Path | None = None) -> Verdict:
-        """Check an answer, or the last of some steps. With `workdir`, check the files that are there."""
+        """Check an answer, or the last of some steps.
+
+        With `workdir`, the command runs in that folder itself, and the answer is not used. The folder, its `src/` and
+        its counterparts of editable installs come first on Python's path, its `__pycache__` folders are removed, and
+        `UV_NO_SYNC=1` keeps `uv run` from installing it.
+        """
         return self._check(answer, workdir, Event())
 
     async def acall(self, task: str, answer: str | Sequence[str], workdir: Path | None = None) -> Verdict:

@@ -22,10 +22,17 @@ REMEMBERED = 16_384
 
 
 def same_math(a: str, b: str) -> bool:
-    r"""Whether two answers are equal as mathematics, such as `\frac{1}{2}` and `0.5`.
+    r"""Whether two answers are equal as mathematics, such as `\frac{1}{2}` and `0.5`. It needs the `math` extra.
 
-    Sentences, times and dates are compared as text. So is what cannot be worked out in five seconds.
-    It may be called from any thread or process, and needs the `math` extra.
+    - It reads bare LaTeX, `$...$`, plain numbers, and the one `\boxed{}` of a longer text.
+    - Sentences, times, ratios such as `1:2`, dates and answers of over 1,000 characters are compared as text, apart
+      from case, spacing, closing punctuation and the spelling of numbers.
+    - A common unit may be left out (`5 cm` is `5`), but is never converted, and two units must match. `50\%` is `0.5`,
+      and not `50`.
+    - An equation equals a value only if it names it: `x = 5` is `5`, but `2 + 3 = 5` is not.
+    - A decimal equals an exact value that it matches to six places. Two decimals must be equal.
+    - math-verify runs in one process of its own, so any thread or worker may call this. What takes more than 5 seconds,
+      or 2 GB on Linux, counts as different. The call blocks: in async code, use `asyncio.to_thread`.
     """
     _require_extra()
     return _same(*sorted((str(a), str(b))))

@@ -64,7 +64,7 @@ def leaving_out(settings: Settings, *outputs: Path | None) -> Settings:
 
 
 def in_flags(error: SettingsError) -> SettingsError:
-    """The same complaint, with a flag for a mend where the library's is Python."""
+    """The same complaint, with a flag as the fix where the library's is Python."""
     words = str(error).replace("llm_base_url in agent_kwargs", "--base-url")
     before, python, _ = words.partition("model=ModelSpec(")
     return SettingsError(f"{before}--price 2.50 10.00" if python else words)

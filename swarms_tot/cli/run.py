@@ -101,8 +101,8 @@ def _search(
     if apply and result.solved:
         write_changes(result, None, showing.quiet)
     elif settings.workdir:
-        mend = "--apply writes the changes; so does swarms-tot apply, from what --json prints."
-        why = mend if result.solved else "The search found no solution."
+        fix = "--apply writes the changes; so does swarms-tot apply, from what --json prints."
+        why = fix if result.solved else "The search found no solution."
         Stderr(showing.quiet).say(f"Your folder is unchanged. {why}")
     return codes.OK if result.solved else codes.UNSOLVED
 

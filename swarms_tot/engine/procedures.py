@@ -146,7 +146,7 @@ class Procedures:
         if ask.kind == "steps" and len(node.children) > len(ask.path.tried):  # Another ask has come in meanwhile.
             known = {(child.content, child.snapshot) for child in node.tried}
             children = [child for child in children if (child.content, child.snapshot) not in known]
-        tree.record_ask(node, dry=not children, more=proposal.more)
+        tree.record_ask(node, fruitless=not children, more=proposal.more)
         if proposal.failure and not node.whole:
             tree.mark(node, node.status, f"Asking it for steps failed: {proposal.failure}")
         for child in children:

@@ -23,11 +23,13 @@ class TreeOfThoughtsResult:
     task: str
     """The text that the model was shown: any earlier messages, then the task."""
     answer: str
+    """The best answer that was found, solved or not. Its text never says which."""
     solved: bool
     """Whether the search found a solution. Only `verified` says that code agrees."""
     best_node: ThoughtNode | None
     """The node that the answer comes from."""
     root: ThoughtNode = field(repr=False)
+    """The tree. `root.walk()` visits every node."""
     nodes_expanded: int
     """How often a node was asked for steps."""
     llm_calls: int
@@ -37,6 +39,8 @@ class TreeOfThoughtsResult:
     verified: bool = False
     """True only when the verifier or `check_answer` passed this answer."""
     stop_reason: StopReason = "exhausted"
+    """"solved"; "exhausted" (nothing was left to try); "budget" (a budget, `max_expansions` or the limit on nodes);
+    "cancelled"; or "error"."""
     solutions: list[ThoughtNode] = field(default_factory=list, repr=False)
     """Up to `num_solutions` of them, best first."""
     cost_usd: float | None = None
@@ -46,6 +50,7 @@ class TreeOfThoughtsResult:
     usage_estimated: bool = False
     """Whether a provider left out its token counts, so that some are our estimate."""
     cached_calls: int = 0
+    """Calls that the cache answered."""
     faults: dict[str, int] = field(default_factory=dict)
     """How often each kind of fault was met."""
     stages: list[str] | None = None
@@ -53,7 +58,8 @@ class TreeOfThoughtsResult:
     route: Literal["search", "direct"] = "search"
     """"direct" when `escalate` got the answer from its one call."""
     parsed: Any = None
-    """The answer as an `answer_schema` object; plain JSON values after `from_dict`."""
+    """The answer as an `answer_schema` object, or as JSON values after `from_dict`. A verifier's answer is never
+    rewritten: this is read from it, by one more call if need be, and is None if that call fails or cannot be made."""
     error: str | None = None
     """What went wrong, when `stop_reason` is "error", or that a batch's budget left the task unfinished."""
     seconds: float = 0.0
@@ -104,7 +110,12 @@ class TreeOfThoughtsResult:
         return (self.best_node or self.root).steps
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything, as strict JSON values. docs/formats.md describes them."""
+        """Everything, as strict JSON values.
+
+        The keys are the fields, but that `tree` holds the root, and `best_node` and `solutions` hold node ids. A node
+        has its fields without `parent`, and its `children` nested. `changes` has a `version` (1), the `folder`, and
+        `files`: each `path` with its `mode` and its `text` or `base64`, `before` and `after`.
+        """
         dump = getattr(self.parsed, "model_dump_json", None)
         return {
             "format_version": FORMAT_VERSION,
@@ -140,7 +151,11 @@ class TreeOfThoughtsResult:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> TreeOfThoughtsResult:
-        """Read what `to_dict` wrote, ours or that of `swarms.TreeOfThoughts`."""
+        """Read what `to_dict` wrote. A key that is absent has its default, and `diff` is made from `changes` again.
+
+        It also reads the dictionaries of `swarms.TreeOfThoughts`. Their nodes get ids and statuses, and `verified` is
+        False.
+        """
         from swarms_tot.result.loading import read_result  # Pydantic is slow to import.
 
         return cls(**read_result(data, FORMAT_VERSION))

@@ -24,7 +24,18 @@ def _model(meaning: str, flag: Flag = _NAME) -> About:
 
 
 class Declared:
-    """`engine.Settings` is this, checked."""
+    """The arguments of `TreeOfThoughts`. A bad one raises `SettingsError` at once, and names itself.
+
+    Those up to `agent_kwargs` are the built-in class's, in its order, and the rest are keyword only. Every function may
+    be sync or async. A checkpoint belongs to one value of each setting that is compared.
+
+    The limits are:
+
+    - 300 for `max_depth` and the number of stages, because `to_dict()` nests and Python's `json` module recurses.
+    - 10,000 for `num_thoughts`, 1,000 for `n_evaluate_samples`, and 100 criteria in a rubric.
+    - 2,000,000 characters in a task with its messages, and 100 images of 20 MiB each, in PNG, JPEG, GIF or WebP.
+    - 1,000,000 nodes, after which no node is asked for steps.
+    """
 
     name: Annotated[str, About("How orchestrators know the agent.", compared=False)] = "Tree-of-Thoughts-Agent"
     description: Annotated[Any, About("What orchestrators are told of it.", compared=False)] = (
@@ -211,7 +222,9 @@ class Declared:
         ),
     ] = False
     max_tool_rounds: Annotated[
-        int, Limits(ge=1, le=1000), About("Rounds of tool calls in one ask.", _NUMBER, "open-ended.md#tools")
+        int,
+        Limits(ge=1, le=1000),
+        About("Rounds of up to 8 tool calls, for each step or answer.", _NUMBER, "open-ended.md#tools"),
     ] = 4
     check_timeout: Annotated[
         Positive | None,

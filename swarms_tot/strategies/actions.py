@@ -24,6 +24,7 @@ class Expand(Action):
     """Ask a node for steps that it does not have yet. A final node is never asked."""
 
     node: ThoughtNode
+    """The end of the path to go on from."""
     writer: int | None = None
     """Its place in `context.writers`. By default they take turns."""
 
@@ -36,6 +37,7 @@ class Attempt(Action):
     """
 
     node: ThoughtNode
+    """The answer to revise, or the root."""
     writer: int | None = None
     """Its place in `context.writers`. By default they take turns."""
 
@@ -56,6 +58,7 @@ class Rate(Action):
     """Score some nodes. A vote sets them against each other."""
 
     nodes: Sequence[ThoughtNode]
+    """Each gets its `score`, unless its rating fails."""
 
 
 @dataclass(slots=True)
@@ -63,6 +66,7 @@ class Finish(Action):
     """Take a final node as a solution, if it proves to be one. With enough of them, the search ends."""
 
     node: ThoughtNode
+    """The end of the path."""
 
 
 @dataclass(slots=True)
@@ -72,7 +76,9 @@ class Compute(Action):
     name: str
     """What to call the function if it raises."""
     function: Callable[..., Any]
+    """Sync or async."""
     arguments: tuple[Any, ...] = ()
+    """What to give it."""
     value: Any = None
     """What it returned, once the round is over."""
 

@@ -16,7 +16,15 @@ DOUBT_WEIGHT = 2.0
 
 
 class AStar(Strategy):
-    """`"astar"`: a cheapest path by `step_cost`, if `heuristic` never overestimates."""
+    """`"astar"`: a cheapest path by `step_cost`, among the steps proposed, if `heuristic` never overestimates.
+
+    A solution is taken only when its turn comes. The heuristic need not be consistent, since a state that is reached
+    more cheaply is reopened, and `math.inf` prunes a node. If a limit cuts the search short, `stop_reason` is "budget",
+    and a solution may not be the cheapest. A node is asked again only when nothing else is left.
+
+    A heuristic takes the place of ratings, so it needs a checker or an `evaluator` to tell a solution. Without a
+    heuristic, ratings estimate the cost to come, and the path may not be the cheapest. With no ratings either, it is.
+    """
 
     name = "astar"
     needs_lockstep = False

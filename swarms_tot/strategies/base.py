@@ -25,9 +25,9 @@ class Ranking:
 
 
 class Strategy(ABC):
-    """Subclass this and write `search`. Make it a dataclass if it has options, so that checkpoints compare them.
+    """Subclass this and write `search`. One object serves many searches at once, so it keeps no state of its own.
 
-    One object serves many searches at once, so it keeps no state of its own.
+    Make it a dataclass if it has options. A checkpoint compares its fields, unless they have `compare=False`.
     """
 
     name: ClassVar[str]
@@ -41,9 +41,9 @@ class Strategy(ABC):
     prunes: ClassVar[bool] = False
     """Whether it drops a step for good on a score under the threshold."""
     whole_answers: ClassVar[bool] = False
-    """Whether each node is a whole answer, from `Attempt` or `Sample`, and not a step."""
+    """Whether each node is a whole answer, from `Attempt` or `Sample`, and not a step. No call then rewrites it."""
     revises: ClassVar[bool] = False
-    """Whether it takes an objective, and goes on from any drafts that the root has when it begins."""
+    """Whether it takes `maximize`, `minimize` and `start=`. A draft is then a child of the root when it begins."""
 
     def __init_subclass__(cls) -> None:
         cls.name = vars(cls).get("name", cls.__name__)
@@ -57,7 +57,7 @@ class Strategy(ABC):
         """
 
     def objection(self, context: Context) -> str | None:
-        """Why it cannot work under these settings, and the mend."""
+        """Why it cannot work under these settings, and what to change. None if it can."""
         return None
 
     def needs_ratings(self, context: Context) -> bool:

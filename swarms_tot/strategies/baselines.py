@@ -50,7 +50,7 @@ class CheckAndRetry(_LatestAnswer):
 
     def search(self, tree: Tree, context: Context) -> Rounds[Literal["solved"] | None]:
         latest = tree.root
-        while tree.can_grow and tree.dry_asks(latest) < MAX_EMPTY_ASKS:
+        while tree.can_grow and tree.fruitless_asks(latest) < MAX_EMPTY_ASKS:
             for node in (yield [Attempt(latest)]):
                 if not node.pruned:
                     return "solved"

@@ -1,9 +1,4 @@
-"""Best-first search: one queue of nodes, and each call goes to the most promising.
-
-A node's promise is a running mean of the ratings on its path, so one bad rating defers a node and does not
-bury it. Until it is rated a node has its parent's promise, so a good child is followed at once and its
-siblings cost nothing. A node stays in the queue after it is asked, to be asked again if its children disappoint.
-"""
+"""Best-first search: one queue of nodes, and each call goes to the most promising."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +19,7 @@ NEARNESS = 0.1
 """A bonus, divided by the steps left, since less can go wrong near the end."""
 ASKED = 0.02
 """A penalty, times the square of how often the node was asked."""
-DRY = 0.1
+FRUITLESS = 0.1
 """A penalty for each of the node's latest asks that brought nothing new."""
 THOROUGH = 0.25
 """A penalty on asking any node again, times the share of second asks in this search that brought nothing."""
@@ -54,7 +49,7 @@ class _Queue:
         self._tree, self._context = tree, context
         self._heap: list[tuple[float, int, int]] = []
         self._promise = {tree.root: ROOT_SCORE}
-        self._second_asks, self._dry_second_asks = 1, 0
+        self._second_asks, self._fruitless_second_asks = 1, 0
 
     def __bool__(self) -> bool:
         return bool(self._heap)
@@ -71,14 +66,14 @@ class _Queue:
         """Learn how often a second ask brings nothing."""
         if node.asks == 2:
             self._second_asks += 1
-            self._dry_second_asks += self._tree.dry_asks(node) > 0
+            self._fruitless_second_asks += self._tree.fruitless_asks(node) > 0
 
     def push(self, node: ThoughtNode) -> None:
         if node.parent:
             inherited = self._promise[node.parent]
             self._promise[node] = inherited + (1 - MEMORY) * (self._rating(node, inherited) - inherited)
         elif node.asks == 1 and not self._context.rate_calls:
-            # Code may score on any scale. Beside a root far above it, every shallow node would beat every deep one.
+            # Code's scores may all be low. Beside a root far above them, every shallow node would beat every deep one.
             self._promise[node] = min(ROOT_SCORE, max((worth(c, ROOT_SCORE) for c in node.children), default=1))
         bonus = -self._staleness(node) if node.asks else NEARNESS / (1 + self._tree.max_depth - node.depth)
         if not self._context.rates:
@@ -91,23 +86,35 @@ class _Queue:
         return 0.0 if ran_out and all(child.pruned for child in node.children) else worth(node, inherited)
 
     def _staleness(self, node: ThoughtNode) -> float:
-        dry = self._tree.dry_asks(node)
+        fruitless = self._tree.fruitless_asks(node)
         if not self._context.ask_calls:
-            return ASKED * node.asks + DRY * dry + self._context.has_run_out(node, self._tree)
-        return ASKED * node.asks**2 + DRY * dry + THOROUGH * self._dry_second_asks / self._second_asks
+            return ASKED * node.asks + FRUITLESS * fruitless + self._context.has_run_out(node, self._tree)
+        return ASKED * node.asks**2 + FRUITLESS * fruitless + THOROUGH * self._fruitless_second_asks / self._second_asks
 
 
 class _ChanceQueue(_Queue):
-    """A calibrated score speaks for its whole path already. Each ask halves it, and a dry one halves it again."""
+    """A calibrated score speaks for its whole path already. Each ask halves it, and a fruitless one halves it again."""
 
     def push(self, node: ThoughtNode) -> None:
-        halvings = node.asks + self._tree.dry_asks(node) - log2(worth(node, 1.0) + LEAST_CHANCE)
+        halvings = node.asks + self._tree.fruitless_asks(node) - log2(worth(node, 1.0) + LEAST_CHANCE)
         cost = HALVING * halvings + self._context.has_run_out(node, self._tree)
         heappush(self._heap, (cost, -node.depth, node.id))
 
 
 class BestFirst(Strategy):
-    """`"best_first"`: right answers for the fewest calls, where steps can be judged."""
+    """`"best_first"`: right answers for the fewest calls, where steps can be judged.
+
+    One queue holds every node, ordered by a running mean of the ratings on its path, so one bad rating defers a node
+    and does not bury it. An unrated node has its parent's place, so a good child is followed at once and its siblings
+    cost nothing. When a node's children disappoint it is asked for others, and less often if that has been bringing
+    nothing. A round is left short sooner than filled with actions far below its best.
+
+    With no ratings it goes deep first, and the pickier the verifier, the longer it tries a step again before it goes
+    back. If a code evaluator's scores are true chances of success, as a critic's are, set `calibrated = True` on it,
+    and each node is ranked by its own score.
+
+    With `lockstep=False` it goes on without a rating that is long overdue, and asks again for steps that are.
+    """
 
     name = "best_first"
     needs_lockstep = False

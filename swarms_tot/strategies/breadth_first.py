@@ -10,7 +10,11 @@ from swarms_tot.tree.growth import Tree
 
 
 class BreadthFirst(Strategy):
-    """`"bfs"`: a fixed, small number of calls, as in the built-in class."""
+    """`"bfs"`: a fixed, small number of calls, as in the built-in class.
+
+    It expands the best `breadth` nodes of each level, and prunes those under `value_threshold` or called a dead end.
+    Without a checker, it goes on past a solution while some unfinished path outscores it.
+    """
 
     name = "bfs"
     default_calls = None

@@ -25,13 +25,30 @@ MAX_EMPTY_ASKS = 10
 
 @dataclass(frozen=True)
 class Consensus(Strategy):
-    """`"consensus"`: for short answers that no code can check. A model may be wrong the same way each time."""
+    """`"consensus"`: for short answers that no code can check. A model may be wrong the same way each time.
+
+    It asks at once for as many samples as the leader still lacks. A tie goes to the earliest answer. A blank or failed
+    sample has no vote. Ten blanks in a row end the search, and three that fail through all their retries raise the
+    provider's error, with the votes so far on its `result`. Other settings work with it so:
+
+    - `answer_schema`: the parsed objects are compared. All fields must be equal, but for one named `reasoning`.
+    - `check_answer`: an answer that fails has no vote. One that passes still needs its margin.
+    - `verifier`: is given the answer as one final step. Without `check_answer`, only `Verdict.solved` earns a vote.
+    - `escalate`: a direct answer that passes ends the search, with one vote.
+    - Several writers take turns. An agent forgets each sample, and code is called afresh for each.
+    - `tools`: each sample makes its own calls.
+    - `workdir`: samples that made the same changes are one answer, unless `same` or `answer_schema` tells them apart.
+    - `temperature=0` is refused, as is a writing agent with that temperature or with a `seed` in its `llm_args`.
+    - A `seed` in `agent_kwargs["llm_args"]`: each sample is sent another, derived from it.
+    - `cache`: keeps each sample apart. Cached samples count as calls here, so a second run ends as the first did.
+    """
 
     margin: int = 3
-    """By how many votes an answer must lead the next."""
+    """By how many votes an answer must lead the next, from 1 to 1,000."""
     same: Callable[[Any, Any], Any] | None = field(default=None, metadata={"code": True})
-    """Says whether two answers, or two `answer_schema` objects, are one. By default, case, spacing, closing
-    punctuation and the spelling of a number make no difference."""
+    """Says whether two answers, or two `answer_schema` objects, are one. It may be async. Each new text is set against
+    the first of each distinct answer. By default, case, spacing, closing punctuation and the spelling of a number make
+    no difference."""
 
     name = "consensus"
     default_calls = 40
@@ -79,7 +96,7 @@ class Consensus(Strategy):
             left = max(0, most - tree.expansions) if tree.can_grow else 0
             if left + len(lanes) < (lacking if poll.counts else 1):
                 return "budget"
-            if tree.dry_asks(tree.root) >= MAX_EMPTY_ASKS:
+            if tree.fruitless_asks(tree.root) >= MAX_EMPTY_ASKS:
                 return None
             yield from lanes.advance([next(turns) for _ in range(int(min(lacking - len(lanes), left)))])
         return "solved"

@@ -8,7 +8,7 @@ from swarms_tot.tree.growth import Tree
 
 
 class DepthFirst(Strategy):
-    """`"dfs"`: the first path whose every step passes."""
+    """`"dfs"`: the first path whose every step passes. It follows the best child, and backtracks."""
 
     name = "dfs"
     default_calls = None

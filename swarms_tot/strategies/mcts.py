@@ -1,9 +1,4 @@
-"""Monte Carlo tree search: UCT over values backed up from ratings or, with none, from rollouts.
-
-One right step among many wrong ones is the usual case, and a plain mean would sink its parent. So a node's
-value mixes its own evidence with that of its best option. Asking the node again is one of those options,
-which is how the tree widens.
-"""
+"""Monte Carlo tree search."""
 
 import math
 from collections.abc import Sequence
@@ -22,7 +17,7 @@ OWN_WEIGHT = 0.2
 """How much a node's own rating or rollouts count against its best option."""
 ASKED = 0.15
 """What each ask of a node takes from the value of asking it again."""
-DRY = 0.2
+FRUITLESS = 0.2
 """The same, for each of its latest asks that brought nothing new."""
 
 
@@ -43,7 +38,14 @@ class _Arm:
 
 
 class MCTS(Strategy):
-    """`"mcts"`: for ratings that are too noisy to follow greedily, or none."""
+    """`"mcts"`: for ratings that are too noisy to follow greedily, or none.
+
+    Each round walks down from the root by UCT. Ratings are backed up. With `evaluation_strategy="none"`, a path is
+    played out to its end and scored by how far it got, and its nodes stay in the tree, since they are paid for.
+
+    One right step among many wrong ones is the usual case, and a plain mean would sink its parent. So a node's value
+    leans on its best option. Asking the node again is one of those options, which is how the tree widens.
+    """
 
     name = "mcts"
     needs_lockstep = False
@@ -122,7 +124,7 @@ def _value_of_asking(arm: _Arm, tree: Tree, context: Context) -> float:
     node = arm.node
     if not tree.can_ask(node):
         return -math.inf
-    return arm.own - ASKED * node.asks - DRY * tree.dry_asks(node) - context.has_run_out(node, tree)
+    return arm.own - ASKED * node.asks - FRUITLESS * tree.fruitless_asks(node) - context.has_run_out(node, tree)
 
 
 def _action(node: ThoughtNode, rated: set[ThoughtNode], tree: Tree, context: Context) -> Action | None:

@@ -116,8 +116,8 @@ class _Connection:
 
     async def _note(self, response: httpx2.Response) -> None:
         """The SDK's errors do not give the status."""
-        mend = "Give its key in headers" if response.status_code in (401, 403) else "Its address may end in /mcp"
-        self._refusal = f"It answered with status {response.status_code}. {mend}" if response.is_error else ""
+        fix = "Give its key in headers" if response.status_code in (401, 403) else "Its address may end in /mcp"
+        self._refusal = f"It answered with status {response.status_code}. {fix}" if response.is_error else ""
 
 
 async def _list(client: Client) -> list[types.Tool]:

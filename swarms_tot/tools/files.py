@@ -43,7 +43,7 @@ def search_files(
     try:
         wanted = expressions.compile(text if regex else re.escape(text), expressions.I if text.islower() else 0)
     except expressions.error as error:
-        raise ToolError(f"text is no regular expression: {error}. Mend it, or set regex to false.") from None
+        raise ToolError(f"text is no regular expression: {error}. Correct it, or set regex to false.") from None
     hits, deadline = [], time.monotonic() + SEARCH_SECONDS
     for name in _matching(workdir, path, pattern):
         lines = []

@@ -13,7 +13,7 @@ MAX_DEPTH = 300
 """`to_dict` nests two levels for each step, and Python's json module gives up near a thousand."""
 MAX_ASKS = 20
 """How often one node is asked for steps."""
-MAX_DRY_ASKS = 3
+MAX_FRUITLESS_ASKS = 3
 """After this many asks in a row that bring nothing new, a node is not asked again."""
 MAX_CHILDREN = 1000
 """While a code generator has more to give, its node may be asked until it has this many children."""
@@ -22,18 +22,22 @@ _canonical = json.JSONEncoder(sort_keys=True, allow_nan=False, separators=(",", 
 
 
 class Tree:
-    """A strategy reads `root`, `nodes` (by id), `max_depth`, `can_grow` and `can_ask`, and may `mark` a node."""
+    """The tree while it grows, as a strategy sees it."""
 
     def __init__(self, max_depth: int, stages: Sequence[str] | None = None, max_expansions: int | None = None):
         self.root = ThoughtNode()
+        """Node 0, which has no step."""
         self.nodes = [self.root]
+        """Every node, by its id."""
         self.max_depth = max_depth
+        """The most steps on a path."""
         self.stages: Sequence[str] = ()
         self.guess: ThoughtNode | None = None
         """The direct answer, if one was tried. It hangs from the root, but is no step."""
         self.failed: ThoughtNode | None = None
         """The latest node whose whole answer was turned down."""
         self.expansions = 0
+        """How often steps or answers have been asked for."""
         self.rejected = 0
         """How many steps the verifier turned down before the last level."""
         self.max_expansions = max_expansions
@@ -42,7 +46,7 @@ class Tree:
         self.on_votes: Callable[[dict[str, int]], None] | None = None
         self._holders: dict[Hashable, tuple[ThoughtNode, ...]] = {}
         self._closed: set[ThoughtNode] = set()
-        self._dry_asks: dict[int, int] = {}
+        self._fruitless_asks: dict[int, int] = {}
         self._with_more: set[int] = set()
         if stages:
             self.set_stages(stages)
@@ -56,33 +60,38 @@ class Tree:
         return self.expansions != self.max_expansions and len(self.nodes) < MAX_NODES
 
     def can_ask(self, node: ThoughtNode) -> bool:
-        """Whether asking this node for steps, once more or for the first time, may bring any."""
+        """Whether asking this node for steps, once more or for the first time, may bring any.
+
+        A node is asked 20 times at most, and no more after 3 times in a row that bring nothing new. A code generator
+        with more to give is read up to 1,000 steps a node.
+        """
         if node.is_final or node.status not in ("open", "expanded") or self.is_closed(node):
             return False
-        return self.has_more(node) or (node.asks < MAX_ASKS and self.dry_asks(node) < MAX_DRY_ASKS)
+        return self.has_more(node) or (node.asks < MAX_ASKS and self.fruitless_asks(node) < MAX_FRUITLESS_ASKS)
 
     def close_branch(self, node: ThoughtNode) -> None:
         """Spend nothing more under this node's first step."""
         self._closed.add(branch_of(node))
 
     def is_closed(self, node: ThoughtNode) -> bool:
+        """Whether `synthesize` has a solution under this node's first step, so that nothing more is spent there."""
         return bool(self._closed) and branch_of(node) in self._closed
 
-    def dry_asks(self, node: ThoughtNode) -> int:
+    def fruitless_asks(self, node: ThoughtNode) -> int:
         """How many of the node's latest asks in a row brought nothing new."""
-        return self._dry_asks.get(node.id, 0)
+        return self._fruitless_asks.get(node.id, 0)
 
     def has_more(self, node: ThoughtNode) -> bool:
         """Whether a code generator is known to have steps for this node that were not yet taken."""
         return node.id in self._with_more and len(node.children) < MAX_CHILDREN and not self.is_closed(node)
 
-    def record_ask(self, node: ThoughtNode, *, dry: bool, more: bool) -> None:
+    def record_ask(self, node: ThoughtNode, *, fruitless: bool, more: bool) -> None:
         node.asks += 1
-        if dry:
-            self._dry_asks[node.id] = self.dry_asks(node) + 1
+        if fruitless:
+            self._fruitless_asks[node.id] = self.fruitless_asks(node) + 1
         else:
-            self._dry_asks.pop(node.id, None)
-        (self._with_more.add if more and not dry else self._with_more.discard)(node.id)
+            self._fruitless_asks.pop(node.id, None)
+        (self._with_more.add if more and not fruitless else self._with_more.discard)(node.id)
         if node.status in ("open", "expanded"):
             self.mark(node, "expanded", "The generator has more steps than were taken." if more else None)
 

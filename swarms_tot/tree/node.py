@@ -15,12 +15,14 @@ Judge = Literal["model", "code", "person"]
 
 @dataclass(eq=False, slots=True)
 class ThoughtNode:
-    """A step, and all that is known of it."""
+    """A step or a whole answer, and all that is known of it."""
 
     content: str = ""
     """The step. Empty at the root."""
     depth: int = 0
+    """How many steps from the root it is."""
     parent: ThoughtNode | None = field(default=None, repr=False)
+    """None at the root."""
     is_final: bool = False
     """Whether the path ends here."""
     score: float | None = None
@@ -28,14 +30,17 @@ class ThoughtNode:
     evaluation: str | None = None
     """The evaluator's critique, or the tally of votes."""
     children: list[ThoughtNode] = field(default_factory=list, repr=False)
+    """In the order in which they were made."""
     id: int = 0
     """Nodes are numbered from 0 in the order in which the search made them."""
     status: Status = "open"
+    """"open", "expanded", "pruned", "rejected" (by code), "merged" or "solved"."""
     reason: str | None = None
     """Why the node has its status."""
     rationale: str | None = None
     """Why the generator proposed the step."""
     scored_by: Judge | None = None
+    """"model", "code" or "person", if it has a score."""
     dead_end: bool = False
     """Whether the evaluator said that no continuation can succeed."""
     marks: Mapping[str, Mark] | None = None
@@ -49,6 +54,7 @@ class ThoughtNode:
     answer: str | None = None
     """The answer that the verifier gave, or that was written from this path."""
     tool_calls: tuple[ToolCall, ...] = ()
+    """The tools that were called while it was written."""
     asks: int = 0
     """How often the generator was asked for steps after this one."""
     path_cost: float = 0.0
@@ -70,7 +76,7 @@ class ThoughtNode:
     changed_files: tuple[str, ...] = ()
     """The paths in which its files differ from its parent's."""
     diff: str | None = None
-    """Those changes, cut in the middle if they are long."""
+    """Those changes, cut in the middle at 20,000 characters."""
     total_diff: str | None = None
     """The same for all the changes from the root to here."""
 

@@ -11,7 +11,9 @@ class Usage:
     """Token counts, under the names that swarms uses."""
 
     input_tokens: int = 0
+    """All that was read, cached or not."""
     output_tokens: int = 0
+    """All that was written, reasoning included."""
     cached_tokens: int = 0
     """The part of the input that the provider's prompt cache served."""
     reasoning_tokens: int = 0
@@ -21,6 +23,7 @@ class Usage:
 
     @property
     def total_tokens(self) -> int:
+        """Input and output together."""
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: Usage) -> Usage:
@@ -33,12 +36,13 @@ class Usage:
         )
 
     def to_dict(self) -> dict[str, int]:
-        """swarms has no name for cache writes, so they are listed only if there were any."""
+        """The counts by name. swarms has no name for cache writes, so they are listed only if there were any."""
         counts = {name: getattr(self, name) for name in (*self.__slots__, "total_tokens")}
         return {name: count for name, count in counts.items() if count or name != "cache_write_tokens"}
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Usage:
+        """Read what `to_dict` gave."""
         return cls(*(int(data.get(name) or 0) for name in cls.__slots__))
 
 
@@ -51,6 +55,7 @@ class Spend:
     cached_calls: int = 0
     """Calls answered from the cache. They add no usage and no cost."""
     usage: Usage = field(default_factory=Usage)
+    """The tokens paid for."""
     cost_usd: float | None = 0.0
     """None once any tokens had no known price."""
 
@@ -65,9 +70,11 @@ class Spend:
         )
 
     def to_dict(self) -> dict[str, Any]:
+        """The calls, tokens and cost in one flat dictionary."""
         counts = {"calls": self.calls, "cached_calls": self.cached_calls}
         return {**counts, **self.usage.to_dict(), "cost_usd": self.cost_usd}
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Spend:
+        """Read what `to_dict` gave."""
         return cls(data["calls"], data["cached_calls"], Usage.from_dict(data), data["cost_usd"])

@@ -14,12 +14,13 @@ StopReason = Literal["solved", "exhausted", "budget", "cancelled", "error"]
 
 
 class Steps(tuple[str, ...]):
-    """The path from the root, oldest step first."""
+    """A tuple of the steps from the root, oldest first."""
 
     state: Any
-    """The latest state that the verifier gave on this path, or None."""
+    """The latest state given on this path, or None. For the verifier, it is from before the new step. Do not change it
+    in place."""
     tried: tuple[str, ...]
-    """The steps already proposed after this path."""
+    """The steps already proposed after this path or, under `refine`, its latest 100 revisions."""
     is_final: bool
     """Whether the last step claims to finish the task, or stands at the greatest depth."""
     feedback: str | None
@@ -40,13 +41,18 @@ class Steps(tuple[str, ...]):
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """What code says of a step. Build one with `invalid`, `valid` or `solved`."""
+    """What code says of a step or an answer. Build one with `invalid`, `valid` or `solved`. It is false if invalid."""
 
     kind: Literal["invalid", "valid", "solved"]
+    """Which of the three it is."""
     reason: str | None = None
+    """Why it is invalid."""
     state: Any = None
+    """A JSON value that holds all that matters for going on."""
     answer: str | None = None
+    """The answer to return, if not the last step."""
     score: float | None = None
+    """Partial credit for what is invalid."""
 
     @classmethod
     def invalid(cls, reason: str = "", *, score: float | None = None) -> Verdict:
@@ -60,7 +66,15 @@ class Verdict:
 
     @classmethod
     def valid(cls, state: Any = None) -> Verdict:
-        """The step is allowed. Nodes with an equal `state`, any JSON value, are merged."""
+        """The step is allowed. At `max_depth` it is a dead end.
+
+        A node whose `state`, any JSON value, has been met before is merged into the earlier node and costs nothing,
+        which also stops cycles. If it is shallower or cheaper than that one, it is kept open instead. With `stages`,
+        only nodes of one stage merge. Solutions and final steps never do.
+
+        Without a state, only repeats among siblings are dropped. With a checker or a code generator they must match
+        exactly, and otherwise case and spacing are ignored.
+        """
         return cls("valid", None, state)
 
     @classmethod
@@ -77,12 +91,15 @@ class ToolCall:
     """One call of a tool, made while a step was written."""
 
     name: str
+    """The tool's name."""
     arguments: dict[str, Any]
+    """As the model gave them."""
     observation: str
-    """What the tool returned, or its error."""
+    """What the tool returned, or its error, cut at 8,000 characters."""
     failed: bool = False
+    """Whether the arguments were refused, or the tool raised or ran out of time."""
     in_workdir: bool = False
-    """Whether it was given the branch's folder. If so, its result is shown only within its own ask."""
+    """Whether it was given the branch's folder. If so, later attempts are not shown its result."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,11 +107,13 @@ class Thought:
     """A candidate step."""
 
     content: str
+    """The text of the step."""
     is_final: bool = False
     """Whether the step finishes the task."""
     reason: str | None = None
     """Why the generator chose it."""
     tool_calls: tuple[ToolCall, ...] = ()
+    """The tools that were called while it was written."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +121,9 @@ class Mark:
     """The mark for one criterion of a rubric."""
 
     score: float
+    """From 0 to 1."""
     reason: str = ""
+    """Why the judge gave it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,18 +133,25 @@ class Rating:
     score: float
     """From 0 (hopeless) to 1 (sure to lead to a right answer)."""
     reason: str | None = None
+    """The critique, kept as `node.evaluation`."""
     dead_end: bool = False
     """Whether no continuation can succeed."""
     marks: Mapping[str, Mark] = field(default_factory=dict)
+    """The mark for each criterion of a rubric."""
 
 
 @dataclass(frozen=True)
 class Example:
-    """A worked example: for the generator or, with a score, for the evaluator."""
+    """A worked example. With no score it is shown to the generator, as one earlier turn for each step. With a score it
+    is shown to the evaluator.
+    """
 
     task: str
+    """The task of the example."""
     steps: Sequence[str]
+    """One or more steps, in order."""
     score: float | None = None
+    """From 0 to 1: how the evaluator should rate these steps."""
 
     def __post_init__(self) -> None:
         if isinstance(self.steps, str) or not self.steps or not all(isinstance(s, str) for s in self.steps):

@@ -11,12 +11,35 @@ from swarms_tot.text import brief
 
 @dataclass(frozen=True)
 class Workdir:
-    """A folder of which each branch edits its own copy. A copy is no sandbox: code that runs there can leave it."""
+    """A folder of which each branch edits its own copy. A copy is no sandbox: code that runs there can leave it.
+
+    A copy holds what git tracks or does not ignore, and changes to those files are kept. Changes to these are not:
+
+    - Virtual environments, `node_modules`, ignored `vendor` and their like are linked. **A write there, such as `pip
+      install`, reaches the original.**
+    - Other ignored files, such as generated sources, are copied, up to 2,000 files and 100 MB. A warning names what did
+      not fit.
+    - `.env` is left out, unless git tracks it or `link` names it. So are `.git`, caches, ignored build output such as
+      `dist`, and the search's own checkpoint, cache and output.
+
+    A folder of more than 100,000 files or 1,000 MB, not counting what it ignores, is refused. An attempt fails if its
+    changed files hold over 100 MB, before and after together. Files are kept in a private git store in the temporary
+    folder, beside at most `max_workers` copies. All of it is removed when the search ends, however it ends.
+
+    A function with a parameter named `workdir` is given a copy as a `Path`:
+
+    - A tool has one for the whole attempt. A call that overruns `check_timeout` loses what it wrote.
+    - Each step of a code `generator` has the files as they were at its `yield`, and the copy is then set back. The
+      steps of a list share one set of edits.
+    - A checker, objective, `evaluator`, `heuristic`, `step_cost` or `review` has a fresh one for each call, and what it
+      writes is dropped.
+    """
 
     path: str | os.PathLike[str]
     """The folder, kept as an absolute `Path`."""
     protect: Sequence[str] | None = None
-    """Globs, as in `.gitignore`, for paths that no attempt may change. None leaves the choice to the check."""
+    """Globs, as in `.gitignore`, for paths that no attempt may change. None leaves the choice to the check, and an
+    empty list protects nothing."""
     _: KW_ONLY
     link: Sequence[str] = ()
     """Further paths that copies reach by a link, such as large data or `.env`. A write there reaches the original."""

@@ -140,8 +140,8 @@ class Snapshots:
         try:
             yield
         except OSError as error:
-            mend = " Make it readable, or list it in .gitignore." if isinstance(error, PermissionError) else ""
-            raise WorkdirError(f"workdir: {error}.{mend}") from error
+            fix = " Make it readable, or list it in .gitignore." if isinstance(error, PermissionError) else ""
+            raise WorkdirError(f"workdir: {error}.{fix}") from error
         finally:
             if self._git.closed:  # Meanwhile, so this thread may have written after the rest was removed.
                 self.close()
