@@ -3,7 +3,7 @@
     python -m benchmarks.critic game24 --log LOG.json --puzzles PUZZLES.csv    # on the replay of GPT-4
     python -m benchmarks.critic bill                                           # simulated; no state repeats
 
-The training searches use no ratings, and a seed that no test uses. docs/learning.md says where to get the files.
+The training searches use no ratings, and a seed that no test uses. docs/benchmarks.md says where to get the files.
 """
 
 import argparse
@@ -197,7 +197,7 @@ def main() -> None:
     parser.add_argument("--only", action="append", metavar="TEXT", help="just the rows whose name holds this")
     args = parser.parse_args()
     if args.task == "game24" and not all(path and path.is_file() for path in (args.log, args.puzzles)):
-        parser.error("game24 needs the files --log and --puzzles. docs/learning.md says where to get them.")
+        parser.error("game24 needs the files --log and --puzzles. docs/benchmarks.md says where to get them.")
     bench = game24_bench(args.log, args.puzzles) if args.task == "game24" else bill_bench()
     with tempfile.TemporaryDirectory() as folder:
         path = args.searches or Path(folder, "searches.jsonl")

@@ -14,31 +14,35 @@ from swarms_tot.tree import Rating, Thought, Usage
 
 __all__ = ["ScriptedModel", "paths_in"]
 
-Path = tuple[str, ...]
+StepPath = tuple[str, ...]
 
 
 class ScriptedModel(Model):
-    """Answers each role with a function of the path, and otherwise with a valid, bland reply.
+    """Answers each role with a function of the path, and otherwise with a valid, bland reply. Pass it as `model`.
+
+    The real engine runs around it, with your verifier and budget. A path is a tuple of steps.
 
     Args:
-        propose: Gives the steps that may follow a path. Asked again, the model offers those not yet tried.
-            Where whole answers are asked for, it gives these in turn, and the path holds the version to revise.
-        rate: Gives a path's score or `Rating`. A vote goes to the best-rated candidate.
-        answer: Gives the answer for a path: text, or a dictionary for an `answer_schema`.
-        respond: Sees each request first, and may be async. It may raise, or return the function's arguments,
-            a `FunctionCall`, plain text or a whole `Reply`. None leaves the request to the others.
+        propose: Gives all the steps that may follow a path, as strings or `Thought`s, and each request gets the next
+            few. By default there are endless, distinct steps. Where whole answers are asked for, it gives these in
+            turn, and the path holds the version to revise.
+        rate: Gives a path's score or `Rating`, 0.9 by default. A vote goes to the best-rated candidate.
+        answer: Gives the answer for a path: text, or a dictionary for an `answer_schema`. By default, the last step.
+        respond: Sees each request first, and may be async. It may raise, or return the function's arguments, a
+            `FunctionCall`, plain text or a whole `Reply`. None leaves the request to the others.
         latency: Seconds that each reply takes.
-        price: Dollars per million input and output tokens.
+        price: Dollars per million input and output tokens. None makes the price unknown.
     """
 
     name = "scripted"
+    """The model's name in results and events."""
 
     def __init__(
         self,
         *,
-        propose: Callable[[Path], Sequence[str | Thought]] | None = None,
-        rate: Callable[[Path], float | Rating] | None = None,
-        answer: Callable[[Path], str | dict[str, Any]] | None = None,
+        propose: Callable[[StepPath], Sequence[str | Thought]] | None = None,
+        rate: Callable[[StepPath], float | Rating] | None = None,
+        answer: Callable[[StepPath], str | dict[str, Any]] | None = None,
         respond: Callable[[Request], Any] | None = None,
         latency: float = 0.0,
         price: tuple[float, float] | None = (0.0, 0.0),
@@ -50,9 +54,11 @@ class ScriptedModel(Model):
 
     @property
     def price(self) -> Price | None:
+        """The `price` that it was given."""
         return Price(*self._price) if self._price else None
 
     async def complete(self, request: Request) -> Reply:
+        """Record the request, wait for `latency`, and reply as scripted, with estimated token counts."""
         self.requests.append(request)
         await asyncio.sleep(self._latency)
         scripted = self._respond(request) if self._respond else None
@@ -91,7 +97,7 @@ class ScriptedModel(Model):
                 return {"answer": answer} if isinstance(answer, str) else answer
         return _fill(function.parameters, Rating(1.0, path[-1] if path else "A direct answer."))
 
-    def _thoughts(self, request: Request, path: Path, count: int) -> list[dict[str, Any]]:
+    def _thoughts(self, request: Request, path: StepPath, count: int) -> list[dict[str, Any]]:
         first = request.sample * count
         if self._propose is None:
             steps: Sequence[str | Thought] = [f"Step {len(path) + 1}, way {first + i + 1}" for i in range(count)]
@@ -100,7 +106,7 @@ class ScriptedModel(Model):
         thoughts = [Thought(step) if isinstance(step, str) else step for step in steps]
         return [{"reason": t.reason or "", "content": t.content, "is_final": t.is_final} for t in thoughts]
 
-    def _whole_answer(self, request: Request, path: Path) -> Any:
+    def _whole_answer(self, request: Request, path: StepPath) -> Any:
         if self._propose and (answers := list(self._propose(path))):
             answer = answers[request.sample % len(answers)]
             return answer if isinstance(answer, str) else answer.content
@@ -110,7 +116,7 @@ class ScriptedModel(Model):
             return "A direct answer."
         return f"{path[0]}, revised {request.sample + 1}" if path else f"Draft {request.sample + 1}"
 
-    def _rating(self, path: Path) -> Rating:
+    def _rating(self, path: StepPath) -> Rating:
         rating = self._rate(path) if self._rate else 0.9
         return rating if isinstance(rating, Rating) else Rating(rating)
 
@@ -121,7 +127,7 @@ _PATH = re.compile(
 _WHOLE = re.compile(rf"^(?:{TO_REVISE}|{UNDER_REVIEW}):\n(`{{3,}})\n(.*?)\n\1$", re.MULTILINE | re.DOTALL)
 
 
-def paths_in(request: Request) -> list[Path]:
+def paths_in(request: Request) -> list[StepPath]:
     """The paths that a request's prompt shows: one, or one for each candidate or solution.
 
     A whole answer that is to be revised or judged is a path of one step.

@@ -21,6 +21,7 @@ Row = dict[str, Any]
 Labels = Mapping[ThoughtNode, Label]
 
 _SURROGATES = re.compile("[\ud800-\udfff]")
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def export(
@@ -30,13 +31,32 @@ def export(
     *,
     code_only: bool = False,
 ) -> int:
-    """Write training data to `path`, and give the number of rows.
+    """Write training data to `path` as JSON Lines, and return the number of rows. It needs no extra.
+
+    Rows are in [TRL's standard format](https://huggingface.co/docs/trl/dataset_formats), with further columns that say
+    where each label came from:
+
+    - `"stepwise"` (stepwise supervision) has a row for each longest path on which every step has a label: `prompt`,
+      `completions` and `labels`, with a `labelled_by` and a `basis` for each step.
+    - `"preference"` has a row for each winning step and failed sibling: `prompt`, `chosen` and `rejected`, with
+      `chosen_by`, `rejected_by` and the rejected step's `basis`.
+    - `"completion"` (prompt-completion) has a row for each solution: `prompt` and `completion`, which has one step a
+      line, with `answer` and `labelled_by`.
+
+    A `prompt` is the task and, in a preference row, any earlier steps, each ending in a newline. A whole answer is a
+    path of one step, and a winning one is set against every answer that failed.
+
+    Each row has a `format_version`: 2 for stepwise rows, and 1 for the others. A stepwise row of version 1 has the same
+    columns, and no newline after its prompt.
 
     Args:
-        results: Results, or their dictionaries. They are read one at a time.
-        form: "stepwise" labels each step of a path, "preference" sets a winning step against a sibling that
-            failed, and "completion" holds the winning paths.
+        results: Results, their dictionaries, or the pairs of `search_many`. They are read one at a time.
+        path: The file, which is written whole or not at all.
+        form: Which kind of row to write.
         code_only: Leave out every label that rests on the word of a model or a person.
+
+    Raises:
+        SettingsError: The results give no rows. Nothing is written.
     """
     if not isinstance(form, str) or form not in _FORMS:
         raise SettingsError(f"form must be one of {', '.join(_FORMS)}; got {form!r}.")
@@ -121,7 +141,6 @@ def _lines(*lines: str) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _FORMS: dict[str, Callable[[TreeOfThoughtsResult, Labels], Iterator[Row]]] = {
     "stepwise": _stepwise,
     "preference": _preference,

@@ -1,4 +1,4 @@
-"""Writes a file whole or not at all."""
+"""What the files of critics, policies and training data have in common."""
 
 import os
 import uuid
@@ -7,7 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from swarms_tot.errors import SettingsError
+from swarms_tot.errors import FormatError, SettingsError
+from swarms_tot.text import one_line
+
+
+def unknown_version(path: str | os.PathLike[str], found: str, newest: int) -> FormatError:
+    return FormatError(
+        f"{path} has format version {one_line(found, 20)}, and this swarms-tot reads up to {newest}. "
+        "Upgrade swarms-tot to open it."
+    )
 
 
 @contextmanager

@@ -29,36 +29,36 @@ class Label(NamedTuple):
 
 
 def label_tree(result: TreeOfThoughtsResult) -> dict[ThoughtNode, Label]:
-    """The labels of all steps whose fate is known, parents before children."""
+    """The labels of all steps whose outcome is known, parents before children."""
     nodes = {node.id: node for node in result.root.walk() if node.parent}
-    twins = {node: _twin(node, nodes) for node in nodes.values() if node.status == "merged" and not node.whole}
+    originals = {node: _original(node, nodes) for node in nodes.values() if node.status == "merged" and not node.whole}
     # A longer way to a known state says nothing of its parent. It may even lead back to it.
-    detours = {node for node, twin in twins.items() if twin and twin.depth < node.depth}
+    detours = {node for node, original in originals.items() if original and original.depth < node.depth}
     proposer: Judge = "model" if result.usage_by_role.get("generator", {}).get("calls") else "code"
     labels: dict[ThoughtNode, Label | None] = {}
-    for node in sorted(nodes.values(), key=lambda node: (-node.depth, node in twins)):
+    for node in sorted(nodes.values(), key=lambda node: (-node.depth, node in originals)):
         if node.whole:
             labels[node] = _answer_label(node, result)
-        elif twin := twins.get(node):
-            labels[node] = labels.get(twin)
+        elif original := originals.get(node):
+            labels[node] = labels.get(original)
         else:
             after = [labels.get(child) for child in node.children if child not in detours]
             labels[node] = _own_label(node) or _from_children(node, after, proposer)
     for node in detours:
-        # With fewer steps left, it fails where its twin fails, but need not win where its twin wins.
-        label = labels.get(twins[node] or node)
+        # With fewer steps left, it fails where the original fails, but need not win where the original wins.
+        label = labels.get(originals[node] or node)
         labels[node] = label if label and not label.good else None
     return {node: label for node in nodes.values() if (label := labels[node])}
 
 
-def _twin(node: ThoughtNode, nodes: Mapping[int, ThoughtNode]) -> ThoughtNode | None:
+def _original(node: ThoughtNode, nodes: Mapping[int, ThoughtNode]) -> ThoughtNode | None:
     """The node that stands for a merged one, through any later merges."""
     seen = set()
-    twin: ThoughtNode | None = node
-    while twin and twin.merged_into is not None and twin not in seen:
-        seen.add(twin)
-        twin = nodes.get(twin.merged_into)
-    return None if twin in seen else twin
+    original: ThoughtNode | None = node
+    while original and original.merged_into is not None and original not in seen:
+        seen.add(original)
+        original = nodes.get(original.merged_into)
+    return None if original in seen else original
 
 
 def _answer_label(node: ThoughtNode, result: TreeOfThoughtsResult) -> Label | None:
@@ -97,5 +97,5 @@ def _from_children(node: ThoughtNode, after: list[Label | None], proposer: Judge
         judges = {label.by for label in known}
         by: Judge = "model" if "model" in judges else "person" if "person" in judges else "code"
         return Label("explored", by, max(sum(label.weight for label in known) / len(after), LEAST_WEIGHT))
-    # A node's reason tells of an ask that failed, which is not the step's fault.
+    # A node's reason tells of a request for steps that failed, which is not the step's fault.
     return Label("explored", proposer) if node.asks and not after and not node.reason else None

@@ -17,7 +17,12 @@ Results = Iterable[TreeOfThoughtsResult | dict[str, Any]]
 
 
 def read_results(path: str | os.PathLike[str]) -> Iterator[TreeOfThoughtsResult]:
-    """Each result in a JSON Lines file, such as a batch's output, or in a JSON file of one result or a list."""
+    """Iterate over the results in a file: JSON Lines, such as a batch's output, or JSON that holds one result or a
+    list.
+
+    Raises:
+        FormatError: The file cannot be read, or a line holds no result. The message names the line.
+    """
     try:
         with Path(path).open("rb") as file:
             text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
@@ -70,8 +75,8 @@ def _values(text: TextIO) -> Iterator[tuple[int, Any]]:
         try:
             yield number, json.loads(line.rstrip())
         except (ValueError, RecursionError) as error:
-            mend = "Each line must hold one whole result, as a batch writes it."
+            advice = "Each line must hold one whole result, as a batch writes it."
             if line.startswith("{") and "\n" not in line:
-                mend = "The file ends in the middle of it: let the batch finish, or remove that line."
+                advice = "The file ends in the middle of it: let the batch finish, or remove that line."
             number += getattr(error, "lineno", 1) - 1
-            raise FormatError(f"line {number} is not JSON ({getattr(error, 'msg', 'too large')}). {mend}") from None
+            raise FormatError(f"line {number} is not JSON ({getattr(error, 'msg', 'too large')}). {advice}") from None

@@ -48,7 +48,11 @@ def task(clues: Sequence[str]) -> str:
 
 
 def settings(*, key: Sequence[str] | None = None, words: Collection[str] | None = None) -> dict[str, Any]:
-    """Keyword arguments for `TreeOfThoughts`. See `verify` for `key` and `words`."""
+    """Keyword arguments for `TreeOfThoughts`: a best-first search with `verify`, and a budget of 100 calls.
+
+    `key` and `words` are as for `verify`, but `words` may be in any case. With neither, the search ends with its best
+    attempt, and `verified` is False.
+    """
     if isinstance(words, str):
         raise SettingsError("words must be a list of words, not one string.")
     known = None if words is None else frozenset(word.strip().upper() for word in words)
@@ -65,10 +69,16 @@ def settings(*, key: Sequence[str] | None = None, words: Collection[str] | None 
 def verify(
     task: str, steps: Sequence[str], *, key: Sequence[str] | None = None, words: Collection[str] | None = None
 ) -> Verdict:
-    """Check that the entries fit together. The state is the grid, such as "HEART/E____/A____/R____/T____".
+    """Check that the entries fit together. The state is the grid, such as `HEART/E____/A____/R____/T____`.
 
-    `key` is the 25 right letters, whole or in rows; it judges only a full grid, so it gives no hints.
-    `words` holds, in capitals, every word that a row or column may be.
+    With neither `key` nor `words`, even a full grid is only valid, and never solved.
+
+    Args:
+        task: Not read, since code cannot judge a clue.
+        steps: One entry each, such as `2 down: EMBER` or `v2. ember`, in the letters A to Z. A step of over 2,000
+            characters is refused unread.
+        key: The 25 right letters, whole or in rows. Only a full grid is compared, so it gives no hints on the way.
+        words: In capitals, every word that a row or column may be. A grid of them may still not answer the clues.
     """
     grid = [BLANK] * SIZE**2
     for step in steps:

@@ -1,4 +1,7 @@
-"""The Game of 24: join four numbers with + - * / so that they make 24. All sums are in exact fractions."""
+"""The Game of 24: join four numbers with `+ - * /`, using each once, to make 24.
+
+Arithmetic is in exact fractions, from a parser that runs nothing: `10 / 4 = 2.5` passes, and `8 / 3 = 2.67` does not.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +27,7 @@ _LEFT = re.compile(r"\b(?:left|remaining)(?: numbers)?(?: are| with)?[ :=]*(?=[-
 
 
 def task(numbers: str | Iterable[int]) -> str:
-    """The task for four whole numbers, given as a list or as text such as "4 9 10 13"."""
+    """The task for four whole numbers from 0 to 999,999, given as a list or as text such as "4 9 10 13"."""
     listed = isinstance(numbers, Iterable) and not isinstance(numbers, str)
     given = [str(number) for number in numbers] if listed else str(numbers).replace(",", " ").split()
     if len(given) != 4 or not all(re.fullmatch("[0-9]{1,6}", number) for number in given):
@@ -37,7 +40,7 @@ def task(numbers: str | Iterable[int]) -> str:
 
 
 def settings() -> dict[str, Any]:
-    """Keyword arguments for `TreeOfThoughts`."""
+    """Keyword arguments for `TreeOfThoughts`: a best-first search of three steps, with `verify` and one example."""
     steps = ["7 - 1 = 6 (left: 2 6 8)", "8 / 2 = 4 (left: 4 6)", "4 * 6 = 24 (left: 24)"]
     return {
         "search_algorithm": "best_first",
@@ -50,7 +53,20 @@ def settings() -> dict[str, Any]:
 
 
 def verify(task: str, steps: Sequence[str]) -> Verdict:
-    """Check each step's arithmetic. The state is the numbers left; the answer is one expression."""
+    """Check each step's arithmetic.
+
+    The state is the numbers left, so paths that reach the same numbers are merged. The answer is one expression, built
+    from the checked steps. A right whole expression is accepted at any step.
+
+    Args:
+        task: Its last list of four whole numbers is the puzzle, so "Use 4, 9, 10 and 13 to make 24." works too.
+        steps: The first calculation in each is read, as `a op b = c`. It may use ×, x, ÷, −, brackets, fractions, LaTeX
+            or Markdown, and have a list marker before it and prose after it. `(left: ...)` may be missing, but must be
+            right if it is there. A step of over 2,000 characters is refused unread.
+
+    Raises:
+        SettingsError: The task has no such list, or names another target.
+    """
     pool = [Term(number) for number in _puzzle(task)]
     for step in steps:
         try:
@@ -66,7 +82,10 @@ def verify(task: str, steps: Sequence[str]) -> Verdict:
 
 
 def check_answer(task: str, answer: str) -> Verdict:
-    """Check a whole expression: the last one in `answer` that holds four numbers or more."""
+    """Check a whole expression: the last one in `answer` that holds four numbers or more.
+
+    The verdict's `answer` is that expression, written plainly. An answer of over 2,000 characters is refused unread.
+    """
     puzzle = _puzzle(task)
     if len(answer) > MAX_CHARACTERS:
         return Verdict.invalid(f"an answer may have {MAX_CHARACTERS} characters at most")

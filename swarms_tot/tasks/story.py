@@ -17,6 +17,7 @@ from swarms_tot.tree import Budget, Example, Verdict
 __all__ = ["WORDS", "check_answer", "settings", "task", "verify"]
 
 WORDS = ("lighthouse", "storm", "letter", "boat", "island", "morning")
+"""The default words, which `swarms-tot demo` uses."""
 MAX_SENTENCES = 20
 MAX_LETTERS = 40
 """In one given word."""
@@ -41,13 +42,13 @@ _STRAY = re.compile(r"[^\w ,;:.!?'\"“”()–—-]|_")
 
 
 def task(words: Sequence[str] = WORDS) -> str:
-    """The task for these words, one to a sentence."""
+    """The task for 1 to 20 words, one to a sentence. Each is a single word of up to 40 letters."""
     words = _checked(words)
     return f"Write a short story, one sentence for each of these words, in this order: {', '.join(words)}."
 
 
 def settings(words: Sequence[str] = WORDS) -> dict[str, Any]:
-    """Keyword arguments for `TreeOfThoughts`."""
+    """Keyword arguments for `TreeOfThoughts`: a best-first search with `verify`, no ratings, and 20 calls a word."""
     words = _checked(words)
     return {
         "search_algorithm": "best_first",
@@ -65,7 +66,17 @@ def settings(words: Sequence[str] = WORDS) -> dict[str, Any]:
 
 
 def verify(task: str, steps: Sequence[str]) -> Verdict:
-    """Check that step i is one sentence that holds word i, and that the story does not repeat itself."""
+    """Check each step as one sentence of the story. Sentence *i* must:
+
+    - hold word *i*, in any case but in no other form, and use it: `the word "fox"` does not count;
+    - be one sentence of plain prose, of 4 to 30 words, that starts with a capital and ends with `.`, `!` or `?`;
+    - repeat no run of four words from anywhere in the story.
+
+    A step of over 2,000 characters is refused unread.
+
+    Raises:
+        SettingsError: The task was not written by `task`.
+    """
     given = _GIVEN.findall(task)
     if not given:
         raise SettingsError("This is no story task. Write it with swarms_tot.tasks.story.task(words).")
@@ -82,7 +93,7 @@ def verify(task: str, steps: Sequence[str]) -> Verdict:
 
 
 def check_answer(task: str, answer: str) -> Verdict:
-    """Check a whole story, written in one go."""
+    """Check a whole story, written in one go, by the rules of `verify`."""
     if len(answer) > MAX_SENTENCES * MAX_CHARACTERS:
         return Verdict.invalid("the story is far too long")
     verdict = verify(task, _BREAK.sub("\\g<0>\n", " ".join(answer.split())).split("\n"))

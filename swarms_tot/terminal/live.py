@@ -25,11 +25,16 @@ PLAIN_SECONDS = 5.0
 class LiveTree:
     """An `on_event` listener that shows the tree growing, with the spending against the budget.
 
-    It follows one search at a time, on standard error unless given a console. Off a terminal it writes plain lines.
+    It follows one search at a time. Off a terminal it writes a plain line for each of the first 200 steps, and then a
+    line of totals at most every five seconds.
+
+    Args:
+        console: A rich console to write to. By default, standard error.
     """
 
     def __init__(self, console: Console | None = None) -> None:
         self.console = console or Console(stderr=True)
+        """The rich console that it writes to."""
         self._lock = threading.Lock()  # Frames are drawn on rich's thread.
         self._switching = threading.Lock()  # A reviewer pauses the view from a thread of its own.
         self._live: Live | None = None
@@ -40,7 +45,7 @@ class LiveTree:
         with self._lock:
             self._note(event)
         if not self.console.is_interactive:
-            self._tell(event)
+            self._log(event)
         self._show()
         if isinstance(event, events.SearchFinished):
             self._conclude(event.result)
@@ -128,14 +133,14 @@ class LiveTree:
             parts.append(f"{self._in_flight} in flight")
         return ", ".join([*parts, *(f"{number} {fault}" for fault, number in self._faults.items())])
 
-    def _tell(self, event: events.Event) -> None:
+    def _log(self, event: events.Event) -> None:
         if isinstance(event, events.NodeAdded) and len(self._outline.nodes) <= PLAIN_LINES:
-            fate = "" if event.status == "open" else f"  [{event.status}]"
+            outcome = "" if event.status == "open" else f"  [{event.status}]"
             if event.reason:
-                fate = f"  [{event.status}: {brief(event.reason, 80)}]"
+                outcome = f"  [{event.status}: {brief(event.reason, 80)}]"
             if event.objective is not None:
-                fate += f"  [objective {event.objective:.12g}]"
-            self._say(f"step {event.id} (depth {event.depth}): {brief(event.content, 160)}{fate}")
+                outcome += f"  [objective {event.objective:.12g}]"
+            self._say(f"step {event.id} (depth {event.depth}): {brief(event.content, 160)}{outcome}")
         elif isinstance(event, events.VotesCounted) and len(self._outline.nodes) <= PLAIN_LINES:
             self._say(standing(event.votes))
         elif self._searching and time.monotonic() - self._told_at > PLAIN_SECONDS:

@@ -18,10 +18,13 @@ _turn = threading.Lock()
 
 
 class TerminalReviewer:
-    """Shows a doubtful step and asks for its score. Enter leaves the score, and so does the end of input.
+    """A `review` function that shows a doubtful step, and asks the person at the terminal for its score.
+
+    They type a score from 0 to 1, `y` for 1 or `n` for 0. Enter leaves the score as it is, and the end of input leaves
+    all the rest. Questions from several searches take turns.
 
     Args:
-        view: A live tree to clear while a question is open. Its console is used.
+        view: A live tree to clear while a question is open. Its console is used; without one, standard error is.
         read: Gives the next line typed, or raises `EOFError`.
     """
 

@@ -13,16 +13,17 @@ ANSWERS_SHOWN = 3
 
 
 def plain(console: Console, text: str, style: str = "") -> Text:
-    """Text that this console can encode."""
+    """The text as a rich `Text` with no markup or control characters, in what this console can encode."""
     return Text(printable(text).encode(console.encoding, "replace").decode(console.encoding), style)
 
 
 def brief(text: str, width: int) -> str:
-    """One line, at a cost that does not grow with the text."""
+    """One printable line, cut at about `width` characters. Its cost does not grow with the text."""
     return one_line(text[: 4 * width], width).replace("…", "...")
 
 
 def count(number: int, noun: str) -> str:
+    """The number with its noun, such as "1 step" or "1,200 steps"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

@@ -15,9 +15,20 @@ from swarms_tot.tree import Steps
 
 
 class Critic:
-    """An `evaluator` whose score is the chance that a path leads to a solution. Make one with `fit` or `load`.
+    """An `evaluator` learned from finished searches. Make one with `fit` or `load`.
 
-    It never changes, so threads can share it, and it pickles if its `features` function does.
+    `critic(task, steps)` is the estimated chance that the search finds a solution through this path. It calls no model,
+    and never declares a dead end. On a hard task even the best first step may have a chance of 0.1, so use it with
+    `best_first`, `astar` or `mcts`. With `bfs` or `dfs`, which prune below `value_threshold`, set that near 0. A critic
+    fits one kind of task, generator and `max_depth`.
+
+    It reads the words and numbers of the task, the steps and the verifier's state, how they overlap, and the state as a
+    whole. Linear models learn from the words, and a random forest weighs their opinions beside the numbers. It does no
+    arithmetic and understands no prose, so a state that says what remains to be done helps it most. It reads the last
+    2,000 characters of a task, the first 2,000 of each step, and 200 words of a state.
+
+    It never changes, so threads can share it, and it gives the same scores in every process. It pickles, to Dask
+    workers for example, if its `features` function does.
     """
 
     calibrated = True
@@ -30,11 +41,22 @@ class Critic:
     def fit(cls, results: Results, *, features: Features | None = None, seed: int = 0) -> Self:
         """Learn from finished searches. Needs the `learn` extra.
 
+        A fifth of the tasks are held out from a trial fit, which gives the `report`. The critic is then fitted on all.
+        Of more than 100,000 labelled steps it learns from a random sample.
+
+        The searches should have a verifier or `check_answer`. Otherwise the critic learns a model's opinion, and its
+        own score then decides what counts as a solution. They should also have made mistakes, since a step that was
+        never explored teaches nothing: `evaluation_strategy="none"` suits it well.
+
         Args:
-            results: Results, or their dictionaries, of ten or more different tasks.
-            features: `features(task, steps)` gives what else the critic should see: a dictionary of numbers
-                and strings, or a list of numbers.
+            results: Results, their dictionaries, or the pairs of `search_many`.
+            features: `features(task, steps)`, a plain function and not async, gives what else the critic should see: a
+                dictionary of numbers and strings, with None for a missing value, or a list of numbers.
             seed: The same results and seed give the same critic.
+
+        Raises:
+            SettingsError: There are fewer than 10 different tasks, fewer than two with a success, or fewer than two
+                with a valid step that failed.
         """
         from swarms_tot.learn.critic.fitting import fit
 
@@ -55,7 +77,11 @@ class Critic:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, features: Features | None = None) -> Self:
-        """Read what `save` wrote. Needs no extra. A file holds no code, so give the same `features` again."""
+        """Read what `save` wrote. Needs no extra. A file holds no code, so give the same `features` again.
+
+        Raises:
+            FormatError: The file is missing, damaged, not a critic, or of a newer version.
+        """
         _check(features)
         saved = saving.read(path)
         if saved.own_features and features is None:
@@ -73,7 +99,12 @@ class Critic:
         return self._saved.report
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one JSON file, whole or not at all."""
+        """Write one JSON file, whole or not at all.
+
+        It is an object with `kind`, `format_version` (1), a `sha256` of its values, and the `critic`: its report,
+        weights and trees. Words are stored as 32-bit hashes, so the file quotes no task. That is not encryption: a
+        guessed word can be looked up in it.
+        """
         saving.write(path, self._saved)
 
     def __call__(self, task: str, steps: Sequence[str]) -> float:

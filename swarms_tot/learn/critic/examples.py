@@ -79,6 +79,6 @@ def _can_be_rated(node: ThoughtNode) -> bool:
 
 
 def _path(node: ThoughtNode) -> Steps:
-    """Without `tried`, which is empty when a node is rated and would give its fate away."""
+    """Without `tried`, which is empty when a node is rated and would give its outcome away."""
     path = node.path
     return Steps(path, path.state, (), path.is_final)

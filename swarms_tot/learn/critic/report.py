@@ -16,17 +16,26 @@ Scored = tuple[Case, float]
 
 @dataclass(frozen=True)
 class Report:
-    """The figures are those of a trial critic, fitted without the held-out tasks. The critic itself learns from all."""
+    """How well a critic does on tasks that it was not trained on. Printed, it says so in words.
+
+    The figures are those of a trial critic, fitted without the held-out tasks. The critic itself learns from all.
+    """
 
     tasks: int
+    """How many different tasks there were, those held out included."""
     steps: int
-    """Those with a label."""
+    """How many steps had a label."""
     good_steps: int
+    """How many of those led to a solution."""
     labelled_by: dict[str, int]
     """How many labels came from code, a model and a person."""
     held_out_tasks: int
+    """How many tasks were kept from the trial fit, to be scored by it."""
     ranking: float | None
-    """How often a good step outscores a bad one of the same task and depth. 0.5 is chance; None, no such pair."""
+    """How often a good step outscores a bad one of the same task and depth.
+
+    0.5 is chance, and under 0.6 the printed report warns. None if there is no such pair.
+    """
     brier: float
     """The mean squared error of the scores."""
     baseline_brier: float
@@ -34,9 +43,12 @@ class Report:
     calibration_error: float
     """The mean gap between score and success, over the bands of `calibration`."""
     calibration: tuple[tuple[float, float, int], ...]
-    """For each band of scores: the mean score, the share that succeeded, and the number of steps."""
+    """For up to five bands of scores: the mean score, the share that succeeded, and the number of steps."""
     states_seen: float | None
-    """The share of held-out steps whose state was met in training. None without states."""
+    """The share of held-out steps whose state was met in training. None without states.
+
+    When it is high, the figures owe much to memory.
+    """
 
     def __str__(self) -> str:
         sources = ", ".join(f"{count:,} by {judge}" for judge, count in self.labelled_by.items())

@@ -11,8 +11,7 @@ from pydantic import BaseModel, ValidationError
 from swarms_tot.errors import FormatError
 from swarms_tot.learn.critic.report import Report
 from swarms_tot.learn.critic.scorer import Scorer
-from swarms_tot.learn.files import replacing
-from swarms_tot.text import one_line
+from swarms_tot.learn.files import replacing, unknown_version
 
 FORMAT = "swarms-tot critic"
 FORMAT_VERSION = 1
@@ -45,10 +44,7 @@ def read(path: str | os.PathLike[str]) -> Saved:
     if not isinstance(data, dict) or data.get("kind") != FORMAT:
         raise FormatError(f"{path} is not a whole saved critic. Give the file that save() or swarms-tot learn wrote.")
     if (version := data.get("format_version")) != FORMAT_VERSION:
-        raise FormatError(
-            f"{path} has format version {one_line(repr(version), 20)}, and this swarms-tot reads up to "
-            f"{FORMAT_VERSION}. Upgrade swarms-tot to open it."
-        )
+        raise unknown_version(path, repr(version), FORMAT_VERSION)
     fault = "its checksum is wrong"
     try:
         if data.get("sha256") == _digest(data.get("critic")):

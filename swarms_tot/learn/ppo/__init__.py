@@ -1,4 +1,4 @@
-"""Train a small language model, with PPO, to propose the steps that your verifier accepts."""
+"""Train a small language model, with PPO, to propose the steps that your verifier accepts. Needs the `ppo` extra."""
 
 from swarms_tot.errors import needs_extra
 

@@ -31,18 +31,27 @@ def default_prompt(task: str, steps: Steps) -> str:
 
 
 class Policy:
-    """Pass it as `generator`, and its `value` as `evaluator`. Until trained, it is the starting model.
+    """A Hugging Face model that PPO can train. Pass it as `generator`, and its `value` as `evaluator`.
+
+    Until it is trained it is the starting model, so it is its own control. `policy(task, steps)` yields up to 64 next
+    steps, sampled four at a time as they are read. It and `value` may be called from several threads, which take turns.
+    They count as code, so of a `Budget` only `seconds` limits them. A policy cannot be sent to another process: load it
+    there from its file.
+
+    The model is held in 32-bit floats on one device, which takes 4 GB for each billion parameters. It must be a decoder
+    with a plain stack of blocks. The Llama, Qwen 3, Gemma 2 and GPT-2 designs are tested; one that does not fit, such
+    as Mamba, is refused with a `SettingsError`.
 
     Args:
-        model: The Hugging Face name, or the folder, of a causal language model.
-        prompt: `prompt(task, steps)` gives what the model is shown: a user's message, or a list of
-            chat messages. A model without a chat template continues the text.
-        layers: How many of the top blocks get adapters.
+        model: The Hugging Face name, or the folder, of a causal language model with safetensors weights.
+        prompt: `prompt(task, steps)` gives what the model is shown: a user's message, or a list of chat messages. By
+            default it is the task and the numbered steps. A model without a chat template continues the text.
+        layers: How many of the top blocks get low-rank adapters. The model's own weights never change.
         rank: The rank of each adapter.
-        max_tokens: A step ends with the model's turn, or at this length.
-        temperature: For training and for searches alike.
+        max_tokens: A step ends with the model's turn, or is cut at this length.
+        temperature: For training and for searches alike. There is no top-k or top-p.
         seed: The same seed, task and path give the same proposals.
-        device: By default a GPU, if there is one.
+        device: Any torch device. By default CUDA, else Apple's MPS, else the CPU. Only the CPU is tested.
     """
 
     def __init__(
@@ -61,7 +70,9 @@ class Policy:
             raise SettingsError("prompt must be a function of (task, steps), or None.")
         name = os.fspath(model) if isinstance(model, os.PathLike) else model
         self._shape = Shape(model=name, layers=layers, rank=rank, max_tokens=max_tokens, temperature=temperature)
-        self._prompt, self.seed = prompt or default_prompt, seed
+        self._prompt = prompt or default_prompt
+        self.seed = seed
+        """Change it to get other proposals for the same task and path."""
         place = choose_device(device)
         pretrained, self._tokenizer = load_pretrained(name)
         self._network = Network(pretrained, self._shape.layers, self._shape.rank).to(place)
@@ -80,7 +91,10 @@ class Policy:
             yield from filter(None, self._proposals(prompt, seed_of(self.seed, task, tuple(steps), number)))
 
     def value(self, task: str, steps: Sequence[str] = ()) -> float:
-        """The reward, from 0 to 1, that the policy expects if it goes on from this path."""
+        """The reward, from 0 to 1, that the policy expects if it goes on from this path.
+
+        It can tell paths apart only by what the prompt shows of them.
+        """
         if not (isinstance(steps, Steps) and steps and steps.is_final):
             return float(self._values([self._encode(task, steps)])[0])
         # No prompt follows a final step, so read the value that training met at the end of that step.
@@ -90,7 +104,12 @@ class Policy:
         return float(self._values([before + step[: self._shape.max_tokens - 1]])[0])
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the adapters and the value head to one file. Only another policy is ever overwritten."""
+        """Write the adapters and the value head to one file. Only another policy is ever overwritten.
+
+        The file is safetensors. Its metadata has `kind`, `format_version` (1), a `sha256`, and a JSON `header` with the
+        policy's arguments and a fingerprint of the starting model. A checkpoint of `train` is the same, with the
+        optimiser's state and the run so far. Neither holds the prompt function or the starting model.
+        """
         if Path(path).exists():
             saving.read(Path(path))
         with self._lock:
@@ -106,7 +125,12 @@ class Policy:
         seed: int = 0,
         device: str | None = None,
     ) -> Policy:
-        """Open a saved policy or a checkpoint. Give `model` if the starting model has moved."""
+        """Open a saved policy or a checkpoint. Give `prompt` again if it had one, and `model` if that has moved.
+
+        Raises:
+            FormatError: The file is damaged, not a policy, of a newer version, or trained on other weights. It is left
+                as it is.
+        """
         header, tensors = saving.read(Path(path))
         if header.own_prompt and prompt is None:
             raise SettingsError(f"{path} was trained with a prompt function, which is not saved. Pass it again.")

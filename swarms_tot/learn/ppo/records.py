@@ -35,7 +35,7 @@ class Shape(Options):
 
 
 class Training(Options):
-    """How PPO learns."""
+    """How PPO learns: the `settings` of `train`. A value out of range raises `SettingsError`."""
 
     batch_size: int = Field(default=24, ge=2, le=4096)
     """Steps sampled in an iteration, each on a path of its own."""
@@ -44,22 +44,31 @@ class Training(Options):
     epochs: int = Field(default=1, ge=1, le=100)
     """Passes over each batch."""
     learning_rate: float = Field(default=1e-3, gt=0, le=1)
+    """Adam's, for the adapters."""
     clip: float = Field(default=0.2, gt=0, lt=1)
     """How far from 1 the ratio of a token's new and old probability is worth moving."""
     kl_penalty: float = Field(default=0.05, ge=0)
-    """The weight of the divergence from the starting model."""
+    """The weight of the divergence from the starting model.
+
+    Raise it if the writing degrades, and lower it if the reward stalls.
+    """
     gae_lambda: float = Field(default=0.95, ge=0, le=1)
     """At 1 each token is judged by its step's reward, at 0 by the value after that token."""
     step_credit: float = Field(default=0.5, ge=0, le=1)
-    """What a valid step earns at once. The rest of its reward is the value of the path after it."""
+    """What a valid step earns at once. The rest of its reward is the value of the path after it.
+
+    At 1 the value estimates the chance that the next step is accepted. At 0 it estimates the chance of solving the task
+    with no rejected step, which suits tasks where valid steps are easy and good ones are not.
+    """
     seed: int = 0
+    """For the tasks drawn, the samples and the minibatches."""
 
 
 class Iteration(Record):
     """One point of the learning curve. It describes the batch, which was sampled before the update."""
 
     number: int
-    """From 1."""
+    """Which iteration it is, from 1."""
     valid: float
     """The share of steps that the verifier accepted."""
     solved: int
@@ -73,8 +82,9 @@ class Iteration(Record):
     value_error: float
     """The mean squared gap between a step's reward and the value of the path before it."""
     tokens: float
-    """The mean length of a step."""
+    """The mean length of a step, in tokens."""
     seconds: float
+    """The time on the clock for sampling, verifying and updating."""
 
 
 class Position(Record):

@@ -21,7 +21,7 @@ class Rollout(NamedTuple):
     """The paths that go on."""
 
 
-def roll_out(policy: Policy, tasks: Sequence[str], judge: Judge, run: Run, dice: random.Random) -> Rollout:
+def roll_out(policy: Policy, tasks: Sequence[str], judge: Judge, run: Run, rng: random.Random) -> Rollout:
     """A rejected step earns 0 and a solving one 1, and either ends its path.
 
     A valid step earns `step_credit`, and the rest of 1 in proportion to the value of the path after
@@ -32,8 +32,8 @@ def roll_out(policy: Policy, tasks: Sequence[str], judge: Judge, run: Run, dice:
         return [policy._encode(tasks[at.task], Steps(at.steps, at.state)) for at in positions]
 
     vacant = run.settings.batch_size - len(run.positions)
-    positions = [*run.positions, *(Position(task=dice.randrange(len(tasks))) for _ in range(vacant))]
-    samples, written = policy._sample(prompts(positions), dice.getrandbits(56))
+    positions = [*run.positions, *(Position(task=rng.randrange(len(tasks))) for _ in range(vacant))]
+    samples, written = policy._sample(prompts(positions), rng.getrandbits(56))
     paths = [
         Steps((*at.steps, step), at.state, is_final=len(at.steps) + 1 == run.max_depth)
         for at, step in zip(positions, written, strict=True)

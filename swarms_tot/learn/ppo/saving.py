@@ -10,9 +10,8 @@ from pydantic import ValidationError
 from torch import Tensor
 
 from swarms_tot.errors import FormatError
-from swarms_tot.learn.files import replacing
+from swarms_tot.learn.files import replacing, unknown_version
 from swarms_tot.learn.ppo.records import Header
-from swarms_tot.text import one_line
 
 FORMAT = "swarms-tot policy"
 FORMAT_VERSION = 1
@@ -30,25 +29,22 @@ def write(path: Path, header: Header, tensors: Mapping[str, Tensor]) -> None:
 def read(path: Path) -> tuple[Header, dict[str, Tensor]]:
     if not path.is_file():
         raise FormatError(f"There is no file at {path}. Give the file that save() or train() wrote.")
-    mend = "It is left as it is: restore it from a copy, or choose another file."
+    advice = "It is left as it is: restore it from a copy, or choose another file."
     try:
         with safetensors.safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
             if metadata.get("kind") != FORMAT:
                 raise FormatError(f"{path} holds weights, but not a policy's. Choose another file.")
             if (version := metadata.get("format_version", "")) != str(FORMAT_VERSION):
-                raise FormatError(
-                    f"{path} has format version {one_line(version, 20)}, and this swarms-tot reads up to "
-                    f"{FORMAT_VERSION}. Upgrade swarms-tot to open it."
-                )
+                raise unknown_version(path, version, FORMAT_VERSION)
             # Copied, since a file that is still mapped cannot be replaced on Windows.
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         floats = all(tensor.dtype == torch.float32 for tensor in tensors.values())
         if not floats or metadata.get("sha256") != _digest(metadata.get("header", ""), tensors):
-            raise FormatError(f"{path} is damaged: its checksum is wrong. {mend}")
+            raise FormatError(f"{path} is damaged: its checksum is wrong. {advice}")
         return Header.model_validate_json(metadata["header"]), tensors
     except (safetensors.SafetensorError, ValidationError) as error:
-        raise FormatError(f"{path} is damaged, or is not a saved policy. {mend}") from error
+        raise FormatError(f"{path} is damaged, or is not a saved policy. {advice}") from error
     except OSError as error:
         raise FormatError(f"Cannot read {path}: {error}. Check its permissions.") from error
 

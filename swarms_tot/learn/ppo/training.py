@@ -34,13 +34,29 @@ def train(
 ) -> list[Iteration]:
     """Train the policy, in place, to write steps that the verifier accepts. Returns the learning curve.
 
+    Each iteration samples one step on each of a batch of paths and has them verified. It then updates the adapters by
+    the clipped objective, with generalised advantage estimates over the step's tokens and a KL penalty against the
+    starting model. A step's reward follows its verdict:
+
+    - Invalid: 0. The path ends, and a new one starts on a random task.
+    - Valid: `step_credit + (1 - step_credit) * value`, where `value` is that of the path after the step. The path goes
+      on, except at `max_depth`, where `value` is 0.
+    - Solved: 1, and the path ends.
+
     Args:
+        policy: The policy to train.
         tasks: The texts to practise on, drawn at random.
         verifier: The function that a search would be given, sync or async.
         max_depth: The most steps in a path, as in the search.
-        iterations: How many in all, counting those in the checkpoint.
-        checkpoint: A file that is saved after each iteration. If it exists, training resumes from it.
-        progress: True for a line on standard error after each iteration, or a function to call.
+        iterations: How many in all, counting those in the checkpoint. Raise it to train longer.
+        settings: How PPO learns. By default, `Training()`.
+        checkpoint: A file that is replaced atomically after each iteration. If it exists, training resumes from it, and
+            on the same CPU reaches the same weights as an unbroken run.
+        progress: True for a line on standard error after each iteration, or a function that is given each `Iteration`.
+
+    Raises:
+        CheckpointError: The checkpoint is damaged, or is of a run with other tasks or settings. To train on with those,
+            open it with `Policy.load` and name a new checkpoint.
     """
     settings = Training() if settings is None else settings
     texts = [] if isinstance(tasks, str) or not isinstance(tasks, Iterable) else list(tasks)
@@ -56,11 +72,11 @@ def train(
 
     with judge_with(verifier) as judge:
         for number in range(len(run.history) + 1, iterations + 1):
-            started, dice = time.perf_counter(), random.Random(seed_of(settings.seed, number))
-            samples, verdicts, rewards, positions = roll_out(policy, texts, judge, run, dice)
+            started, rng = time.perf_counter(), random.Random(seed_of(settings.seed, number))
+            samples, verdicts, rewards, positions = roll_out(policy, texts, judge, run, rng)
             with policy._lock, torch.enable_grad():
                 policy._proposals.cache_clear()
-                figures = learner.update(samples, rewards, dice)
+                figures = learner.update(samples, rewards, rng)
             iteration = Iteration(
                 number=number,
                 valid=sum(map(bool, verdicts)) / len(verdicts),
@@ -97,10 +113,10 @@ def _resume(path: Path, policy: Policy, learner: Learner, fresh: Run) -> Run:
     try:
         header, tensors = saving.read(path)
         if header.run is None:
-            raise FormatError(f"{path} was written by save(), and holds no training to resume. {_MEND}")
+            raise FormatError(f"{path} was written by save(), and holds no training to resume. {_TO_TRAIN_ON}")
         then, now = _terms(header, header.run), _terms(policy._header(), fresh)
         if changed := [name for name in now if now[name] != then[name]]:
-            raise FormatError(f"{path} is of a run that differs in: {', '.join(changed)}. {_MEND}")
+            raise FormatError(f"{path} is of a run that differs in: {', '.join(changed)}. {_TO_TRAIN_ON}")
         policy._restore(path, header, tensors)
     except FormatError as error:
         raise CheckpointError(str(error)) from error
@@ -108,7 +124,7 @@ def _resume(path: Path, policy: Policy, learner: Learner, fresh: Run) -> Run:
     return header.run
 
 
-_MEND = "To train on from its weights, open it with Policy.load() and give train() a new checkpoint file."
+_TO_TRAIN_ON = "To train on from its weights, open it with Policy.load() and give train() a new checkpoint file."
 
 
 def _terms(header: Header, run: Run) -> dict[str, object]:

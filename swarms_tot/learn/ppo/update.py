@@ -23,7 +23,7 @@ class Learner:
         value_head = [network.value_weight, network.value_bias]
         self._optimiser.add_param_group({"params": value_head, "lr": VALUE_LEARNING_RATE})
 
-    def update(self, samples: Samples, rewards: Tensor, dice: random.Random) -> dict[str, float]:
+    def update(self, samples: Samples, rewards: Tensor, rng: random.Random) -> dict[str, float]:
         """Run PPO's epochs. Returns figures of the policy that sampled the batch."""
         settings, acted = self._settings, samples.acted
         advantages = objective.advantages(samples.values, rewards, acted, settings.gae_lambda)
@@ -37,7 +37,7 @@ class Learner:
             reference[acted] = torch.cat(parts)
 
         for _ in range(settings.epochs):
-            dice.shuffle(order)
+            rng.shuffle(order)
             for rows in self._minibatches(order):
                 batch = samples[rows]
                 log_probs, value_logits = self._replay(batch)

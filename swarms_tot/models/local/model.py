@@ -18,10 +18,41 @@ TEMPLATE_TOKENS = 32
 
 
 class LocalModel(Model):
-    """A model that runs in this process. Instances with one name share one loaded copy."""
+    """A model that llama.cpp runs in this process, on text only: images raise `ModelError`. Needs the `local` extra.
 
-    # Calls take turns, so a clock would mostly time the queue. The output cap ends every one of them.
+    After `local/`, the name is one of these:
+
+    - The path of a GGUF file, such as `models/qwen.gguf`, `/srv/qwen.gguf` or `~/qwen.gguf`.
+    - `owner/repository/file.gguf` on Hugging Face. If the file is split, its other parts come too.
+    - `owner/repository` that holds GGUF files. One is chosen, Q4_K_M if it is there. Image encoders, draft heads and
+      calibration files are passed over.
+    - `owner/repository`, or a folder, with safetensors. It is converted once to 8 bits, without torch. Only models
+      built like SmolLM2 are converted; any other is refused before its weights are fetched.
+
+    Downloads show a progress bar on standard error and go to the Hugging Face cache, which `HF_HOME` moves. Converted
+    files go to its `assets/swarms-tot` folder. Later runs need no network and do not look for a newer revision: delete
+    the cached files to get one. Gated models need `HF_TOKEN`.
+
+    A model is loaded once in a process, is shared by all instances of its name, and stays until the process exits.
+    Other Python threads pause while it loads. Two variables are read then:
+
+    - `SWARMS_TOT_LOCAL_THREADS`: by default half the usable cores, from 1 to 8. More threads than free cores are far
+      slower than one.
+    - `SWARMS_TOT_LOCAL_CONTEXT`: the tokens of prompt and reply, 8192 by default, up to what the model was trained for.
+      A longer prompt raises `ContextWindowError`.
+
+    llama.cpp always opens a port. It is on 127.0.0.1, and using the model through it takes a random key that stays in
+    the process.
+
+    Args:
+        name: As above, with or without `local/`.
+        max_tokens: The cap on one reply, 1024 by default.
+        top_p: For nucleus sampling. The temperature is the agent's, or else 0.8.
+        seed: With one, a search repeats on one machine, apart from rounding that depends on the prompt cache.
+    """
+
     timeout = None
+    """None: calls take turns, so a clock would mostly time the queue. The output cap ends every one of them."""
 
     def __init__(
         self, name: str, *, max_tokens: int | None = None, top_p: float | None = None, seed: int | None = None
@@ -30,22 +61,37 @@ class LocalModel(Model):
         if not self._source.strip():
             raise SettingsError(f'Name a model after "{PREFIX}": a Hugging Face repository or a GGUF file.')
         self.name = PREFIX + self._source
+        """The name, with `local/` before it."""
         self.max_tokens = max_tokens or DEFAULT_MAX_TOKENS
+        """The cap on one reply."""
         self._top_p, self._seed = top_p, seed
 
     @property
     def price(self) -> Price:
+        """Always zero."""
         return Price(0.0, 0.0)
 
     @property
     def options(self) -> dict[str, Any]:
+        """`top_p` and `seed`, where they are set. They are part of a cache key."""
         options = {"top_p": self._top_p, "seed": self._seed}
         return {name: value for name, value in options.items() if value is not None}
 
     async def prepare(self) -> None:
+        """Download, convert and load the model, unless this process already has."""
         await self._runtime()
 
     async def complete(self, request: Request) -> Reply:
+        """Generate one function call. Calls take turns, whatever `max_workers` is.
+
+        Decoding is held to the function's schema. Strings with no limit share the output cap, at two characters a
+        token, and lists with no limit get at most 8 items. A string that reaches its limit ends there, so raise
+        `max_tokens` for long text.
+
+        Cancelling, as `Budget(seconds=)` and Ctrl-C do, stops it at the next token, or within 64 tokens of reading a
+        prompt. Token counts are the model's own, and `cached_tokens` is the start of the prompt that it did not have to
+        read again.
+        """
         messages = _messages(request)
         if any(_has_images(message["content"]) for message in request.messages):
             raise ModelError(f"{self.name} reads only text. Leave the images out, or use a model that sees.")
