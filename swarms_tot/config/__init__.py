@@ -3,6 +3,6 @@
 from swarms_tot.config.arguments import Source, arguments_from
 from swarms_tot.config.code import keep_importable, load, own_modules
 from swarms_tot.config.reading import read_config
-from swarms_tot.config.writing import as_yaml, merged
+from swarms_tot.config.writing import as_yaml, merged, without_nones
 
-__all__ = ["Source", "arguments_from", "as_yaml", "keep_importable", "load", "merged", "own_modules", "read_config"]
+__all__ = ["Source", "arguments_from", "as_yaml", "keep_importable", "load", "merged", "own_modules", "read_config", "without_nones"]

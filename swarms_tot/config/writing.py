@@ -4,13 +4,15 @@ import os
 import re
 import sys
 from collections.abc import Mapping
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import reduce
+from io import StringIO
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from swarms_tot.checks import CommandCheck
 from swarms_tot.config.arguments import Source, not_overridden
@@ -26,10 +28,14 @@ _NO_SECRETS = ("rubric", "stopping_token", "preset_stopping_token")
 _GIVEN_A_VALUE = re.compile(r"--[\w-]+|\w+(?==|: )")
 
 
+def without_nones(source: Source) -> Source:
+    """None only clears what lies beneath it, so it says nothing in the lowest source."""
+    return Source({name: value for name, value in source.values.items() if value is not None}, source.folder)
+
+
 def merged(stored: Source, given: Source) -> Source:
     """One source that means what the two do. Names change only where they must, to be found from its folder."""
-    stored = not_overridden(stored, given)
-    both = (given, stored)
+    both = (without_nones(given), without_nones(not_overridden(stored, given)))
 
     def moved_to(folder: Path) -> Source:
         pairs = ((name, _moved(name, value, one.folder, folder)) for one in both for name, value in one.values.items())
@@ -54,15 +60,22 @@ def as_yaml(source: Source, beside: Path) -> tuple[str, list[str]]:
     written = _table(values, "", left_out)
     if "check_command" not in written:
         written = {name: value for name, value in written.items() if name not in ("check_file", "check_seconds")}
-    text = yaml.safe_dump({"folder": _relative(source.folder, beside), **written}, sort_keys=False, allow_unicode=True)
+    text = _dumped({"folder": _relative(source.folder, beside), **written})
     heading = f"# Keys and unnamed objects are not written. Give these yourself: {ascii(', '.join(left_out))[1:-1]}\n"
     return heading * bool(left_out) + text, left_out
+
+
+def _dumped(values: dict[str, Any]) -> str:
+    yaml, text = YAML(pure=True), StringIO()
+    yaml.width = sys.maxsize  # One line a setting.
+    yaml.dump(values, text)
+    return text.getvalue()
 
 
 def _table(values: Mapping[Any, Any], within: str, left_out: list[str]) -> dict[str, Any]:
     written = {}
     for name, value in values.items():
-        if value is None:
+        if value is None and not within:  # A setting's default. Inside a table it may mean more.
             continue
         exempt = name in _NO_SECRETS or within.rstrip(".") in _NO_SECRETS
         try:
@@ -83,24 +96,27 @@ def _written(value: Any, name: str, left_out: list[str]) -> Any:
             return bare
         if _holds_a_key(text, is_command=name in ("check_command", "tools.mcp")):
             raise LookupError
-        return text
-    if type(value) in (bool, int, float):
+        return text if text.isprintable() else DoubleQuotedScalarString(text)  # No other style keeps every break.
+    if value is None or type(value) in (bool, int, float):
         return value
     if isinstance(value, ModelSpec | Example | Workdir):
-        value = asdict(value)
+        value = _options(value)
     elif isinstance(value, Strategy):
         kind = type(value)
         if not is_dataclass(value) and vars(value):
             raise LookupError
-        options: dict[str, Any] = (
-            {one.name: getattr(value, one.name) for one in fields(value) if one.init} if is_dataclass(value) else {}
-        )
+        options = _options(value) if is_dataclass(value) else {}
         value = {"name": kind.name if STRATEGIES.get(kind.name) is kind else _reference(kind), **options}
     if isinstance(value, Mapping):
         return _table(value, f"{name}.", left_out)
     if isinstance(value, list | tuple):
         return [_written(item, name, left_out) for item in value]
     return _reference(value)
+
+
+def _options(thing: Any) -> dict[str, Any]:
+    values = {one: getattr(thing, one.name) for one in fields(thing) if one.init}
+    return {one.name: value for one, value in values.items() if value is not None or one.default is not None}
 
 
 def _reference(code: Any) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from swarms_tot.config import Source, arguments_from, read_config
+from swarms_tot.config import Source, arguments_from, read_config, without_nones
 from swarms_tot.engine import Settings
 from swarms_tot.errors import SettingsError
 from swarms_tot.evaluation.figures import BASELINE
@@ -56,7 +56,7 @@ def methods_from(
     shared: Source, names: Sequence[str] | None, configs: Sequence[Config] | Mapping[str, Config]
 ) -> tuple[dict[str, Method], list[str]]:
     """The built-in methods and then the user's, by their names; and notes on what was left out."""
-    own = _named(configs)
+    own, shared = _named(configs), without_nones(shared)
     values = dict(shared.values)
     if (algorithm := values.pop("search_algorithm", None)) is not None and algorithm not in list(BUILT_IN):
         name = algorithm if isinstance(algorithm, str) else getattr(algorithm, "name", "yours")
@@ -83,7 +83,7 @@ def methods_from(
             raise SettingsError(f"{name}: {error}") from None
     if not methods:
         raise SettingsError("There is no method to run. Name one in methods, or give configs.")
-    if any("cache" in source.values for method in methods.values() for source in (method.shared, method.own)):
+    if any(source.values.get("cache") for method in methods.values() for source in (method.shared, method.own)):
         notes.append("The cache was not used, since its replies would look free.")
     return methods, notes
 

@@ -176,3 +176,20 @@ def test_functions_from_two_folders_are_both_found(tmp_path):
     source = merged(Source({"verifier": "mine:f"}, tmp_path), Source({"evaluator": "mine:f"}, tmp_path / "configs"))
     *_, read = written(source, tmp_path / "report")
     assert (read["verifier"](), read["evaluator"]()) == ("near", "far")
+
+
+def test_written_values_are_read_back_as_they_were(tmp_path):
+    texts = ["1e3", "0o7", "no", "1:30", "null", "2024-01-01", "a\x85b", " two\n\n lines \n", "写 " * 200]
+    kept = {"stages": texts, "agent_kwargs": {"llm_args": {"stop": None, "top_p": 1e-07}}}
+    *_, read = written(Source({**kept, "verifier": None}, tmp_path), tmp_path / "report")
+    assert {name: read[name] for name in kept} == kept and "verifier" not in read
+
+
+def test_none_is_no_setting_and_clears_a_shared_one(tmp_path):
+    options = {"model": model_that(slips_at_first), "output": tmp_path, "cache": False}
+    found = evaluate(sums(1), check_answer=None, maximize=None, budget=None, **options)
+    assert list(found.figures) == ["one_call", "consensus", "best_first"] and None not in found.settings.values()
+    assert not any("left out" in note or "cache" in note for note in found.notes)
+    bare = {"search_algorithm": "consensus", "check_answer": None}
+    found = evaluate(sums(1), check_answer=is_even, methods=[], configs=[bare], **options)
+    assert "check_answer" not in found.settings and "check_answer" not in (tmp_path / "best.yaml").read_text()

@@ -75,8 +75,8 @@ def parquet_rows(file: BinaryIO, fields: Fields) -> Iterator[Row]:
         yield from rows_of(enumerate(records(), 1), fields, "row")
 
 
-def _headers(top: list[list[str]], fields: Fields) -> list[tables.Header]:
-    return [tables.Header(number, row) for number, row in enumerate(top, 1) if any(map(fields.names_the_task, row))]
+def _headers(top: list[list[str]], fields: Fields) -> list[tables.TableHeader]:
+    return [tables.TableHeader(number, row) for number, row in enumerate(top, 1) if any(map(fields.names_the_task, row))]
 
 
 def _cells(sheet: Any) -> Iterator[list[str]]:

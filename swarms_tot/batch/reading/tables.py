@@ -20,7 +20,7 @@ _DELIMITERS = (_NO_DELIMITER, "\t", ";", ",", "|")
 _LIKE_A_NAME = re.compile(r"(?=.*[^\W\d]).*[^:]")
 
 
-class Header(NamedTuple):
+class TableHeader(NamedTuple):
     line: int
     names: list[str]
     delimiter: str = _NO_DELIMITER
@@ -43,10 +43,10 @@ def text_rows(text: TextIO, fields: Fields, tabs: bool = False) -> Iterator[Row]
         yield from table_rows(header, _records(below, header, tabs or header.delimiter == "\t"), fields, "line")
 
 
-def header_in(line: str, fields: Fields, number: int = 1) -> Header | None:
+def header_in(line: str, fields: Fields, number: int = 1) -> TableHeader | None:
     for delimiter in _DELIMITERS:
         if any(map(fields.names_the_task, names := cells_in(line, delimiter))):
-            return Header(number, names, delimiter)
+            return TableHeader(number, names, delimiter)
     return None
 
 
@@ -62,7 +62,7 @@ def no_header(names: Sequence[str], fields: Fields, otherwise: str = "") -> Form
     )
 
 
-def chosen(found: Sequence[Header]) -> Header:
+def chosen(found: Sequence[TableHeader]) -> TableHeader:
     """The first, unless it is a title such as "Problem" above a plainer header."""
     first = found[0]
     if "task" in map(folded, first.names):
@@ -78,7 +78,7 @@ def chosen(found: Sequence[Header]) -> Header:
     return first
 
 
-def check_above(header: Header, above: Sequence[list[str]], fields: Fields, unit: str) -> None:
+def check_above(header: TableHeader, above: Sequence[list[str]], fields: Fields, unit: str) -> None:
     """Refuse to take a row for the header just because one of its cells says "task"."""
     if fields.task or _width(header.names) < 2 or "id" in map(folded, header.names):
         return
@@ -91,7 +91,7 @@ def check_above(header: Header, above: Sequence[list[str]], fields: Fields, unit
             )
 
 
-def table_rows(header: Header, records: Iterable[tuple[int, list[str]]], fields: Fields, unit: str) -> Iterator[Row]:
+def table_rows(header: TableHeader, records: Iterable[tuple[int, list[str]]], fields: Fields, unit: str) -> Iterator[Row]:
     where, keys = f"{unit} {header.line}", list(map(folded, header.names))
     task = folded(fields.task or task_field(header.names, where))
     for name in (task, folded(fields.id or "id")):
@@ -115,7 +115,7 @@ def table_rows(header: Header, records: Iterable[tuple[int, list[str]]], fields:
     return rows_of(named(), fields._replace(task=task), unit)
 
 
-def _records(lines: Iterator[str], header: Header, may_be_unquoted: bool) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: Iterator[str], header: TableHeader, may_be_unquoted: bool) -> Iterator[tuple[int, list[str]]]:
     """Some programs quote the cells of a TSV and others never do, so a line that is badly quoted is not quoted."""
     taken: list[str] = []
     put_back: deque[str] = deque()

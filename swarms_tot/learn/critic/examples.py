@@ -17,14 +17,14 @@ MAX_EXAMPLES = 100_000
 HELD_OUT = 0.2
 
 
-class Case(NamedTuple):
+class LabelledPath(NamedTuple):
     task: str
     steps: Steps
     label: Label
 
 
-def collect(results: Results, random: Random) -> list[Case]:
-    examples: list[Case] = []
+def collect(results: Results, random: Random) -> list[LabelledPath]:
+    examples: list[LabelledPath] = []
     met = 0
     for result in each_result(results):
         labels = {node: label for node, label in label_tree(result).items() if _can_be_rated(node)}
@@ -32,14 +32,14 @@ def collect(results: Results, random: Random) -> list[Case]:
             met += 1
             place = len(examples) if met <= MAX_EXAMPLES else random.randrange(met)
             if place < MAX_EXAMPLES:
-                examples[place : place + 1] = [Case(result.task, _path(node), label)]
+                examples[place : place + 1] = [LabelledPath(result.task, _path(node), label)]
     # Where no last step was left for a rating to tell apart, the winning ones would only flatter the report.
     if not any(each.steps.is_final and not each.label.good for each in examples):
         return [each for each in examples if not each.steps.is_final] or examples
     return examples
 
 
-def hold_out(examples: Sequence[Case], random: Random) -> set[str]:
+def hold_out(examples: Sequence[LabelledPath], random: Random) -> set[str]:
     """Some tasks, chosen so that both they and the rest have good steps and bad ones."""
     good = {each.task for each in examples if each.label.good}
     bad = {each.task for each in examples if not each.label.good}
@@ -66,7 +66,7 @@ def hold_out(examples: Sequence[Case], random: Random) -> set[str]:
     return held
 
 
-def boilerplate(examples: Sequence[Case]) -> frozenset[int]:
+def boilerplate(examples: Sequence[LabelledPath]) -> frozenset[int]:
     """The words that nearly all tasks have."""
     tasks = {each.task for each in examples}
     counts = Counter(word for task in tasks for word in set(task_words(task)))

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from swarms_tot.errors import needs_extra
-from swarms_tot.learn.critic.examples import Case
+from swarms_tot.learn.critic.examples import LabelledPath
 from swarms_tot.learn.critic.features import GROUPS, View
 from swarms_tot.learn.critic.scorer import ABSENT, Scorer, Split
 
@@ -25,7 +25,7 @@ TREES = 40
 ROWS_PER_TREE = 20_000
 
 
-def fit(examples: Sequence[Case], views: Sequence[View], boilerplate: frozenset[int], seed: int) -> Scorer:
+def fit(examples: Sequence[LabelledPath], views: Sequence[View], boilerplate: frozenset[int], seed: int) -> Scorer:
     good = np.array([each.label.good for each in examples], dtype=float)
     weight = np.array([each.label.weight for each in examples])
     depth = np.array([len(each.steps) for each in examples])

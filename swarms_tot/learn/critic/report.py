@@ -6,12 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from swarms_tot.learn.critic.examples import Case
+from swarms_tot.learn.critic.examples import LabelledPath
 
 BINS = 5
 WEAK_RANKING = 0.6
 
-Scored = tuple[Case, float]
+Scored = tuple[LabelledPath, float]
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Report:
         return "\n".join(lines)
 
 
-def judge(trained: Sequence[Case], scored: Sequence[Scored]) -> Report:
+def judge(trained: Sequence[LabelledPath], scored: Sequence[Scored]) -> Report:
     """`scored` holds each held-out example with its score. Means count each step by its label's weight."""
     held = [each for each, _ in scored]
     everything = [*trained, *held]
@@ -120,9 +120,9 @@ def _mean(values: Iterable[Scored]) -> float:
     return sum(weight * value for weight, value in weighted) / sum(weight for weight, _ in weighted)
 
 
-def _success(examples: Iterable[Case]) -> float:
+def _success(examples: Iterable[LabelledPath]) -> float:
     return _mean((each, each.label.good) for each in examples)
 
 
-def _states(examples: Iterable[Case]) -> list[str]:
+def _states(examples: Iterable[LabelledPath]) -> list[str]:
     return [json.dumps(each.steps.state, sort_keys=True) for each in examples if each.steps.state is not None]
