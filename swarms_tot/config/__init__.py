@@ -5,4 +5,14 @@ from swarms_tot.config.code import keep_importable, load, own_modules
 from swarms_tot.config.reading import read_config
 from swarms_tot.config.writing import as_yaml, merged, without_nones
 
-__all__ = ["Source", "arguments_from", "as_yaml", "keep_importable", "load", "merged", "own_modules", "read_config", "without_nones"]
+__all__ = [
+    "Source",
+    "arguments_from",
+    "as_yaml",
+    "keep_importable",
+    "load",
+    "merged",
+    "own_modules",
+    "read_config",
+    "without_nones",
+]

@@ -105,7 +105,7 @@ def _written(value: Any, name: str, left_out: list[str]) -> Any:
         kind = type(value)
         if not is_dataclass(value) and vars(value):
             raise LookupError
-        options = _options(value) if is_dataclass(value) else {}
+        options: dict[str, Any] = _options(value) if is_dataclass(value) else {}
         value = {"name": kind.name if STRATEGIES.get(kind.name) is kind else _reference(kind), **options}
     if isinstance(value, Mapping):
         return _table(value, f"{name}.", left_out)

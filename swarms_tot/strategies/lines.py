@@ -31,7 +31,7 @@ DETOUR_CHANCE = 0.1
 
 
 @dataclass(eq=False, slots=True)
-class Line:
+class Lineage:
     """A draft and its revisions."""
 
     best: ThoughtNode
@@ -51,7 +51,7 @@ class Line:
 class Pick:
     """One ask."""
 
-    line: Line | None
+    line: Lineage | None
     """None for a fresh draft."""
     node: ThoughtNode
     writer: int
@@ -64,7 +64,7 @@ class Lines:
 
     def __init__(self, root: ThoughtNode, writers: Sequence[Writer]) -> None:
         self._root = root
-        self._lines: list[Line] = []
+        self._lines: list[Lineage] = []
         self._chance = GainChance()
         self._drafters, self._revisers = Roster(writers), Roster(writers)
         self._recent_drafts: deque[Merit] = deque(maxlen=9)
@@ -121,7 +121,7 @@ class Lines:
         """Its line needs no more revising."""
         self._lines = [line for line in self._lines if line.best is not version]
 
-    def _most_promising(self) -> Line | None:
+    def _most_promising(self) -> Lineage | None:
         if not self._lines:
             return None
         leader = self._lines[0]
@@ -137,11 +137,11 @@ class Lines:
 
     def _begin(self, draft: ThoughtNode, merit: Merit) -> None:
         self._recent_drafts.append(merit)
-        self._lines.append(Line(draft, draft, merit))
+        self._lines.append(Lineage(draft, draft, merit))
         self._sort()
         del self._lines[MAX_LINES:]
 
-    def _count(self, line: Line, gained: bool) -> None:
+    def _count(self, line: Lineage, gained: bool) -> None:
         line.waiting -= 1
         line.asks += 1
         if gained:

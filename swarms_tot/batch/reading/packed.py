@@ -76,7 +76,9 @@ def parquet_rows(file: BinaryIO, fields: Fields) -> Iterator[Row]:
 
 
 def _headers(top: list[list[str]], fields: Fields) -> list[tables.TableHeader]:
-    return [tables.TableHeader(number, row) for number, row in enumerate(top, 1) if any(map(fields.names_the_task, row))]
+    return [
+        tables.TableHeader(number, row) for number, row in enumerate(top, 1) if any(map(fields.names_the_task, row))
+    ]
 
 
 def _cells(sheet: Any) -> Iterator[list[str]]:

@@ -91,7 +91,9 @@ def check_above(header: TableHeader, above: Sequence[list[str]], fields: Fields,
             )
 
 
-def table_rows(header: TableHeader, records: Iterable[tuple[int, list[str]]], fields: Fields, unit: str) -> Iterator[Row]:
+def table_rows(
+    header: TableHeader, records: Iterable[tuple[int, list[str]]], fields: Fields, unit: str
+) -> Iterator[Row]:
     where, keys = f"{unit} {header.line}", list(map(folded, header.names))
     task = folded(fields.task or task_field(header.names, where))
     for name in (task, folded(fields.id or "id")):
