@@ -45,7 +45,7 @@ def _plain(name: str, value: Any) -> Any:
 def _option(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return sorted(map(repr, value))  # Each process has its own order.
-    if type(value).__repr__ is object.__repr__:
+    if type(value).__repr__ is object.__repr__:  # type: ignore[comparison-overlap]
         return type(value).__name__  # All that it shows besides is its address.
     return callable(value) or value
 
