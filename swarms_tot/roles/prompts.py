@@ -54,7 +54,7 @@ def prompt_for(question: Question) -> str:
             *shown, ask = _attempt(question)
         case Sampling():
             shown = []
-            ask = "Work the task out step by step. Then give the answer alone, in its shortest usual form."
+            ask = "Work the task out step by step, and then give the answer. Copy any names and wording exactly."
             ask = "Do the task." if question.files else ask
         case Restating():
             shown = [section("Answer", question.text)]
@@ -127,9 +127,11 @@ def _propose(question: Proposing) -> list[str]:
             " Each first step is followed up on its own, and the answer will draw on them all, so commit to one "
             "option or point of view in each."
             if number == 1
-            else " Keep to the option or point of view that the first step took. Others are covered elsewhere."
+            else " Keep to the option or point of view that the first step took: another writer will compare them."
         )
-    if number >= depth:
+    if number >= depth and question.for_synthesis and number > 1:
+        ask += " It is the last step, so finish the case for this one, with its evidence, costs and risks."
+    elif number >= depth:
         ask += " It is the last step, so it must finish the task."
     if question.stages:
         ask += f"\nThis step: {question.stages[number - 1]}"
@@ -159,7 +161,11 @@ def _judge(question: Judging) -> list[str]:
     if question.way == "vote":
         ask = "Choose the candidate that leads to the best answer. One with a mistake in it loses to one without."
     elif question.way == "batch":
-        ask = f"Check each candidate, and rate it on its own, {measure}. Do not mark one down for being unfinished."
+        ask = f"Check each candidate, and rate it on its own, {measure}."
+        if any(each.is_final for each in question.trails):
+            ask += " Where one claims to be finished, mark down anything that it leaves out."
+        if not all(each.is_final for each in question.trails):
+            ask += " Where one is still under way, do not mark it down for what is still to come."
     elif question.way == "review":
         paths = [section(layout.UNDER_REVIEW, verbatim(trail.steps[-1])), tool_results(trail.tool_calls)]
         paths.append(layout.changes("What it really changed in the project's files", trail.snapshot, trail.diff))
@@ -174,7 +180,7 @@ def _judge(question: Judging) -> list[str]:
             ask = f"These steps claim to finish the task. Check every one, and {aim}."
         else:
             aim = f"Mark them {measure}" if question.rubric else "Rate whether they are sound and can lead to success"
-            ask = f"These steps are only a start, so do not mark them down for what is still to come. {aim}."
+            ask = f"These steps are not finished, so do not mark them down for what is still to come. {aim}."
     return [
         section("How to judge", question.criteria),
         section("Criteria to mark", dashed(question.rubric)),
@@ -215,9 +221,9 @@ def _synthesize(question: Synthesizing) -> list[str]:
     return [
         section("The answer will be judged by", join(question.criteria or "", layout.weighted(question.rubric))),
         *branches,
-        "These branches were worked out apart, and the best comes first. Write one answer to the task that draws on "
-        "all of them. Keep what each adds, weigh them against each other where they disagree, and mend what the judge "
-        "faulted. The reader has seen only the task, so do not speak of branches, judges or marks.",
+        "These branches were worked out apart, and the best comes first. Write one answer to the task, in the form and "
+        "at the length that it asks for. Take the best of each, weigh them against each other where they disagree, and "
+        "correct what the judge faulted. The reader has seen only the task, so do not speak of branches or marks.",
     ]
 
 
@@ -243,11 +249,11 @@ def _attempt(question: Attempting) -> list[str]:
     revisions = layout.revisions(draft, question.tried)
     if question.files:
         tried = section("Revisions of it that were already tried, whose edits are not in your files", revisions)
-        return [*shown, tried, "Go on from this version's files: mend what is wrong, and keep what works."]
+        return [*shown, tried, "Go on from this version's files: fix what is wrong, and keep what works."]
     return [
         *shown,
         section("Revisions of it that were already tried", revisions),
-        "Improve this version: mend what is wrong with it, and keep what works. Give the whole new answer, "
+        "Improve this version: fix what is wrong with it, and keep what works. Give the whole new answer, "
         "not a list of changes.",
     ]
 

@@ -86,8 +86,9 @@ class ReasonThenAnswer(BaseModel):
 
     reasoning: str = Field("", description="All your working, step by step.")
     answer: Text = Field(
-        description="The final answer alone, such as a number, a name or an option's letter. No sentence around it, "
-        "and no unit unless the task asks for one."
+        description="The final answer alone, such as a number, a name or an option's letter. No sentence around it. "
+        "Unless the task asks for another form, write a number in digits with no unit or currency sign, a time of day "
+        "as 24-hour HH:MM, and a date as YYYY-MM-DD."
     )
 
 

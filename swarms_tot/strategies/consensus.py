@@ -31,7 +31,7 @@ class Consensus(Strategy):
     sample has no vote. Ten blanks in a row end the search, and three that fail through all their retries raise the
     provider's error, with the votes so far on its `result`. Other settings work with it so:
 
-    - `answer_schema`: the parsed objects are compared. All fields must be equal, but for one named `reasoning`.
+    - `answer_schema`: the parsed objects are compared. Their fields must match as answers do, but for `reasoning`.
     - `check_answer`: an answer that fails has no vote. One that passes still needs its margin.
     - `verifier`: is given the answer as one final step. Without `check_answer`, only `Verdict.solved` earns a vote.
     - `escalate`: a direct answer that passes ends the search, with one vote.

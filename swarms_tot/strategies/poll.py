@@ -110,6 +110,8 @@ def _key(value: Any) -> Hashable:
 
 
 def _frozen(value: Any) -> Hashable:
+    if isinstance(value, str):
+        return plain_form(value)
     if isinstance(value, Mapping):
         return frozenset((key, _frozen(part)) for key, part in value.items())
     if isinstance(value, Set):

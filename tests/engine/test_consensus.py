@@ -290,6 +290,12 @@ def test_parsed_objects_are_compared():
     assert next(iter(model.requests[0].functions[0].parameters["properties"])) == "reasoning"
 
 
+def test_the_text_in_a_field_is_compared_as_an_answer_is():
+    spellings = ({"reasoning": "", "city": city} for city in ("St Ives", "Bath", "st ives.", "ST  IVES", "St Ives"))
+    result = vote(saying(*spellings), answer_schema=Place)
+    assert (list(result.votes.values()), result.parsed.city) == ([4, 1], "St Ives")
+
+
 def test_a_schemas_own_reasoning_is_kept_but_not_compared():
     result = vote(saying(*({"reasoning": f"Way {n}.", "total": 7} for n in range(40))), answer_schema=Worked)
     assert (result.parsed, result.solved, result.llm_calls) == (Worked(reasoning="Way 0.", total=7), True, 3)
