@@ -83,11 +83,11 @@ def memory(counts):
 
 def kills(seeds):
     """The command, over litellm and a loopback server that fails one request in ten."""
-    from tests.batch.ordeal import ordeal
+    from tests.batch.kills import run_with_kills
 
     for seed in seeds:
         with tempfile.TemporaryDirectory() as folder:
-            print(f"seed {seed}: {ordeal(Path(folder), seed, tasks=200, kills=20, in_flight=8)}", flush=True)
+            print(f"seed {seed}: {run_with_kills(Path(folder), seed, tasks=200, kills=20, in_flight=8)}", flush=True)
 
 
 def help_time():

@@ -66,7 +66,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.reset)
 
 
-class Line:
+class CallQueue:
     """Makes blocking calls on a thread, one at a time and in the order given. None can be cancelled."""
 
     def __init__(self) -> None:
@@ -74,7 +74,7 @@ class Line:
         self._lock = threading.Lock()
         self._since: float | None = None
 
-    def join(self, function: Callable[..., T], *args: Any) -> Future[T]:
+    def submit(self, function: Callable[..., T], *args: Any) -> Future[T]:
         future: Future[T] = Future()
         future.set_running_or_notify_cancel()
         with self._lock:

@@ -1,7 +1,8 @@
 """Many searches under one limit on requests and one budget, in this process or on an executor."""
 
+from swarms_tot.batch.dispatcher import CUT_SHORT, NOT_REACHED, Finished
 from swarms_tot.batch.job import Entry
-from swarms_tot.batch.many import CUT_SHORT, DEFAULT_IN_FLIGHT, NOT_REACHED, Batch, Finished, connected, search_many
+from swarms_tot.batch.many import DEFAULT_IN_FLIGHT, Batch, connected, search_many
 from swarms_tot.batch.output import FINISHED, Output
 from swarms_tot.batch.reading import Fields, Row, read_rows, rows_of
 from swarms_tot.batch.resumable import Earlier, Resumable

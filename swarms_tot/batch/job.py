@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from swarms_tot.batch.checkpoint import Section
 from swarms_tot.batch.reading import Row
-from swarms_tot.batch.shelf import Section
-from swarms_tot.engine import Journaled, MemoryStore, Meter, Search, Settings
+from swarms_tot.engine import JournalStore, MemoryStore, Meter, Search, Settings
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.threads import run_sync
 from swarms_tot.tree import Budget, Spend, StopReason, ThoughtNode, Usage
@@ -29,11 +29,11 @@ class Entry:
     label: str = ""
     """Names it in an output and a checkpoint, from run to run."""
     settings: Settings | None = None
-    """In place of the batch's. Entries may share the object, which saves working out its recipe again."""
+    """In place of the batch's. Entries may share the object, which saves working out its fingerprint again."""
     row: Row | None = None
     """For its line of the output, and for the functions that ask for it."""
     also: Mapping[str, str] = field(default_factory=dict)
-    """More for its recipe."""
+    """More for its fingerprint."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class JobResult:
     """The limit that stopped the search, if it was the batch's and not the search's own."""
     progress: MemoryStore | None = None
     """From which a search that ran short goes on."""
-    excused: Amounts = field(default_factory=dict)
+    wasted: Amounts = field(default_factory=dict)
     """What a provider's faults wasted, if they left the task unfinished."""
 
 
@@ -60,7 +60,7 @@ class Job:
     """What it had used when it was last handed out, in this run or earlier ones."""
     spent: Spend = field(default_factory=Spend)
     """What it had paid by then."""
-    excused: Amounts = field(default_factory=dict)
+    wasted: Amounts = field(default_factory=dict)
     """Is added to its own budget, or else an outage could leave it nothing to go on with."""
     workers: int = 1
     """Its part of the batch's requests in flight."""
@@ -98,10 +98,10 @@ def failure(task: object, error: BaseException) -> TreeOfThoughtsResult:
     return empty_result(task, "error", _described(error))
 
 
-async def run(job: Job, journal: Journaled | None = None) -> JobResult:
+async def run(job: Job, journal: JournalStore | None = None) -> JobResult:
     """A search that fails gives an outcome too. `journal` stands in for a checkpoint that is out of reach."""
     own = job.settings.limits
-    more = {name: most + extra for name, extra in job.excused.items() if (most := getattr(own, name)) is not None}
+    more = {name: most + extra for name, extra in job.wasted.items() if (most := getattr(own, name)) is not None}
     own = replace(own, **more)
     tighter = job.limits(own)
     budget = replace(own, **tighter)  # type: ignore[arg-type]
@@ -118,14 +118,14 @@ async def run(job: Job, journal: Journaled | None = None) -> JobResult:
     except Exception as error:
         assert search.result
         result = replace(search.result, stop_reason="error", error=_described(error))
-        return JobResult(result, meter.used, excused=_wasted(meter))
+        return JobResult(result, meter.used, wasted=_wasted(meter))
     if (limit := _limit_met(meter, result, tighter)) in tighter:
         return JobResult(result, meter.used, limit, progress)
-    faults = _wasted(meter)["calls"] - job.excused.get("calls", 0)
+    faults = _wasted(meter)["calls"] - job.wasted.get("calls", 0)
     unanswered = meter.total.calls and not meter.total.usage.total_tokens
     starved = (limit in ("seconds", "calls") and faults > 0) or (limit == "seconds" and unanswered)
     if not result.solved and (meter.lost_calls or starved):
-        return JobResult(replace(result, error=OUTAGE), meter.used, excused=_wasted(meter))
+        return JobResult(replace(result, error=OUTAGE), meter.used, wasted=_wasted(meter))
     return JobResult(result, meter.used)
 
 
@@ -139,7 +139,7 @@ def _wasted(meter: Meter) -> Amounts:
     }
 
 
-def run_until(stopped: Callable[[], bool], job: Job, journal: Journaled | None = None) -> JobResult | None:
+def run_until(stopped: Callable[[], bool], job: Job, journal: JournalStore | None = None) -> JobResult | None:
     """Run on a worker, which no executor can interrupt, and so look now and then whether the batch has stopped."""
 
     async def watched() -> JobResult | None:

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
 
-from swarms_tot.batch.recipe import Recipe
+from swarms_tot.batch.fingerprint import Fingerprint
 from swarms_tot.batch.tasklist import scratch_database, storable
 from swarms_tot.errors import FormatError
 from swarms_tot.result import FORMAT_VERSION, TreeOfThoughtsResult
@@ -29,7 +29,7 @@ class Output:
     def __init__(self, path: Path, file: BinaryIO) -> None:
         self._path, self._file = path, file
         self._db = scratch_database(
-            "lines (id TEXT PRIMARY KEY, start INT, task BLOB, outcome TEXT, recipe TEXT) WITHOUT ROWID"
+            "lines (id TEXT PRIMARY KEY, start INT, task BLOB, outcome TEXT, fingerprint TEXT) WITHOUT ROWID"
         )
         self._written = 0
 
@@ -50,10 +50,12 @@ class Output:
         """How many ids have a line."""
         return int(self._db.execute("SELECT count(*) FROM lines").fetchone()[0])
 
-    def find(self, label: str, task: str) -> tuple[str, Recipe | None]:
+    def find(self, label: str, task: str) -> tuple[str, Fingerprint | None]:
         """How the task ended and under what settings, if it has a line for this very text."""
-        found = self._db.execute("SELECT outcome, recipe FROM lines WHERE id = ? AND task = ?", (label, _digest(task)))
-        return next(((outcome, json.loads(recipe)) for outcome, recipe in found), ("missing", None))
+        found = self._db.execute(
+            "SELECT outcome, fingerprint FROM lines WHERE id = ? AND task = ?", (label, _digest(task))
+        )
+        return next(((outcome, json.loads(fingerprint)) for outcome, fingerprint in found), ("missing", None))
 
     def result(self, label: str) -> TreeOfThoughtsResult:
         """From its latest line."""
@@ -61,9 +63,11 @@ class Output:
         self._file.seek(start)
         return TreeOfThoughtsResult.from_dict(json.loads(self._file.readline()))
 
-    def write(self, label: str, result: TreeOfThoughtsResult, recipe: Recipe, row: dict[str, Any] | None = None) -> str:
+    def write(
+        self, label: str, result: TreeOfThoughtsResult, fingerprint: Fingerprint, row: dict[str, Any] | None = None
+    ) -> str:
         """Gives the outcome."""
-        data = {"format_version": FORMAT_VERSION, "id": label, **result.to_dict(), "settings": recipe}
+        data = {"format_version": FORMAT_VERSION, "id": label, **result.to_dict(), "settings": fingerprint}
         data |= {"row": row} if row else {}
         start = self._file.seek(0, os.SEEK_END)
         self._file.write(json.dumps(data).encode() + b"\n")
@@ -91,8 +95,8 @@ class Output:
 
     def _note(self, data: dict[str, Any], start: int) -> str:
         outcome = _outcome(data)
-        recipe = data["settings"] if isinstance(data.get("settings"), dict) else None
-        row = storable(data["id"]), start, _digest(data["task"]), outcome, json.dumps(recipe)
+        fingerprint = data["settings"] if isinstance(data.get("settings"), dict) else None
+        row = storable(data["id"]), start, _digest(data["task"]), outcome, json.dumps(fingerprint)
         self._written += 1
         self._db.execute("INSERT OR REPLACE INTO lines VALUES (?, ?, ?, ?, ?)", row)
         return outcome

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from swarms_tot import errors
+from swarms_tot.batch.checkpoint import BatchCheckpoint
+from swarms_tot.batch.dispatcher import NOT_REACHED
+from swarms_tot.batch.fingerprint import differences
 from swarms_tot.batch.job import Entry
-from swarms_tot.batch.many import NOT_REACHED, Batch
+from swarms_tot.batch.many import Batch
 from swarms_tot.batch.output import FINISHED, Output
-from swarms_tot.batch.recipe import differences
-from swarms_tot.batch.shelf import Shelf
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.tree import Spend
 
@@ -52,8 +53,8 @@ class Earlier:
 class Resumable:
     """An output, and beside it the checkpoint of its unfinished searches."""
 
-    def __init__(self, batch: Batch, output: Output, shelf: Shelf, redo: bool) -> None:
-        self._batch, self._output, self._shelf, self._redo = batch, output, shelf, redo
+    def __init__(self, batch: Batch, output: Output, checkpoint: BatchCheckpoint, redo: bool) -> None:
+        self._batch, self._output, self._checkpoint, self._redo = batch, output, checkpoint, redo
 
     @classmethod
     @contextmanager
@@ -62,30 +63,30 @@ class Resumable:
         kept, is_empty = path.resolve().with_name(f"{path.resolve().name}.unfinished"), False
         with Output.open(path) as output:
             try:
-                with Shelf.open(kept, str(path.resolve()), f"{path.resolve()}.lock") as shelf:
+                with BatchCheckpoint.open(kept, str(path.resolve()), f"{path.resolve()}.lock") as checkpoint:
                     try:
-                        yield cls(batch, output, shelf, redo)
+                        yield cls(batch, output, checkpoint, redo)
                     finally:
-                        is_empty = shelf.is_empty
+                        is_empty = checkpoint.is_empty
             finally:
                 for ending in ("", "-wal", "-shm") if is_empty else ():
                     Path(f"{kept}{ending}").unlink(missing_ok=True)
 
     def earlier(self, entries: Iterable[Entry]) -> Earlier:
-        earlier, tidy = Earlier(), not self._shelf.is_empty
+        earlier, tidy = Earlier(), not self._checkpoint.is_empty
         for entry in entries:
             if found := self._finished(entry):
                 outcome, changed = found
                 (earlier.others if changed else earlier.outcomes)[outcome] += 1
                 earlier.changed |= changed
                 if tidy and not changed:  # A kill may have come between its line and this.
-                    self._shelf.drop(entry.label)
+                    self._checkpoint.drop(entry.label)
         return earlier
 
     def result(self, entry: Entry) -> TreeOfThoughtsResult | None:
         """However it ended, if it was made under today's settings."""
-        _, recipe = self._output.find(entry.label, entry.task)
-        return self._output.result(entry.label) if recipe == self._batch.recipe(entry) else None
+        _, fingerprint = self._output.find(entry.label, entry.task)
+        return self._output.result(entry.label) if fingerprint == self._batch.fingerprint(entry) else None
 
     def run(
         self,
@@ -107,18 +108,18 @@ class Resumable:
                 yield entry
 
         with ExitStack() as stack:
-            for index, result in stack.enter_context(closing(self._batch.run(left(), self._shelf, on_spend))):
+            for index, result in stack.enter_context(closing(self._batch.run(left(), self._checkpoint, on_spend))):
                 entry = begun.pop(index)
                 if result.error == NOT_REACHED:
                     if begun:
                         continue
                     return  # Nor were any after it.
                 outcome = self._output.write(
-                    entry.label, result, self._batch.recipe(entry), entry.row and entry.row.others
+                    entry.label, result, self._batch.fingerprint(entry), entry.row and entry.row.others
                 )
                 # A journal that its search refuses, as after an edit in the `workdir`, would fail it for ever.
                 if outcome in FINISHED or _REFUSED.match(result.error or ""):
-                    self._shelf.drop(entry.label)
+                    self._checkpoint.drop(entry.label)
                 on_result(entry, outcome, result)
                 hopeless = hopeless + 1 if (result.error or "").startswith(_HOPELESS) else 0
                 if hopeless == MAX_HOPELESS:
@@ -128,8 +129,8 @@ class Resumable:
 
     def _finished(self, entry: Entry) -> tuple[str, set[str]] | None:
         """Its outcome, and the settings that have changed since."""
-        outcome, recipe = self._output.find(entry.label, entry.task)
+        outcome, fingerprint = self._output.find(entry.label, entry.task)
         if outcome not in FINISHED:
             return None
-        changed = set() if recipe is None else differences(recipe, self._batch.recipe(entry))
-        return None if self._redo and (changed or recipe is None) else (outcome, changed)
+        changed = set() if fingerprint is None else differences(fingerprint, self._batch.fingerprint(entry))
+        return None if self._redo and (changed or fingerprint is None) else (outcome, changed)

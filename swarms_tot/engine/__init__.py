@@ -5,17 +5,17 @@ from swarms_tot.engine.identity import chosen
 from swarms_tot.engine.meter import Meter
 from swarms_tot.engine.search import Search
 from swarms_tot.engine.settings import Settings
-from swarms_tot.engine.store import Journaled, MemoryStore, Shared, Store, digest
+from swarms_tot.engine.store import JournalStore, MemoryStore, SharedByPath, Store, digest
 from swarms_tot.engine.task import Image
 
 __all__ = [
     "Image",
-    "Journaled",
+    "JournalStore",
     "MemoryStore",
     "Meter",
     "Search",
     "Settings",
-    "Shared",
+    "SharedByPath",
     "Store",
     "chosen",
     "digest",

@@ -10,9 +10,9 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-from swarms_tot.engine.store import Shared, Store
+from swarms_tot.engine.store import SharedByPath, Store
 from swarms_tot.errors import CacheError
-from swarms_tot.threads import Line, in_thread
+from swarms_tot.threads import CallQueue, in_thread
 
 PATIENCE_SECONDS = 0.5
 """When one read or write takes longer, searches go on without the cache until it ends."""
@@ -24,7 +24,7 @@ class Cache:
     """A file that cannot be a cache raises when it is opened. Later trouble only makes misses, and one warning."""
 
     def __init__(self, path: str) -> None:
-        self._path, self._line = path, Line()
+        self._path, self._queue = path, CallQueue()
         self._store: Store | None = None
         self._failed_at = -math.inf
         self._trouble: str | None = None
@@ -36,14 +36,14 @@ class Cache:
 
     async def get(self, key: str) -> Any:
         """The value, or None."""
-        return await self._outcome(self._line.join(self._try, lambda store: store.get(key)))
+        return await self._outcome(self._queue.submit(self._try, lambda store: store.get(key)))
 
     def put(self, key: str, value: Any) -> None:
         """It is written in the background."""
-        self._line.join(self._try, lambda store: store.put({key: value}))
+        self._queue.submit(self._try, lambda store: store.put({key: value}))
 
     def close(self) -> None:
-        self._line.join(lambda: self._store.close() if self._store else None)
+        self._queue.submit(lambda: self._store.close() if self._store else None)
 
     def _try(self, use: Callable[[Store], Any], strict: bool = False) -> Any:
         if time.monotonic() < self._failed_at + REST_SECONDS:
@@ -59,7 +59,7 @@ class Cache:
 
     async def _outcome(self, future: Future[Any]) -> Any:
         waiting = asyncio.wrap_future(future)
-        while not future.done() and self._line.held_up_for() < PATIENCE_SECONDS:
+        while not future.done() and self._queue.held_up_for() < PATIENCE_SECONDS:
             await asyncio.wait([waiting], timeout=PATIENCE_SECONDS / 5)
         if not future.done():
             self._trouble = f"The cache {self._path} is locked by another program, or its disk is very slow."
@@ -74,7 +74,7 @@ class Cache:
         return None
 
 
-_caches = Shared(Cache)
+_caches = SharedByPath(Cache)
 
 
 @asynccontextmanager
@@ -83,6 +83,6 @@ async def open_cache(path: Path | None) -> AsyncIterator[Cache | None]:
         yield None
         return
     with _caches.use(await in_thread(os.path.realpath, os.path.expanduser(path))) as cache:
-        await cache._outcome(cache._line.join(cache._try, bool, True))
+        await cache._outcome(cache._queue.submit(cache._try, bool, True))
         yield cache
-        await cache._outcome(cache._line.join(bool))  # Its replies are on disk when a search returns.
+        await cache._outcome(cache._queue.submit(bool))  # Its replies are on disk when a search returns.

@@ -13,8 +13,8 @@ from itertools import count
 from typing import Any
 
 from swarms_tot.engine.meter import Meter
-from swarms_tot.engine.store import Journaled, MemoryStore, Store, digest
-from swarms_tot.threads import Line
+from swarms_tot.engine.store import JournalStore, MemoryStore, Store, digest
+from swarms_tot.threads import CallQueue
 
 FLUSH_SECONDS = 1.0
 
@@ -25,9 +25,9 @@ class Journal:
     def __init__(self, meter: Meter) -> None:
         self.on_new_work: Callable[[], None] = lambda: None
         self._meter = meter
-        self._store: Journaled | None = None
-        self._line = Line()
-        self._opened: Journaled | None = None
+        self._store: JournalStore | None = None
+        self._queue = CallQueue()
+        self._opened: JournalStore | None = None
         self._recorded: dict[str, Any] = {}
         self._unsaved: dict[str, Any] = {}
         self._saved_at = time.monotonic()
@@ -38,14 +38,14 @@ class Journal:
         return self._store is not None
 
     async def open(
-        self, kept: Journaled | str | os.PathLike[str], search: dict[str, Any], defaults: dict[str, Any]
+        self, kept: JournalStore | str | os.PathLike[str], search: dict[str, Any], defaults: dict[str, Any]
     ) -> None:
         """Start or resume the journal of the search that these JSON values describe.
 
         `defaults` stand for what an older checkpoint does not say. However this ends, call `close`.
         """
         ours = {name: digest(value) for name, value in search.items()}
-        store, self._recorded = await asyncio.wrap_future(self._line.join(self._read, kept))
+        store, self._recorded = await asyncio.wrap_future(self._queue.submit(self._read, kept))
         if self._recorded and not {"search", "meter"} <= self._recorded.keys():
             raise store.error("is damaged. Move it away to start afresh.")
         theirs = {name: digest(value) for name, value in defaults.items()} | self._recorded.pop("search", ours)
@@ -102,7 +102,7 @@ class Journal:
                 self._store.put(entries)
                 return
             try:
-                await asyncio.wrap_future(self._line.join(self._store.put, entries))
+                await asyncio.wrap_future(self._queue.submit(self._store.put, entries))
             except Exception:
                 self._unsaved = entries | self._unsaved  # The last write may yet succeed.
                 raise
@@ -111,8 +111,8 @@ class Journal:
         try:
             await self.save()
         finally:
-            await asyncio.wrap_future(self._line.join(lambda: self._opened.close() if self._opened else None))
+            await asyncio.wrap_future(self._queue.submit(lambda: self._opened.close() if self._opened else None))
 
-    def _read(self, kept: Journaled | str | os.PathLike[str]) -> tuple[Journaled, dict[str, Any]]:
-        self._opened = kept if isinstance(kept, Journaled) else Store(kept, "checkpoint")
+    def _read(self, kept: JournalStore | str | os.PathLike[str]) -> tuple[JournalStore, dict[str, Any]]:
+        self._opened = kept if isinstance(kept, JournalStore) else Store(kept, "checkpoint")
         return self._opened, self._opened.read_all()

@@ -19,7 +19,7 @@ from swarms_tot.engine.meter import Meter
 from swarms_tot.engine.scheduler import Scheduler
 from swarms_tot.engine.session import Session
 from swarms_tot.engine.settings import Settings
-from swarms_tot.engine.store import Journaled
+from swarms_tot.engine.store import JournalStore
 from swarms_tot.engine.task import Image, read_draft, read_task
 from swarms_tot.errors import SettingsError, TreeOfThoughtsError
 from swarms_tot.events import Event, SearchFinished, SearchStarted
@@ -41,12 +41,12 @@ class Search:
         *,
         messages: Sequence[Mapping[str, Any]] | None = None,
         imgs: Sequence[Image] | None = None,
-        checkpoint: str | os.PathLike[str] | Journaled | None = None,
+        checkpoint: str | os.PathLike[str] | JournalStore | None = None,
         start: str | None = None,
         listeners: Sequence[Listener] = (),
     ) -> None:
         self.result: TreeOfThoughtsResult | None = None
-        if not isinstance(checkpoint, str | os.PathLike | Journaled | None):
+        if not isinstance(checkpoint, str | os.PathLike | JournalStore | None):
             raise SettingsError(f"checkpoint must be the path of a file, not a {type(checkpoint).__name__}.")
         paths = [os.path.realpath(path) for path in (checkpoint, settings.cache) if isinstance(path, str | os.PathLike)]
         if len(set(paths)) < len(paths):
@@ -145,7 +145,7 @@ class Search:
 
     async def _open_workdir(self, stores: AsyncExitStack, journal: Journal) -> Snapshots:
         own_files = [path for path in (self._checkpoint, self._settings.cache) if isinstance(path, str | os.PathLike)]
-        own_files += self._checkpoint.files if isinstance(self._checkpoint, Journaled) else ()
+        own_files += self._checkpoint.files if isinstance(self._checkpoint, JournalStore) else ()
         snapshots = await stores.enter_async_context(opened(self._settings.workdir, own_files, journal))
         self._tree.root.snapshot = snapshots.base
 

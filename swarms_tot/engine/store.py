@@ -29,7 +29,7 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()
 
 
-class Journaled(ABC):
+class JournalStore(ABC):
     """Where a search keeps its journal. The methods may block."""
 
     version = FORMAT_VERSION
@@ -49,7 +49,7 @@ class Journaled(ABC):
         return CheckpointError(f"The checkpoint {complaint}")
 
 
-class Store(Journaled):
+class Store(JournalStore):
     """Each write is one transaction, so a kill at any moment leaves the last whole state.
 
     A cache, or a batch's checkpoint, is shared by any threads and processes.
@@ -174,7 +174,7 @@ class Store(Journaled):
             raise self.damaged() from None
 
 
-class MemoryStore(Journaled):
+class MemoryStore(JournalStore):
     """A checkpoint that writes no file, and can travel to another worker."""
 
     def __init__(self, earlier: "MemoryStore | None" = None) -> None:
@@ -187,7 +187,7 @@ class MemoryStore(Journaled):
         self._entries |= entries
 
 
-class Shared(Generic[T]):
+class SharedByPath(Generic[T]):
     """One object for each path, which all in a process use together. The last to leave closes it."""
 
     def __init__(self, make: Callable[[str], T]) -> None:

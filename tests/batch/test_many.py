@@ -11,8 +11,7 @@ from functools import partial
 import pytest
 
 from swarms_tot import Budget, TreeOfThoughtsError, Verdict
-from swarms_tot.batch import search_many
-from swarms_tot.batch.many import CUT_SHORT, NOT_REACHED
+from swarms_tot.batch import CUT_SHORT, NOT_REACHED, search_many
 from swarms_tot.engine import Settings
 from swarms_tot.errors import CallTimeoutError, SettingsError
 from swarms_tot.testing import ScriptedModel

@@ -17,7 +17,7 @@ from swarms_tot.engine import Settings
 from swarms_tot.errors import TransientError
 from swarms_tot.testing import ScriptedModel
 from swarms_tot.tree import Spend
-from tests.batch.ordeal import ordeal
+from tests.batch.kills import run_with_kills
 from tests.batch.rules import until
 from tests.cli.conftest import BY_RULES, RULES, cli, server  # noqa: F401
 from tests.support.server import fail
@@ -26,7 +26,7 @@ TASKS = [f"Task {number}" for number in range(6)]
 
 
 def test_kills_under_faults_lose_only_what_was_in_flight(tmp_path):
-    assert ordeal(tmp_path, seed=1, tasks=16, kills=2, in_flight=4)["kills"] == 2
+    assert run_with_kills(tmp_path, seed=1, tasks=16, kills=2, in_flight=4)["kills"] == 2
 
 
 def test_a_closed_batch_tells_what_it_spent_and_resumes(tmp_path):

@@ -14,13 +14,13 @@ from swarms_tot.engine import Settings, chosen, digest
 from swarms_tot.models.runner import is_agent
 from swarms_tot.settings import ABOUT
 
-Recipe = dict[str, str]
+Fingerprint = dict[str, str]
 """A short digest of each setting that is not at its default."""
 
 _RUN_AGAIN = ("verifier", "check_answer", "heuristic", "step_cost")
 
 
-def recipe_of(settings: Settings) -> Recipe:
+def fingerprint_of(settings: Settings) -> Fingerprint:
     values = chosen(settings)
     for name, about in ABOUT.items():
         if about.compared and about.written_as == "code" and (code := getattr(settings, name)):
@@ -29,9 +29,9 @@ def recipe_of(settings: Settings) -> Recipe:
     return {name: digest(_told(value, set()))[:8] for name, value in values.items()}
 
 
-def for_checkpoints(recipe: Recipe) -> Recipe:
+def for_checkpoints(fingerprint: Fingerprint) -> Fingerprint:
     """A checker can be mended at no loss, since no journal holds what it said."""
-    return {name: "given" if name in _RUN_AGAIN else mark for name, mark in recipe.items()}
+    return {name: "given" if name in _RUN_AGAIN else mark for name, mark in fingerprint.items()}
 
 
 def differences(one: Mapping[str, str], other: Mapping[str, str]) -> set[str]:

@@ -11,7 +11,7 @@ from swarms_tot.batch.job import Amounts, Job, JobResult
 from swarms_tot.tree import Budget
 
 
-class Purse:
+class SharedBudget:
     def __init__(self, budget: Budget) -> None:
         self.deadline = None if budget.seconds is None else time.time() + budget.seconds
         self._left: Amounts = {
@@ -40,7 +40,7 @@ class Purse:
         for name, left in self._left.items():
             wanted = max(2 * self._dearest[name], left / min(places, 1 + self._finished))
             if (most := getattr(job.settings.limits, name)) is not None:
-                wanted = most + job.excused.get(name, 0)  # All that it can use.
+                wanted = most + job.wasted.get(name, 0)  # All that it can use.
             wanted = wanted if name == "usd" else math.ceil(wanted)
             if self._loans and wanted > left - sum(other[name] for other in self._loans.values()):
                 return None

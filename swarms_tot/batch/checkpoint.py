@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from swarms_tot.engine import Journaled, Meter, Shared, Store, digest
+from swarms_tot.engine import JournalStore, Meter, SharedByPath, Store, digest
 from swarms_tot.tree import Budget
 
-_files = Shared(lambda path: Store(path, "batch checkpoint"))
+_files = SharedByPath(lambda path: Store(path, "batch checkpoint"))
 
 
-class Section(Journaled):
+class Section(JournalStore):
     """One search's part of the file. It can be sent to another process on this machine."""
 
     def __init__(self, path: str, prefix: str, files: tuple[str, ...]) -> None:
@@ -40,14 +40,14 @@ class Section(Journaled):
         return meter
 
 
-class Shelf:
+class BatchCheckpoint:
     def __init__(self, path: str, store: Store, beside: tuple[str, ...]) -> None:
         self._path, self._store = path, store
         self._files = (path, f"{path}-wal", f"{path}-shm", *beside)
 
     @classmethod
     @contextmanager
-    def open(cls, path: str | os.PathLike[str], *beside: str) -> Iterator["Shelf"]:
+    def open(cls, path: str | os.PathLike[str], *beside: str) -> Iterator["BatchCheckpoint"]:
         """`beside` are the other files that the batch writes."""
         real = os.path.realpath(os.path.expanduser(path))
         with _files.use(real) as store:
@@ -57,9 +57,9 @@ class Shelf:
     def is_empty(self) -> bool:
         return self._store.is_empty()
 
-    def section(self, label: str, task: object, recipe: Mapping[str, str]) -> Section:
-        """With another text or recipe, a task starts afresh."""
-        return Section(self._path, f"{_short(label)}/{_short(task, recipe)}/", self._files)
+    def section(self, label: str, task: object, fingerprint: Mapping[str, str]) -> Section:
+        """With another text or fingerprint, a task starts afresh."""
+        return Section(self._path, f"{_short(label)}/{_short(task, fingerprint)}/", self._files)
 
     def drop(self, label: str) -> None:
         self._store.drop_under(f"{_short(label)}/")

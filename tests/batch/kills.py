@@ -12,7 +12,7 @@ from collections import Counter
 from tests.support.server import DROP, KEY, Server, fail
 
 
-def ordeal(folder, seed, tasks, kills, in_flight):
+def run_with_kills(folder, seed, tasks, kills, in_flight):
     chance, lock, billed, answered = random.Random(seed), threading.Lock(), Counter(), threading.Semaphore(0)
 
     def handler(seen):
