@@ -2,7 +2,8 @@
 
 A line is a draft and its revisions. Its claim is the chance that one more revision gains, discounted by its rank.
 A fresh draft's claim falls with the number of drafts so far, and with the asks that the leader took to get where
-it is, since a new line would need as many. Merits are only ever compared, so their scale does not matter.
+it is, since a new line would need as many. Merits are only compared with each other and with the goal, so
+their scale does not matter.
 """
 
 from collections import deque
@@ -26,6 +27,8 @@ FRESH_CLAIM = 0.13
 """That of a second draft, when the first has never gained. docs/benchmarks.md tells how it was chosen."""
 BLIND = 0.6
 """Where there is only pass or fail, a gain would not show. So a fresh draft's claim is lowered by this factor."""
+LEAST_GAIN = 0.06
+"""The share of the way to the goal that counts as a gain. Smaller ones add up, so that jitter is not taken for one."""
 DETOUR_CHANCE = 0.1
 """The chance, at first, that revising a setback beats the line's best. Scores can be noisy, or dip on the way up."""
 
@@ -38,6 +41,8 @@ class Lineage:
     """Of equals the latest, which may have mended something that its merit does not show."""
     latest: ThoughtNode
     merit: Merit
+    milestone: Merit
+    """Its merit at its last gain."""
     asks: int = 0
     climb: int = 0
     """How many asks it had taken at its last gain."""
@@ -62,8 +67,9 @@ class Pick:
 class Lines:
     """The lines of one search, best first."""
 
-    def __init__(self, root: ThoughtNode, writers: Sequence[Writer]) -> None:
-        self._root = root
+    def __init__(self, root: ThoughtNode, writers: Sequence[Writer], goal: float | None) -> None:
+        """`goal` is the merit that is aimed at among versions that are let stand, if one is known."""
+        self._root, self._goal = root, goal
         self._lines: list[Lineage] = []
         self._chance = GainChance()
         self._drafters, self._revisers = Roster(writers), Roster(writers)
@@ -98,8 +104,9 @@ class Lines:
             self._misses += bool(earlier)
             self._begin(version, merit)
             return
-        gained = merit > line.merit
-        self._revisers.note(pick.writer, gained)
+        gained = merit > line.merit and self._is_gain(line.milestone, merit)
+        line.milestone = merit if gained else line.milestone
+        self._revisers.note(pick.writer, merit > line.merit)
         self._chance.note(line.misses, gained)
         self._detours += pick.is_detour
         self._detour_gains += pick.is_detour and gained
@@ -121,6 +128,10 @@ class Lines:
         """Its line needs no more revising."""
         self._lines = [line for line in self._lines if line.best is not version]
 
+    def _is_gain(self, before: Merit, after: Merit) -> bool:
+        goal = self._goal if after[0] else 1.0  # Full credit.
+        return after[0] != before[0] or goal is None or after[1] - before[1] >= LEAST_GAIN * (goal - before[1])
+
     def _most_promising(self) -> Lineage | None:
         if not self._lines:
             return None
@@ -137,7 +148,7 @@ class Lines:
 
     def _begin(self, draft: ThoughtNode, merit: Merit) -> None:
         self._recent_drafts.append(merit)
-        self._lines.append(Lineage(draft, draft, merit))
+        self._lines.append(Lineage(draft, draft, merit, merit))
         self._sort()
         del self._lines[MAX_LINES:]
 

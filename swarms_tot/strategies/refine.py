@@ -51,7 +51,7 @@ class _Refining:
 
     def __init__(self, tree: Tree, context: Context) -> None:
         self._tree, self._context = tree, context
-        self._lines = Lines(tree.root, context.writers)
+        self._lines = Lines(tree.root, context.writers, _goal(context))
         self._firsts: dict[Hashable, ThoughtNode] = {}
         self._record: Merit = (False, -math.inf)
         self._good_enough = False
@@ -155,6 +155,13 @@ def _identity(node: ThoughtNode) -> Hashable:
 
 def _goes_by_ratings(context: Context) -> bool:
     return context.rates_solutions or not (context.checks or context.objective)
+
+
+def _goal(context: Context) -> float | None:
+    bar = context.good_enough
+    if bar is None:
+        return None if context.objective else 1.0
+    return -bar if context.objective == "minimize" else bar
 
 
 def _merit(node: ThoughtNode, context: Context) -> Merit:

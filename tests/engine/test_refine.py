@@ -83,6 +83,13 @@ def test_it_starts_afresh_where_revisions_never_gain():
     assert len(refine(generator=generator, check_answer=reaches(2), calls=40).root.children) >= 27
 
 
+@pytest.mark.parametrize("judged", [{"check_answer": reaches(2)}, {"maximize": number, "good_enough": 2}])
+def test_jitter_is_not_taken_for_a_gain(judged):
+    dice = random.Random(0)
+    generator = writer(dice.random, lambda level: level + dice.uniform(-0.005, 0.01))
+    assert len(refine(generator=generator, calls=40, **judged).root.children) >= 27
+
+
 def test_it_leaves_a_plateau_for_a_worse_draft_that_can_be_finished():
     drafts = itertools.chain([6.5, 5.5, 3], itertools.repeat(0.5))
     generator = writer(drafts.__next__, lambda level: min(level + 1, 7.5) if level % 1 else level + 1)
