@@ -11,7 +11,7 @@ from types import ModuleType
 import pytest
 from yarl import URL
 
-from docs import reference
+from docs.reference import generate
 from swarms_tot.models import resolve
 from swarms_tot.models.provider import ProviderModel, wire
 from swarms_tot.testing import ScriptedModel
@@ -19,6 +19,7 @@ from tests.support.server import KEY, Server, call, say
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+REFERENCE = sorted(generate.FOLDER.glob("*.md"))
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -73,7 +74,7 @@ def test_the_examples_run(page, providers, tmp_path, monkeypatch):
         exec(compile(at_its_own_line, str(page), "exec"), vars(module))
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "examples/README.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, *REFERENCE, ROOT / "examples/README.md"], ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", BLOCK.sub("", text_of(page))):
         path = page.parent / target if target else page
@@ -83,6 +84,20 @@ def test_the_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_every_page_is_listed_and_every_setting_described():
+def test_every_page_is_listed():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text_of(PAGES[0])] == []
-    assert text_of(reference.PAGE) == reference.rewritten(text_of(reference.PAGE)), "Run: python docs/reference.py"
+
+
+def test_the_reference_is_current():
+    assert {page.name: text_of(page) for page in REFERENCE} == generate.pages(), (
+        "Run: python docs/reference/generate.py"
+    )
+
+
+def test_all_that_is_public_has_a_docstring():
+    package = generate.load()
+    modules = [package[name] if name else package for names in generate.PAGES.values() for name in names]
+    members = [one for module in modules for one in generate.public(module)]
+    members += [inner for one in members if one.is_class for inner in generate.public(one)]
+    assert len(members) > 300
+    assert [one.path for one in members if not one.docstring] == []

@@ -24,7 +24,29 @@ Ending = Literal["solved", "budget"] | None
 
 
 class Refine(Strategy):
-    """`"refine"`: for a whole answer, and something that says what is wrong with it."""
+    """`"refine"`: for a whole answer, and something that says what is wrong with it.
+
+    A draft and its revisions make a line. The first three calls are those of a retry loop. Then each goes to the best
+    claim:
+
+    - Revising a line claims the chance of a gain, divided by the line's rank. The chance is learnt in this search:
+      where gains come easily, a few misses mean a dead end, and where they come slowly, misses mean little. The line's
+      best version is revised or, when that has stalled or setbacks have paid before, its latest.
+    - Gains count once they add up to 6% of the way to full credit, or to `good_enough`.
+    - A fresh draft claims less with each draft so far, and less the longer the leading line took to get where it is.
+
+    It asks one at a time, and `breadth` at once after three answers with no gain. Writers are chosen by what they have
+    brought for their price, apart for drafting and revising. An unknown price, as of code, counts as the mean of the
+    paid ones, and a free model as a twentieth of the cheapest.
+
+    Ratings have stopped gaining after 5 answers with no new best, plus the longest wait that did end in one. The search
+    also ends after 10 requests in a row that bring no answer and, with no objective, after 50 repeats in a row. With a
+    checker and `good_enough`, only answers that pass are rated, and it goes on as on ratings.
+
+    A revision is shown its version (100,000 characters), the feedback (8,000), and what the last 5 revisions of that
+    version changed (12,000 for the latest, and 1,500 for each other). Longer text is cut in the middle, with a mark. A
+    fresh draft is shown only how the last 5 drafts fared.
+    """
 
     name = "refine"
     needs_lockstep = False
