@@ -173,6 +173,8 @@ class SearchFinished(BaseEvent):
 
     result: TreeOfThoughtsResult
     """The result, or the tree so far."""
+    limit: str | None = field(default=None, kw_only=True)
+    """Which one ended the search, if any: "calls", "tokens", "usd", "seconds" or "max_expansions"."""
     type: Literal["search_finished"] = "search_finished"
     """Tells it from the other events."""
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from swarms_tot.models import FunctionCall, Model, Price, Reply, Request
 from swarms_tot.models.base import estimate_tokens
-from swarms_tot.roles.layout import TO_REVISE, UNDER_REVIEW
+from swarms_tot.roles.layout import SUMMARY, TO_REVISE, UNDER_REVIEW
 from swarms_tot.tree import Rating, Thought, Usage
 
 __all__ = ["ScriptedModel", "paths_in"]
@@ -124,7 +124,7 @@ class ScriptedModel(Model):
 _PATH = re.compile(
     r"^(?:Steps so far|(?:Candidate|Branch) \d+.*|\w+ solution):\n((?:(?:\d+\. |   ).*\n)*)", re.MULTILINE
 )
-_WHOLE = re.compile(rf"^(?:{TO_REVISE}|{UNDER_REVIEW}):\n(`{{3,}})\n(.*?)\n\1$", re.MULTILINE | re.DOTALL)
+_WHOLE = re.compile(rf"^(?:{TO_REVISE}|{SUMMARY}|{UNDER_REVIEW}):\n(`{{3,}})\n(.*?)\n\1$", re.MULTILINE | re.DOTALL)
 
 
 def paths_in(request: Request) -> list[StepPath]:

@@ -156,23 +156,7 @@ def run_until(stopped: Callable[[], bool], job: Job, journal: JournalStore | Non
 
 def _limit_met(meter: Meter, result: TreeOfThoughtsResult, tighter: Amounts) -> str | None:
     """The limit without which the search might have done better. Even a solved one may have been denied ratings."""
-    used, budget = meter.used, meter.budget
-    if result.verified and result.stop_reason == "solved":
-        return None
-    if used["seconds"] >= meter.deadline - 0.02:  # A timer may fire one tick of the clock early.
-        return "seconds"
-    if not meter.exhausted:
-        return None
-    if meter.wants_more_calls:
-        return "calls"
-    if budget.calls is not None and used["calls"] >= budget.calls - 1:  # One may have been kept for the answer.
-        return "calls"
-    shares = {
-        name: (used[name] / most if most else 1, name in tighter)
-        for name in ("tokens", "usd")
-        if (most := getattr(budget, name)) is not None
-    }
-    return max(shares, key=shares.__getitem__, default="calls")
+    return None if result.verified and result.stop_reason == "solved" else meter.limit_met(tighter)
 
 
 def _described(error: BaseException) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import itertools
 import math
 import os
 import re
@@ -67,7 +68,8 @@ def command(
 
     With pytest, the score is the share of tests that passed, not counting skipped ones, and a run of no tests fails.
 
-    The feedback is cut in the middle to under 6,000 characters. Your keys and passwords of 8 characters or more, from
+    The feedback is cut in the middle to under 6,000 characters, and shows a parametrised test's source once.
+    Your keys and passwords of 8 characters or more, from
     the environment or `.env`, are hidden in it. Temporary paths, object addresses and test runners' durations are taken
     out, so that a resumed search meets the same feedback and reuses its stored replies.
 
@@ -148,6 +150,18 @@ class CommandCheck(Cancellable):
         named = [os.path.normpath(path) for path in paths if re.fullmatch(r"[^/=-][^=]*\.(py|ini|toml|cfg)", path)]
         usual = (*_TEST_FILES, *_PYTEST_SETTINGS)
         return tuple(dict.fromkeys([*usual, *(f"**/{glob}" for glob in usual), *named]))
+
+    @property
+    def shown(self) -> str:
+        """The command as a model is shown it: with no secret, and with paths from the top of the folder."""
+        line = self.command if isinstance(self.command, str) else shlex.join(self.command)
+        words = _words(self.command)
+        options = [pair for pair in itertools.pairwise(words) if pair[0].startswith("-") and "=" not in pair[0]]
+        secrets = environment.secrets(dict(self.env), [self.folder] if self.folder else [])
+        for name, value in [*options, *(word.partition("=")[::2] for word in words), *(("", word) for word in words)]:
+            secrets.update(environment.secrets_in(name, value))
+        line = feedback.hidden(line, secrets)
+        return line.replace(f"{self.folder}/", "./") if self.folder else line
 
     def __repr__(self) -> str:
         """It leaves out the folder, since a project that has moved still has the same check."""

@@ -18,7 +18,9 @@ _TIME = r"\d{1,9}(?:\.\d{1,9})? ?(?:ms|s|seconds)\b"
 _NOISE = [
     (r"^-* ?generated xml file: .*\n?", ""),
     (rf"^{_TIME} (?:setup|call|teardown) .*\n?", ""),
+    (r"^\(\d+ durations < .*\n?", ""),
     (r"^([=_!-])\1{3,}+ (.*) \1+$", r"\1\1\1 \2 \1\1\1"),  # The length of a rule depends on its title.
+    (r"^(?:_ ){4,}+_?$", "_ _ _"),
     (r"(?<! ) ++(?=\[ *\d+%\]$)", " "),
     (r"\bat 0x[0-9a-fA-F]{9,}+|\bat 0x[0-9a-fA-F]*+(?=\.\.\.)", "at 0x..."),
     (r"\.\.\.(?:t? ?0?x)?[0-9a-f]{4,16}>", "...>"),  # An address in a repr that pytest has shortened.
@@ -32,14 +34,13 @@ _DURATION = re.compile(
     rf"|^\W{{0,20}}(?:Time:|Elapsed:|Duration:? |Start at |duration_ms:?) *\d.*",
     re.IGNORECASE,
 )
+_FAILURE = re.compile(r"___ ([^\[]*)(?:\[.*\])? ___")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def steady(output: str, root: Path, scratch: Path, secrets: Iterable[str]) -> str:
     """The output of a program that ran in `root`, without secrets or what differs from run to run."""
-    text = _COLOUR.sub("", output)
-    for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, HIDDEN)
+    text = hidden(_COLOUR.sub("", output), secrets)
     text = printable(text).replace(f"{root}/", "").replace(str(root), ".").replace(str(scratch), "<tmp>")
     text = re.sub(rf"(?<={PREFIX})\w+", "", text)
     for folder in (root, scratch):  # What is left of a path that pytest has shortened.
@@ -52,7 +53,40 @@ def steady(output: str, root: Path, scratch: Path, secrets: Iterable[str]) -> st
     return "\n".join(lines).strip("\n")
 
 
+def hidden(text: str, secrets: Iterable[str]) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, HIDDEN)
+    return text
+
+
 def shortened(text: str) -> str:
     """The beginning, which has the first failure, and the end, which has the summary."""
-    half = MAX_CHARACTERS // 2
-    return text if len(text) <= MAX_CHARACTERS else text[:half] + CUT + text[-half:]
+    text, half = _folded(text), MAX_CHARACTERS // 2
+    return text if len(text) <= MAX_CHARACTERS else head(text, half) + CUT + head(text[::-1], half)[::-1]
+
+
+def head(text: str, most: int) -> str:
+    """The first whole lines or, where a line is very long, the first words."""
+    if len(text) <= most:
+        return text
+    ends = (text.rfind(blank, most // 2, most + 1) for blank in "\n ")
+    return text[: next((end for end in ends if end > 0), most)]
+
+
+def _folded(text: str) -> str:
+    """Pytest repeats a test's source for each of its parameters. Later failures keep their errors, and what is new."""
+    kept: list[str] = []
+    shown: dict[str, set[str]] = {}
+    test, earlier = "", set[str]()
+    for line in text.split("\n"):
+        if line.startswith("=== "):
+            test, earlier = "", set()
+        elif failure := _FAILURE.fullmatch(line):
+            test = failure[1]
+            earlier = set(shown.setdefault(test, set()))
+        elif test and not line.startswith("E "):
+            if line in earlier:
+                continue
+            shown[test].add(line)
+        kept.append(line)
+    return "\n".join(kept)

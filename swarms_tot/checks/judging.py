@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from swarms_tot.checks.feedback import MAX_CHARACTERS, shortened
+from swarms_tot.checks.feedback import MAX_CHARACTERS, head, shortened
 from swarms_tot.checks.process import Ending
 from swarms_tot.tree import Verdict
 
@@ -45,7 +45,7 @@ def what_is_missing(output: str, words: Sequence[str], files_too: bool) -> str |
 def judge(ending: Ending, text: str, report: Path, is_pytest: bool, timeout: float) -> Verdict:
     """`text` is the output as it may be shown."""
     if ending.status is None:  # Where the output ends depends on the clock.
-        return _failed(f"The check was stopped at its time limit of {timeout:g} s.", text[: MAX_CHARACTERS // 3])
+        return _failed(f"The check was stopped at its time limit of {timeout:g} s.", head(text, MAX_CHARACTERS // 3))
     if ending.status < 0:
         return _failed(f"The check was killed by a signal: {signal.strsignal(-ending.status)}.", text)
     passed, failed = _from_report(report) or _from_summary(ending.output)

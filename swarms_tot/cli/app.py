@@ -106,7 +106,8 @@ def run(
 ) -> int:
     """Search one task, and print the answer.
 
-    Keys come from the environment, or from a .env file in the working directory.
+    Keys come from the environment, or from a .env file in the working directory. With --workdir, changes that are not
+    applied are saved for `swarms-tot apply`: the latest 20, in ~/.local/state/swarms-tot or under XDG_STATE_HOME.
     """
     from swarms_tot.cli import run
 
@@ -206,7 +207,7 @@ def view(
 
 @app.command()
 def apply(
-    result: Annotated[str, Argument(metavar="RESULT", help="From run --json or from batch; - for standard input.")],
+    result: Annotated[str, Argument(metavar="RESULT", help="A file from run or batch; - for standard input.")],
     workdir: Annotated[Path | None, Option(metavar="FOLDER", help="Needed unless the search's is in this one.")] = None,
     label: Annotated[str | None, Option("--id", metavar="ID", help="Which result of a batch.")] = None,
     line: Annotated[int | None, Option(metavar="N", min=1, help="The same by its line.")] = None,

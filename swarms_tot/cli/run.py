@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from swarms_tot.cli import codes
-from swarms_tot.cli.apply import write_changes
+from swarms_tot.cli.apply import save_for_later, write_changes
 from swarms_tot.cli.config import leaving_out, read_settings
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
 from swarms_tot.cli.flags import Flags
 from swarms_tot.engine import Search, Settings
-from swarms_tot.errors import SettingsError
+from swarms_tot.errors import SettingsError, WorkdirError
 from swarms_tot.files import check_writable, read_text
 from swarms_tot.models.local import DEMO_MODEL
 from swarms_tot.result import TreeOfThoughtsResult
@@ -96,15 +96,29 @@ def _search(
     except BaseException:
         if search.result and search.result.root.children:  # What was paid for is kept.
             _deliver(search.result, showing, whole=False)
+            if search.result.changed_files:
+                _leave_unchanged(search.result, showing)
         raise
     _deliver(result, showing, whole=True)
     if apply and result.solved:
-        write_changes(result, None, showing.quiet)
+        try:
+            write_changes(result, None, showing.quiet)
+        except WorkdirError as error:
+            raise WorkdirError(f"{error} {save_for_later(result)}") from None
     elif settings.workdir:
-        fix = "--apply writes the changes; so does swarms-tot apply, from what --json prints."
-        why = fix if result.solved else "The search found no solution."
-        Stderr(showing.quiet).say(f"Your folder is unchanged. {why}")
+        _leave_unchanged(result, showing)
     return codes.OK if result.solved else codes.UNSOLVED
+
+
+def _leave_unchanged(result: TreeOfThoughtsResult, showing: Showing) -> None:
+    if showing.quiet:
+        return
+    told = [] if result.solved else ["The search found no solution."]
+    if result.changed_files:
+        told.append("swarms-tot apply writes the changes in this JSON." if showing.as_json else save_for_later(result))
+    elif result.solved:
+        told.append("The solution changes no file.")
+    Stderr().say(" ".join(["Your folder is unchanged.", *told]))
 
 
 def _deliver(result: TreeOfThoughtsResult, showing: Showing, whole: bool) -> None:

@@ -20,7 +20,7 @@ from swarms_tot.workdir import Workdir
 
 LIMITS = ("calls", "tokens", "usd", "seconds")
 SHORTHANDS = (
-    *("base_url", "price", "critic", "check_command", "check_file", "check_seconds", "protect"),
+    *("base_url", "timeout", "price", "critic", "check_command", "check_file", "check_seconds", "protect"),
     *(f"budget_{name}" for name in LIMITS),
 )
 """What files and flags take beside the settings."""
@@ -136,10 +136,11 @@ def _example(given: dict[str, Any]) -> Example:
 def _set_model(values: dict[str, Any]) -> None:
     model = values.get("model", DEFAULT_MODEL)
     if "base_url" in values:
-        if not isinstance(kwargs := values.get("agent_kwargs", {}), Mapping):
-            raise SettingsError("agent_kwargs must be a table.")
-        values["agent_kwargs"] = {**kwargs, "llm_base_url": values.pop("base_url")}
+        values["agent_kwargs"] = _with(values, "agent_kwargs", llm_base_url=values.pop("base_url"))
         model = replace(model, base_url=None) if isinstance(model, ModelSpec) else model
+    if "timeout" in values:
+        kwargs = _with(values, "agent_kwargs")
+        values["agent_kwargs"] = kwargs | {"llm_args": _with(kwargs, "llm_args", timeout=values.pop("timeout"))}
     if not isinstance(model, str | ModelSpec):
         if "price" in values:
             raise SettingsError("price is for a model that is given by its name.")
@@ -148,6 +149,13 @@ def _set_model(values: dict[str, Any]) -> None:
     if "price" in values:
         spec = replace(spec, price=values.pop("price"))
     values |= {"model_name": spec.name, "model": None if spec == ModelSpec(spec.name) else spec}
+
+
+def _with(values: dict[str, Any], name: str, **more: Any) -> dict[str, Any]:
+    """A copy of one of the tables, with further entries."""
+    if not isinstance(inner := values.get(name) or {}, Mapping):
+        raise SettingsError(f"{name} must be a table.")
+    return {**inner, **more}
 
 
 def _set_critic(values: dict[str, Any]) -> None:

@@ -31,7 +31,8 @@ class Checks:
         settings = self.settings
         last = parent.depth + 1 >= self.tree.max_depth
         node = _child(parent, thought, last or (bool(thought.is_final) and not self.tree.stages))
-        if parent.snapshot and not await self._give_files(node, thought):
+        if parent.snapshot and (fault := await self.host.branches.give_files(node, thought)):
+            self._refuse(node, Verdict.invalid(fault))
             return node
         steps = (*before, thought.content)
         if settings.verifier is not None:
@@ -54,14 +55,22 @@ class Checks:
         return node
 
     async def examine_answer(self, parent: ThoughtNode, before: Steps, thought: Thought) -> ThoughtNode:
-        settings, context = self.settings, self.context
         node = _child(parent, thought, is_final=True)
         node.whole, node.answer = True, thought.content
-        if parent.snapshot and not await self._give_files(node, thought):
-            return node
+        fault = parent.snapshot and await self.host.branches.give_files(node, thought)
+        await self._judge_answer(node, before, thought)
+        if fault:  # It fails whatever was found, but its revision must know how the files that are left fare.
+            passed = node.status == "solved"
+            found = "With the files as they now are, the check passes." if passed else node.feedback
+            node.objective = node.evaluation = None
+            self._refuse(node, Verdict.invalid("\n\n".join(filter(None, [fault, found])), score=1 if passed else None))
+        return node
+
+    async def _judge_answer(self, node: ThoughtNode, before: Steps, thought: Thought) -> None:
+        settings, context = self.settings, self.context
         if self.filters_answers and context.parse and context.parse(thought.content) is None:
             self._refuse(node, Verdict.invalid("It does not fit answer_schema."))
-            return node
+            return
         if settings.verifier is not None and (self.filters_answers or settings.check_answer is None):
             await self._verify(node, Steps((*before, thought.content), before.state, (), True))
         if node.status == "open" and settings.check_answer is not None:
@@ -78,7 +87,6 @@ class Checks:
                 node.objective, node.evaluation = await self.host.once(key, lambda: self._measure(node), paid=False)
             except OverrunError as overrun:
                 self._refuse(node, Verdict.invalid(str(overrun)))
-        return node
 
     async def check_answer(self, answer: str, snapshot: str | None) -> Verdict:
         """A failure always has a reason."""
@@ -96,12 +104,6 @@ class Checks:
 
     def _call(self, name: str, snapshot: str | None, subject: Any) -> Awaitable[Any]:
         return self.host.branches.check(name, getattr(self.settings, name), snapshot, self.host.task, subject)
-
-    async def _give_files(self, node: ThoughtNode, thought: Thought) -> bool:
-        """False if they fail it before any check."""
-        if fault := await self.host.branches.give_files(node, thought):
-            self._refuse(node, Verdict.invalid(fault))
-        return not fault
 
     async def _check(self, node: ThoughtNode) -> None:
         assert node.answer is not None

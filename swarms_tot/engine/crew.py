@@ -13,6 +13,7 @@ from swarms_tot.engine.settings import Settings
 from swarms_tot.engine.task import Task
 from swarms_tot.models.route import Route
 from swarms_tot.roles.branches import Branches, takes_workdir
+from swarms_tot.roles.briefing import Briefing
 from swarms_tot.roles.code import CodeEvaluator, CodeGenerator
 from swarms_tot.roles.confirming import Stakes
 from swarms_tot.roles.editing import EditingGenerator
@@ -53,7 +54,7 @@ class Crew:
         self._host = host = Host(
             task.text,
             self.workers,
-            Branches(snapshots, self.workers, once, settings.max_workers, _protected_by_checks(settings)),
+            Branches(snapshots, self.workers, once, settings.max_workers),
             journal.once,
             journal.is_open,
             meter.admit_tool_call,
@@ -70,7 +71,8 @@ class Crew:
             )
             for name, route in routes.items()
         }
-        self._toolbox = Toolbox(tools, host, settings.max_tool_rounds)
+        briefing = Briefing(host, {"check_answer": settings.check_answer, "verifier": settings.verifier})
+        self._toolbox = Toolbox(tools, host, settings.max_tool_rounds, briefing)
         self.checks = Checks(settings, self._context, tree, host, filters_answers=self._whole)
         self._writers = [self._writer(name, choice) for name, (choice, _) in casting.writing(settings).items()]
         self._evaluator = self._rater()
@@ -164,10 +166,6 @@ class Crew:
             stakes = Stakes([bar for bar in bars if bar is not None], context.threshold, settings.strategy.prunes)
         agent = self._agents["evaluator"]
         return kind(agent, host, self._tree, judging, context.rate_calls, settings.rubric or {}, stakes)
-
-
-def _protected_by_checks(settings: Settings) -> list[str]:
-    return [glob for check in (settings.verifier, settings.check_answer) for glob in getattr(check, "protects", ())]
 
 
 def _functions_called_often(settings: Settings) -> list[str]:

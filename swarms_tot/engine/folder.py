@@ -13,10 +13,10 @@ from swarms_tot.workdir import Snapshots, Workdir
 
 @asynccontextmanager
 async def opened(
-    workdir: Workdir, leave_out: Sequence[str | os.PathLike[str]], journal: Journal
+    workdir: Workdir, leave_out: Sequence[str | os.PathLike[str]], tests: Sequence[str], journal: Journal
 ) -> AsyncIterator[Snapshots]:
     """Raises `CheckpointError` if the journal began on other files."""
-    snapshots = await in_thread(Snapshots, workdir, leave_out)
+    snapshots = await in_thread(Snapshots, workdir, leave_out, tests)
 
     async def base() -> str:
         return snapshots.base

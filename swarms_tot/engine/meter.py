@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -76,6 +77,24 @@ class Meter:
     def used(self) -> dict[str, float]:
         """All that counts against each limit."""
         return {"calls": self._calls, "tokens": self._tokens, "usd": self._usd, "seconds": self.seconds}
+
+    def limit_met(self, suspects: Container[str] = ()) -> str | None:
+        """The limit of the budget that has refused something. Of two that are equally near, one of the `suspects`."""
+        used, budget = self.used, self.budget
+        if used["seconds"] >= self.deadline - 0.02:  # A timer may fire one tick of the clock early.
+            return "seconds"
+        if not self.exhausted:
+            return None
+        if self.wants_more_calls:
+            return "calls"
+        if budget.calls is not None and used["calls"] >= budget.calls - 1:  # One may have been kept for the answer.
+            return "calls"
+        shares = {
+            name: (used[name] / most if most else 1, name in suspects)
+            for name in ("tokens", "usd")
+            if (most := getattr(budget, name)) is not None
+        }
+        return max(shares, key=shares.__getitem__, default="calls")
 
     @property
     def _calls(self) -> int:

@@ -113,6 +113,7 @@ class Procedures:
             tried = node.children[-MAX_TRIED:]
             ask.tried, ask.earlier = [Tried.of(child) for child in tried], Tried.of(node) if node.parent else None
             ask.known = _tool_calls(tried, Trail.to(node).tool_calls)
+            ask.answers = self._tree.nodes[1:] if self._context.objective else ()
         return ask
 
     def _new(self, ask: Ask, thoughts: Sequence[Thought]) -> list[Thought]:

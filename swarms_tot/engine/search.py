@@ -146,7 +146,9 @@ class Search:
     async def _open_workdir(self, stores: AsyncExitStack, journal: Journal) -> Snapshots:
         own_files = [path for path in (self._checkpoint, self._settings.cache) if isinstance(path, str | os.PathLike)]
         own_files += self._checkpoint.files if isinstance(self._checkpoint, JournalStore) else ()
-        snapshots = await stores.enter_async_context(opened(self._settings.workdir, own_files, journal))
+        checkers = self._settings.verifier, self._settings.check_answer
+        tests = [glob for checker in checkers for glob in getattr(checker, "protects", ())]
+        snapshots = await stores.enter_async_context(opened(self._settings.workdir, own_files, tests, journal))
         self._tree.root.snapshot = snapshots.base
 
         async def keep_changes() -> None:
@@ -206,5 +208,6 @@ class Search:
             error=None if error is None else f"{type(error).__name__}: {error}",
             seconds=round(meter.seconds, 3),
         )
-        self._broadcast.emit(SearchFinished(self.result))
+        limit = meter.limit_met() or ("max_expansions" if tree.expansions == tree.max_expansions else None)
+        self._broadcast.emit(SearchFinished(self.result, limit=limit if stop_reason == "budget" else None))
         return self.result

@@ -30,7 +30,7 @@ BUILT_IN = {
 }
 """Each with its algorithm, and those of the shared settings that do not apply to it."""
 
-_MODEL = ("model", "base_url", "price", "agent_kwargs")
+_MODEL = ("model", "base_url", "timeout", "price", "agent_kwargs")
 _CHECKS = {"verifier", "check_answer", "check_command"}
 
 

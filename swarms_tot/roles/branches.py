@@ -34,7 +34,6 @@ class Branches:
     Args:
         once: The journal's, or None without a checkpoint.
         copies: The most that may be on disk. A copy is always taken before a worker's slot, so none can deadlock.
-        protects: Globs for the checks' own files.
     """
 
     def __init__(
@@ -43,9 +42,8 @@ class Branches:
         workers: Workers,
         once: Callable[..., Awaitable[Any]] | None,
         copies: int,
-        protects: Sequence[str],
     ) -> None:
-        self._store, self._workers, self._once, self._protects = store, workers, once, protects
+        self._store, self._workers, self._once = store, workers, once
         self._copies = asyncio.Semaphore(copies)
 
     def check(
@@ -61,7 +59,10 @@ class Branches:
         return BranchFiles(self, snapshot)
 
     async def give_files(self, node: ThoughtNode, thought: Thought) -> str | None:
-        """Put on a new node the files of its thought, or else its parent's. Gives the reason if they fail it."""
+        """Put on a new node the files of its thought, or else its parent's. Gives the reason if they fail it.
+
+        Changes to protected paths are left out, so that no revision builds on them and nothing can apply them.
+        """
         assert node.parent and node.parent.snapshot
         node.snapshot, node.total_diff = node.parent.snapshot, node.parent.total_diff
         edit = thought if isinstance(thought, Edit) else Edit("", snapshot=node.snapshot)
@@ -70,8 +71,8 @@ class Branches:
         if not (protected := await in_thread(self._describe, node, edit.snapshot)):
             return None
         return (
-            f"It changes protected files: {one_line(', '.join(protected), 1000)}. They must be exactly as they were "
-            "at first. Undo those changes, and do the task by changing other files."
+            f"It changed protected files: {one_line(', '.join(protected), 1000)}. That fails an attempt, and those "
+            "changes have been undone. Do the task by changing other files."
         )
 
     async def remember(self, snapshot: str | None, since: str | None) -> None:
@@ -104,9 +105,10 @@ class Branches:
         return await self._once(("files", since, snapshot), read, paid=False)
 
     def _describe(self, node: ThoughtNode, snapshot: str) -> list[str]:
+        if protected := self.store.protected(snapshot):
+            snapshot = self.store.restored(snapshot, protected)
         total, before = self.store.changes(snapshot), node.snapshot
         own = total if before == self.store.base else self.store.changes(snapshot, before)
-        protected = self.store.protected(snapshot, self._protects, total)
         node.snapshot, node.changed_files = snapshot, tuple(own.changed_files)
         node.diff = _bounded(own)
         node.total_diff = node.diff if own is total else _bounded(total)

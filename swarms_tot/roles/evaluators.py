@@ -84,6 +84,10 @@ class Valuer:
         if marks:
             score = fmean([mark.score for mark in marks.values()], list(self.rubric.values()))
             reason = " ".join(f"{name}: {mark.reason}" for name, mark in marks.items())
+            if self.question.way == "review":  # A step's stays as it is, since keys of version 1 hold it.
+                reason = "\n".join(
+                    f"- {name} ({mark.score:.2f}): {' '.join(mark.reason.split())}" for name, mark in marks.items()
+                )
         else:
             score, reason = fmean(reply["score"] for reply in replies), replies[0]["reasoning"]
         dead_end = 2 * sum(reply.get("dead_end", False) for reply in replies) > len(replies)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from pydantic import BaseModel
@@ -10,13 +11,19 @@ from pydantic import BaseModel
 from swarms_tot.models import Reply
 from swarms_tot.models.reading import function_for, read_arguments
 from swarms_tot.roles import schemas
-from swarms_tot.roles.host import Host
-from swarms_tot.roles.questions import Attempting, Proposing, Question, Sampling, Trail
+from swarms_tot.roles.host import Called, Host
+from swarms_tot.roles.questions import Attempting, Proposing, Question, Sampling, Trail, Tried
 from swarms_tot.roles.slots import Ask, Proposal
 from swarms_tot.roles.subagent import SubAgent, arguments
-from swarms_tot.roles.toolbox import Toolbox
+from swarms_tot.roles.toolbox import Toolbox, Work
 from swarms_tot.text import trimmed
+from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
+
+MAX_HISTORY = 30
+"""With an objective, a writer is shown so many of the latest answers with their values, and the best."""
+MAX_SHORT_CHARS = 300
+"""Longer ones are left out of that list."""
 
 
 @dataclass
@@ -53,13 +60,15 @@ class StepWriter:
         called, work = await self.toolbox.ask(
             self.agent, question, schema, ask.node, sample, lambda reply, tools: arguments(reply, schema, tools)
         )
+        if called.value is None:
+            return _cut_short(called, work)
         thoughts = []
-        for step in called.value["thoughts"][: question.count] if called.value else ():
+        for step in called.value["thoughts"][: question.count]:
             # A final step may become the answer, which keeps its indent. Release 1.0.0 kept none.
             is_final = step["is_final"] or len(ask.path) + 1 >= question.max_depth
             content = trimmed(step["content"]) if is_final and not called.from_version_1 else step["content"].strip()
             thoughts.append(work.thought(content, step["is_final"], step["reason"] or None))
-        return Proposal(thoughts, failure=called.failure)
+        return Proposal(thoughts)
 
 
 @dataclass
@@ -74,7 +83,7 @@ class AnswerWriter:
 
     async def propose(self, ask: Ask) -> Proposal:
         schema: type[BaseModel] = schemas.WriteAnswer
-        question: Question = replace(self.attempting, draft=ask.earlier, tried=ask.tried, known=ask.known)
+        question: Question = self._attempting(ask)
         if ask.kind == "sample":
             schema, question = schemas.ReasonThenAnswer, Sampling(task=question.task, examples=question.examples)
         if self.schema:
@@ -94,5 +103,27 @@ class AnswerWriter:
             self.agent, question, schema, ask.node, ask.number, read, self.schema, errand=(ask.kind, ask.node.id)
         )
         if called.value is None:
-            return Proposal([], failure=called.failure)
+            return _cut_short(called, work)
         return Proposal([work.thought(called.value["answer"], True, called.value["reasoning"] or None)])
+
+    def _attempting(self, ask: Ask) -> Attempting:
+        repeats = sum(1 for _ in takewhile(_changes_nothing, reversed(ask.node.lineage())))
+        question = replace(self.attempting, draft=ask.earlier, tried=ask.tried, known=ask.known, repeats=repeats)
+        valued = [node for node in ask.answers if node.objective is not None]
+        best = (max if question.goal == "maximize" else min)(valued, key=lambda node: node.objective or 0, default=None)
+        short = {(node.content, node.snapshot): node for node in ask.answers if len(node.content) <= MAX_SHORT_CHARS}
+        latest = list(short.values())[-MAX_HISTORY:]
+        if best and len(best.content) <= MAX_SHORT_CHARS and all(node.content != best.content for node in latest):
+            latest.insert(0, best)
+        # Only what a node is born with, since the tree may have changed since the ask.
+        history = [Tried(node.content, "open", objective=node.objective) for node in latest]
+        return replace(question, record=best.objective if best else None, history=history)
+
+
+def _changes_nothing(node: ThoughtNode) -> bool:
+    return not node.changed_files if node.snapshot else node.parent is not None and node.content == node.parent.content
+
+
+def _cut_short(called: Called, work: Work) -> Proposal:
+    thoughts = work.unfinished()
+    return Proposal(thoughts, failure=None if thoughts else called.failure)

@@ -8,11 +8,12 @@ import json
 import re
 from collections.abc import Sequence
 
-from swarms_tot.roles.questions import Branch, Tried
+from swarms_tot.roles.questions import Aside, Branch, Project, Tried
 from swarms_tot.text import cut_in_the_middle, one_line
 from swarms_tot.tree import ToolCall
 
 TO_REVISE = "Version to revise"
+SUMMARY = "Summary of the attempt that you go on from"
 UNDER_REVIEW = "Answer to judge"
 
 MAX_DRAFT_CHARS = 100_000
@@ -26,6 +27,10 @@ MAX_OTHER_ATTEMPTS = 5
 MAX_CHANGE_CHARS = 1_500
 MAX_WORK_CHARS = 100_000
 """Of the tool calls in one ask on a folder. That is more than a round of eight can bring."""
+
+_TALLY = re.compile(r"^\d+ of \d+ tests passed\.$", re.MULTILINE)
+"""It gives the score in better words."""
+_SAME_AGAIN = "- The same answer again, which gains nothing. Give a different one."
 
 
 def section(title: str, body: str | None) -> str:
@@ -51,26 +56,53 @@ def verbatim(text: str) -> str:
     return f"{fence}\n{text}\n{fence}"
 
 
-def tool_results(calls: Sequence[ToolCall], title: str = "Tool results") -> str:
+def tool_results(calls: Sequence[ToolCall], title: str = "Tool results", asides: Sequence[Aside] = ()) -> str:
     lines = [
         f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)}) "
         f"{'failed' if call.failed else 'returned'}: {call.observation}"
         for call in calls
     ]
+    for aside in reversed(asides):
+        lines[aside.place : aside.place] = _said(aside)
     return section(title, dashed(lines))
 
 
-def work_so_far(calls: Sequence[ToolCall]) -> str:
+def work_so_far(calls: Sequence[ToolCall], asides: Sequence[Aside] = ()) -> str:
     """The latest results character for character, since edits must quote them. Older calls take a line each."""
-    entries, room = [], MAX_WORK_CHARS
-    for call in reversed(calls):
+    entries, room, said = [], MAX_WORK_CHARS, {aside.place: dashed(_said(aside)) for aside in asides}
+    for place, call in reversed(list(enumerate(calls))):
         written = cut_in_the_middle(json.dumps(call.arguments, ensure_ascii=False), MAX_ATTEMPT_CHARS)
         outcome = "failed" if call.failed else "returned"
         if (room := room - len(written) - len(call.observation)) >= 0:
             entries.append(f"- {call.name}({written}) {outcome}:\n{verbatim(call.observation)}")
         elif len(entries) < MAX_LINES * 4:
             entries.append(f"- {call.name}({one_line(written[:400], 120)}) {outcome}; the result is no longer shown.")
+        if place in said:
+            entries.append(said[place])
     return "\n".join(reversed(entries))
+
+
+def project(folder: Project) -> str:
+    globs = ", ".join(glob for glob in folder.protected if glob[:3] != "**/" or glob[3:] not in folder.protected)
+    rule = "No attempt may change these protected paths"
+    if folder.only_tests:
+        rule = "You may add tests, but no attempt may change the existing ones, or how they are run"
+    return join(
+        section(
+            "The project's files, before any edits", verbatim("\n".join(folder.files)) if folder.files else "None."
+        ),
+        globs and f"{rule}: {globs}",
+        section("When you finish, this command checks the files", folder.check and verbatim(folder.check)),
+        section("What it said before any edits", folder.failure),
+        "It passed before any edits, so it cannot show that the task is done. Keep it passing."
+        if folder.passes
+        else "",
+    )
+
+
+def history(versions: Sequence[Tried]) -> str:
+    values = ("Refused" if one.objective is None else f"Value {one.objective:.12g}" for one in versions)
+    return dashed([f"{value}: {one.content}" for value, one in zip(values, versions, strict=True)])
 
 
 def changes(title: str, snapshot: str | None, diff: str | None) -> str:
@@ -85,6 +117,7 @@ def tried(steps: Sequence[Tried], latest: int) -> str:
     entries = []
     for step in steps:
         text, fate = step.answer or step.content, _fate(step)
+        fate = f"it changed no file; {fate}" if step.snapshot and not step.diff else fate
         line = f"- {one_line(step.content, 400)} ({one_line(fate, 200)})"
         if step in rejected and (step.diff or line != f"- {text} ({fate})"):
             before = "" if text == step.content else f"{one_line(step.content, 400)}, which led to "
@@ -125,15 +158,16 @@ def revisions(draft: Tried | None, versions: Sequence[Tried]) -> str:
     entries = []
     for version in versions[-MAX_OTHER_ATTEMPTS:]:
         if version.snapshot or draft is None:
-            lines = (version.diff or "(It changed no file.)").splitlines()
+            lines = (version.diff or "").splitlines()
         else:
             before, after = (cut_in_the_middle(v.content, MAX_DRAFT_CHARS).splitlines() for v in (draft, version))
             lines = [line for line in list(difflib.unified_diff(before, after, n=0))[2:] if not line.startswith("@@")]
         last = version is versions[-1]
         change = cut_in_the_middle("\n".join(lines), MAX_ATTEMPT_CHARS if last else MAX_CHANGE_CHARS)
         fared = feedback(version) if last else _in_a_line(feedback(version))
-        entries.append(f"- This change:\n{verbatim(change)}\n{fared}" if lines else "- The same answer again.")
-    return "\n".join(entries)
+        nothing = f"- One that changed no file.\n{fared}" if version.snapshot else _SAME_AGAIN
+        entries.append(f"- This change:\n{verbatim(change)}\n{fared}" if lines else nothing)
+    return "\n".join(dict.fromkeys(entries))
 
 
 def critiques(branch: Branch) -> str:
@@ -149,10 +183,21 @@ def weighted(rubric: Sequence[tuple[str, float]]) -> str:
     return dashed([f"{name} (weight {weight:g})" for name, weight in rubric])
 
 
+def _said(aside: Aside) -> list[str]:
+    lines = [f"You wrote: {aside.text}"] if aside.text else []
+    lines += [f"{name} was not run: there is no such tool." for name in aside.unknown]
+    if aside.unrun:
+        lines.append(f"This round had too many calls, so the last {aside.unrun} were not run.")
+    if aside.answered:
+        lines.append("An answer came with this round's calls. It was not taken, as you had not seen their results.")
+    return lines
+
+
 def _with_feedback(step: Tried) -> str:
     text = cut_in_the_middle(step.answer or step.content, MAX_ATTEMPT_CHARS)
     diff = step.diff and cut_in_the_middle(step.diff, MAX_ATTEMPT_CHARS)
-    edits = f"\nIts edits, made in another copy of the files:\n{verbatim(diff)}" if diff else ""
+    edits = "\nIt changed no file." if step.snapshot and not step.total_diff else ""
+    edits = f"\nIts edits, made in another copy of the files:\n{verbatim(diff)}" if diff else edits
     return f"{verbatim(text)}{edits}\nFeedback:\n{feedback(step)}"
 
 
@@ -164,7 +209,9 @@ def _in_a_line(text: str) -> str:
 def _standing(version: Tried) -> str:
     if version.objective is not None:
         return f"Its value is {version.objective:.12g}."
-    return "" if version.score is None else f"It scored {version.score:.2f} out of 1."
+    if version.score is None or _TALLY.search(version.reason or ""):
+        return ""
+    return f"It scored {version.score:.2f} out of 1."
 
 
 def _fate(step: Tried) -> str:

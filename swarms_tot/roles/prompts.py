@@ -19,6 +19,7 @@ from swarms_tot.roles.questions import (
     Sampling,
     Synthesizing,
     Trail,
+    Tried,
 )
 from swarms_tot.text import cut_in_the_middle
 
@@ -29,10 +30,8 @@ _IN_A_FOLDER = (
     "You work in your own copy of a project's folder, through the tools. Look at the files before you change them. "
     "Only a tool changes a file: code in your reply changes nothing. You may call several tools at once."
 )
-_THEN_SUM_UP = (
-    "Make every change that is needed with the tools. When all are made, reply with a short summary of them or, "
-    "if the task asks a question, with its answer."
-)
+_LAST_ROUND = "This is your last round of tool calls."
+_NO_MORE_TOOLS = "No more tools can be called."
 
 
 def opening(question: Question) -> str:
@@ -71,24 +70,41 @@ def prompt_for(question: Question) -> str:
                     "So have the first stage commit to one option or point of view, and the rest develop that one."
                 )
     if question.files:
-        step = "Make the step's changes with the tools, and then give a short summary of them as the step."
         return join(
             opening(question),
             _IN_A_FOLDER,
+            layout.project(question.project) if question.project else "",
             *shown,
             section("Tool results from earlier tries", layout.work_so_far(question.known)),
-            section("Your tool calls so far, oldest first", layout.work_so_far(question.made)),
-            f"{ask} {step if isinstance(question, Proposing) else _THEN_SUM_UP}"
-            if question.may_use_tools
-            else "No more tools can be called. Reply now with a short summary of what you have changed or found.",
+            section("Your tool calls so far, oldest first", layout.work_so_far(question.made, question.asides)),
+            _LAST_ROUND if question.may_use_tools and question.is_last_round else "",
+            ask if question.may_use_tools else _NO_MORE_TOOLS,
         )
+    tools = f"{_NO_MORE_TOOLS} Go by what you have." if question.made else ""
+    if question.may_use_tools:
+        tools = "If you need something that a tool can give or do, call the tool first."
+        tools += f" {_LAST_ROUND}" if question.is_last_round else ""
     return join(
         opening(question),
         *shown,
         tool_results(question.known, "Tool results from earlier tries"),
-        tool_results(question.made, "Your tool calls so far"),
-        "If you need something that a tool can give or do, call the tool first." if question.may_use_tools else "",
+        tool_results(question.made, "Your tool calls so far", question.asides),
+        tools,
         ask,
+    )
+
+
+def ending(question: Question, function: str) -> str:
+    """What follows the prompt where the work is done in files, and so the reply is only a summary."""
+    if not question.files:
+        return ""
+    if not question.may_use_tools:
+        return f" Call {function} now, with a short summary of what you have changed or found."
+    if isinstance(question, Proposing):
+        return f" Make the step's changes with the tools. Then call {function}, with a short summary as the step."
+    return (
+        f" Make every change that is needed with the tools. Then call {function}, with a short summary of them or, "
+        "if the task asks a question, with its answer."
     )
 
 
@@ -228,33 +244,58 @@ def _synthesize(question: Synthesizing) -> list[str]:
 
 
 def _attempt(question: Attempting) -> list[str]:
-    draft, earlier = question.draft, layout.outcomes(question.tried)
-    goal = {"maximize": "Higher is better.", "minimize": "Lower is better.", None: ""}[question.goal]
-    shown = [
-        section("It will be judged by", join(question.criteria or "", dashed(question.rubric))),
-        goal and f"A program gives each answer a value. {goal}",
-    ]
-    if draft is None and question.files:
-        ask = "Do the task, in another way than the earlier attempts." if earlier else "Do the task."
-        failed = layout.revisions(None, question.tried)
-        return [*shown, section("Earlier attempts, whose edits are not in your files", failed), ask]
-    if draft is None:
-        ask = "Take a different approach from the most obvious one, and answer" if earlier else "Answer"
-        return [*shown, section("How earlier answers fared", earlier), f"{ask} the task in full."]
-    shown += [
-        section(layout.TO_REVISE, verbatim(cut_in_the_middle(draft.content, layout.MAX_DRAFT_CHARS))),
-        layout.changes("Its edits, which are already in your files", draft.snapshot, draft.total_diff),
-        section("Feedback on it", layout.feedback(draft)),
-    ]
-    revisions = layout.revisions(draft, question.tried)
+    shown = [section("It will be judged by", join(question.criteria or "", dashed(question.rubric)))]
+    if question.goal:
+        better = "Higher" if question.goal == "maximize" else "Lower"
+        record = "" if question.record is None else f" The best so far, which is to be beaten: {question.record:.12g}."
+        shown += [
+            f"A program gives each answer a value. {better} is better.{record}",
+            section("Answers that were already tried, oldest first", layout.history(question.history)),
+        ]
+    return [*shown, *(_revision(question, question.draft) if question.draft else _fresh_start(question))]
+
+
+def _fresh_start(question: Attempting) -> list[str]:
     if question.files:
-        tried = section("Revisions of it that were already tried, whose edits are not in your files", revisions)
-        return [*shown, tried, "Go on from this version's files: fix what is wrong, and keep what works."]
+        ask = "Do the task, in another way than the earlier attempts." if question.tried else "Do the task."
+        return [
+            section("Earlier attempts, whose edits are not in your files", layout.revisions(None, question.tried)),
+            ask,
+        ]
+    listed = {version.content for version in question.history if version.objective is not None}
+    others = [version for version in question.tried if version.content not in listed]
+    ask = "Answer the task in full."
+    if question.record is not None:
+        ask = "Start afresh, with another approach, and find an answer with a better value than any so far."
+    elif question.tried:
+        ask = "Take a different approach from the most obvious one, and answer the task in full."
+    return [section("How earlier answers fared", layout.outcomes(others)), ask]
+
+
+def _revision(question: Attempting, draft: Tried) -> list[str]:
+    content = verbatim(cut_in_the_middle(draft.content, layout.MAX_DRAFT_CHARS))
+    feedback, revisions = layout.feedback(draft), layout.revisions(draft, question.tried)
+    last = "The last attempt" if question.repeats == 1 else f"The last {question.repeats} attempts"
+    aim = "fix what is wrong, and keep what works"
+    if draft.objective is not None:
+        aim = "find a change that gives a better value than any so far"
+    if question.files:
+        return [
+            section(layout.SUMMARY, content),
+            section(
+                "The edits so far, which are already in your files", draft.total_diff and verbatim(draft.total_diff)
+            ),
+            f"{last} changed no file. A summary changes nothing: only a tool call does." if question.repeats else "",
+            section("Feedback", feedback),
+            section("Revisions that were already tried, whose edits are not in your files", revisions),
+            f"Go on from the files as they are: {aim}.",
+        ]
     return [
-        *shown,
+        section(layout.TO_REVISE, content),
+        section("Feedback on it", feedback),
+        f"{last} gave this same version back. Write a different one." if question.repeats else "",
         section("Revisions of it that were already tried", revisions),
-        "Improve this version: fix what is wrong with it, and keep what works. Give the whole new answer, "
-        "not a list of changes.",
+        f"Improve this version: {aim}. Give the whole new answer, not a list of changes.",
     ]
 
 

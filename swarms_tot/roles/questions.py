@@ -55,6 +55,35 @@ class Tried:
         return cls(node.content, node.status, *said, node.snapshot, node.diff, node.total_diff)
 
 
+@dataclass(frozen=True, slots=True)
+class Aside:
+    """What a reply held beside the tool calls that were run."""
+
+    place: int
+    """How many calls of this ask came before it."""
+    text: str = ""
+    unknown: Sequence[str] = ()
+    """The names that it called, and that no tool has."""
+    unrun: int = 0
+    """Its calls beyond the limit of a round."""
+    answered: bool = False
+    """Whether it held an answer too, which was not taken."""
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    """The user's folder, before any attempt."""
+
+    files: Sequence[str]
+    protected: Sequence[str] = ()
+    only_tests: bool = False
+    """Whether those globs are the check's own, under which new tests may be added."""
+    check: str | None = None
+    failure: str | None = None
+    """What the check says of it."""
+    passes: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Question:
     task: str
@@ -63,7 +92,10 @@ class Question:
     """Tool calls from earlier asks, which need not be made again."""
     made: Sequence[ToolCall] = ()
     """Those of this ask so far."""
+    asides: Sequence[Aside] = ()
     may_use_tools: bool = False
+    is_last_round: bool = False
+    project: Project | None = None
     files: str | None = None
     """The snapshot that its tools work on, if any of them do."""
 
@@ -155,6 +187,12 @@ class Attempting(Question):
     criteria: str | None = None
     rubric: Sequence[str] = ()
     goal: Literal["maximize", "minimize"] | None = None
+    repeats: int = 0
+    """How many attempts in a row, up to the draft, changed nothing."""
+    record: float | None = None
+    """With a goal, the best value so far."""
+    history: Sequence[Tried] = ()
+    """With a goal, the best and the latest of the search's short answers."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,6 +23,8 @@ class Ask:
     earlier: Tried | None = None
     """For steps, the latest answer that was turned down. For an attempt, the version to revise."""
     known: Sequence[ToolCall] = ()
+    answers: Sequence[ThoughtNode] = ()
+    """With an objective, all those of the search so far."""
 
 
 @dataclass(slots=True)

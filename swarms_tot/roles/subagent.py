@@ -37,7 +37,7 @@ class SubAgent:
     ) -> Called:
         """The call's arguments as validated JSON values. The nodes that it is `about` share its cost."""
         request = Request(
-            self._messages(question),
+            self._messages(question, function_for(schema).name),
             (function_for(schema), *tools),
             self.role,
             self.temperature,
@@ -60,14 +60,14 @@ class SubAgent:
                 node.cost_usd = round(node.cost_usd + round(called.cost_usd / len(about), 12), 12)
         return called
 
-    def _messages(self, question: Question) -> list[dict[str, Any]]:
+    def _messages(self, question: Question, function: str) -> list[dict[str, Any]]:
         messages: list[dict[str, Any]] = []
         if self.system_prompt:
             messages.append({"role": "system", "content": self.system_prompt})
         for shown, reply in prompts.examples_for(question):
             messages.append({"role": "user", "content": shown})
             messages.append({"role": "assistant", "content": json.dumps(reply, ensure_ascii=False)})
-        prompt = prompts.prompt_for(question)
+        prompt = prompts.prompt_for(question) + prompts.ending(question, function)
         images = [{"type": "image_url", "image_url": {"url": url}} for url in self.images]
         content = [*images, {"type": "text", "text": prompt}] if images else prompt
         return [*messages, {"role": "user", "content": content}]

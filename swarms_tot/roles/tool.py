@@ -75,6 +75,11 @@ class Tool:
         given = json.loads(valid.model_dump_json(by_alias=True, exclude_unset=True))
         return given, functools.partial(read_out, self._call(valid, workdir))
 
+    @property
+    def only_edits(self) -> bool:
+        """Whether it is one of our own tools that write a file, and tell nothing but that they did."""
+        return bool(self._writes_only)
+
     def paths_written(self, arguments: dict[str, Any]) -> list[str] | None:
         """All the files that a call can have written, or None if it may be any."""
         return None if self._writes_only is None else [arguments[key] for key in self._writes_only if key in arguments]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,17 +12,26 @@ from pydantic_core import to_jsonable_python
 
 from swarms_tot.errors import CallbackError, InvalidReplyError, ToolError
 from swarms_tot.events import ToolCalled
-from swarms_tot.models import Reply
-from swarms_tot.models.reading import find_calls
+from swarms_tot.models import FunctionCall, Reply
+from swarms_tot.models.offered import Offered
+from swarms_tot.models.reading import find_calls, function_for
 from swarms_tot.roles.branches import BranchFiles, keyed
+from swarms_tot.roles.briefing import Briefing
 from swarms_tot.roles.host import Called, Host
-from swarms_tot.roles.questions import Question
+from swarms_tot.roles.questions import Aside, Question
 from swarms_tot.roles.subagent import SubAgent
 from swarms_tot.roles.tool import Tool
+from swarms_tot.text import cut_in_the_middle, one_line
+from swarms_tot.threads import in_thread
 from swarms_tot.tree import Thought, ThoughtNode, ToolCall
 
 MAX_CALLS_PER_ROUND = 8
 MAX_OBSERVATION_CHARS = 8000
+MAX_ASIDE_CHARS = 2000
+NO_SUMMARY = "Files were edited, and the attempt ended before it gave a summary."
+
+Reader = Callable[[Reply, Sequence[str]], Any]
+"""Reads an answer, given the names of the functions that it must not be taken from."""
 
 
 class Work(NamedTuple):
@@ -29,16 +39,21 @@ class Work(NamedTuple):
 
     calls: tuple[ToolCall, ...]
     branch: BranchFiles
+    has_edits: bool
 
     def thought(self, content: str, is_final: bool, reason: str | None) -> Thought:
         return self.branch.edit(Thought(content, is_final, reason, self.calls))
+
+    def unfinished(self) -> list[Thought]:
+        """Where no answer came, the edits are a candidate all the same, since they may be all that was needed."""
+        return [self.thought(NO_SUMMARY, True, None)] if self.has_edits else []
 
 
 class Toolbox:
     """It may be empty."""
 
-    def __init__(self, tools: Sequence[Tool], host: Host, rounds: int) -> None:
-        self._tools, self._host = {tool.name: tool for tool in tools}, host
+    def __init__(self, tools: Sequence[Tool], host: Host, rounds: int, briefing: Briefing) -> None:
+        self._tools, self._host, self._briefing = {tool.name: tool for tool in tools}, host, briefing
         self._rounds = rounds if tools else 0
         self.works_on_files = any(tool.takes_workdir for tool in tools)
 
@@ -49,43 +64,91 @@ class Toolbox:
         schema: type[BaseModel],
         node: ThoughtNode,
         sample: int,
-        read: Callable[[Reply, Sequence[str]], Any],
+        read: Reader,
         users_schema: type[BaseModel] | None = None,
         errand: tuple[Any, ...] = (),
     ) -> tuple[Called, Work]:
         """Ask, and run the tools that the model calls, until it answers. Gives that, and their work.
 
         Args:
-            read: Reads an answer, given the names of the functions that it must not be taken from.
             errand: Tells the calls from those made for other questions about the same path.
         """
-        names, made = tuple(self._tools), list[ToolCall]()
+        made, asides = list[ToolCall](), list[Aside]()
+        if self.works_on_files:  # A version to revise has feedback of its own.
+            question = replace(question, project=await self._briefing.project(with_verdict=not node.whole))
 
         def read_either(reply: Reply) -> Any:
-            if question.may_use_tools and (calls := find_calls(reply, names)):
-                return {"tool_calls": [[call.name, call.arguments] for call in calls[:MAX_CALLS_PER_ROUND]]}
-            return read(reply, names)
+            if question.may_use_tools and (calls := find_calls(reply, self._tools)):
+                return self._round_in(reply, calls, function_for(schema).name, read)
+            try:
+                return read(reply, tuple(self._tools))
+            except InvalidReplyError:
+                if not question.may_use_tools and branch.snapshot != node.snapshot and not users_schema:
+                    return {"tool_calls": []}  # Only the summary is missing, which is worth no further request.
+                raise
 
         async with self._host.branches.open(node.snapshot) as branch:
             for rounds_left in range(self._rounds, -1, -1):
                 may_use_tools = rounds_left > 0 and not branch.fault
-                files = branch.snapshot if self.works_on_files else None
-                question = replace(question, made=tuple(made), may_use_tools=may_use_tools, files=files)
+                question = replace(
+                    question,
+                    made=tuple(made),
+                    asides=tuple(asides),
+                    may_use_tools=may_use_tools,
+                    is_last_round=rounds_left == 1,
+                    files=branch.snapshot if self.works_on_files else None,
+                )
                 offered = [tool.offer for tool in self._tools.values()] if may_use_tools else []
                 called = await agent.ask(
                     question, schema, [node], sample=sample, users_schema=users_schema, tools=offered, read=read_either
                 )
                 if called.value is None or "tool_calls" not in called.value:
                     break
-                for name, written in called.value["tool_calls"]:
-                    key = keyed(("tool", node.steps, (sample, len(made), *errand), name, written), node.snapshot)
-                    if not (call := await self._call(key, self._tools[name], written, branch)):
-                        return Called(), Work((), branch)  # The budget refused it.
-                    made.append(call)
-                    self._host.emit(ToolCalled(node.id, call))
-                    if branch.fault:
-                        break
-        return called, Work(tuple(made), branch)
+                asked, called, first = called.value, Called(), len(made)
+                if not (may_use_tools and await self._make(asked["tool_calls"], made, node, (sample, *errand), branch)):
+                    break
+                if "answer" in asked and not (branch.fault or any(call.failed for call in made[first:])):
+                    called = Called(asked["answer"])
+                    break
+                if "aside" in asked:
+                    asides.append(Aside(first, **asked["aside"]))
+        return called, Work(tuple(made), branch, branch.snapshot != node.snapshot)
+
+    def _round_in(self, reply: Reply, calls: Sequence[FunctionCall], ending: str, read: Reader) -> dict[str, Any]:
+        """A reply that calls tools, as it is stored."""
+        due, offered = calls[:MAX_CALLS_PER_ROUND], Offered([ending, *self._tools], {})
+        unknown = [call.name for call in reply.calls if call.name and not offered.name(call.name)]
+        aside: dict[str, Any] = {
+            "text": cut_in_the_middle(reply.text.strip(), MAX_ASIDE_CHARS) if reply.calls else "",
+            "unknown": [one_line(name, 64) for name in dict.fromkeys(unknown)][:MAX_CALLS_PER_ROUND],
+            "unrun": len(calls) - len(due),
+            "answered": bool(find_calls(reply, [ending])),
+        }
+        entry: dict[str, Any] = {"tool_calls": [[call.name, call.arguments] for call in due]}
+        # An answer stands if the calls beside it can tell the model nothing, unless they fail.
+        if aside["answered"] and not unknown and due == calls and all(self._tools[c.name].only_edits for c in due):
+            with suppress(InvalidReplyError):
+                entry["answer"] = read(reply, tuple(self._tools))
+        return entry | {"aside": aside} if any(aside.values()) else entry
+
+    async def _make(
+        self,
+        calls: Sequence[Sequence[str]],
+        made: list[ToolCall],
+        node: ThoughtNode,
+        errand: tuple[Any, ...],
+        branch: BranchFiles,
+    ) -> bool:
+        """Add one round's calls to `made`. False if the budget refused one."""
+        for name, written in calls:
+            key = keyed(("tool", node.steps, (errand[0], len(made), *errand[1:]), name, written), node.snapshot)
+            if not (call := await self._call(key, self._tools[name], written, branch)):
+                return False
+            made.append(call)
+            self._host.emit(ToolCalled(node.id, call))
+            if branch.fault:
+                break
+        return True
 
     async def _call(self, key: tuple[Any, ...], tool: Tool, written: str, branch: BranchFiles) -> ToolCall | None:
         """Run a tool or, if the checkpoint holds the call, move the branch to the files that it left."""
@@ -98,6 +161,8 @@ class Toolbox:
             if not tool.takes_workdir:
                 return asdict(call)
             await branch.keep(tool.paths_written(call.arguments))
+            if tool.only_edits and not (call.failed or branch.fault):
+                call = await self._vetted(call, branch, before)
             await branches.remember(branch.snapshot, before)
             return {**asdict(call), "left": [branch.snapshot, branch.fault]}
 
@@ -108,6 +173,19 @@ class Toolbox:
             await branches.recall(snapshot, before)
             await branch.move_to(snapshot, fault)
         return ToolCall(**{name: part for name, part in entry.items() if name != "left"})
+
+    async def _vetted(self, call: ToolCall, branch: BranchFiles, before: str | None) -> ToolCall:
+        """Undo an edit of what is protected. It is judged once made, since only parts of some files are."""
+        if branch.snapshot == before:
+            said = "But no change is kept: the file held that already, or the project ignores it."
+            return replace(call, observation=f"{call.observation} {said}")
+        protected, after = self._host.branches.store.protected, branch.snapshot
+        assert before and after
+        if not (paths := await in_thread(lambda: {*protected(after)} - {*protected(before)})):
+            return call
+        await branch.move_to(before, None)
+        said = f"Refused: that changes what is protected in {', '.join(sorted(paths))}. Do the task in another way."
+        return replace(call, observation=said, failed=True)
 
     async def _run(self, tool: Tool, written: str, branch: BranchFiles) -> ToolCall:
         given: dict[str, Any] = {}

@@ -68,7 +68,7 @@ class Answerer:
         called, work = await self.toolbox.ask(
             self.agent, Answering(task=self.task), function, root, 1, self._read, self.schema, errand=("guess",)
         )
-        return work.thought(called.value["answer"], True, None) if called.value else None
+        return work.thought(called.value["answer"], True, None) if called.value else next(iter(work.unfinished()), None)
 
     async def restate(self, answer: str, node: ThoughtNode) -> Written:
         """An answer that was given as text, as the schema's JSON."""

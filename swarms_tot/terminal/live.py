@@ -48,7 +48,7 @@ class LiveTree:
             self._log(event)
         self._show()
         if isinstance(event, events.SearchFinished):
-            self._conclude(event.result)
+            self._conclude(event.result, event.limit)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -64,7 +64,7 @@ class LiveTree:
     def _begin(self, task: str, budget: Budget) -> None:
         self._task, self._budget = task, budget
         self._outline, self._spend = Outline(), Spend()
-        self._in_flight, self._faults = 0, Counter[str]()
+        self._in_flight, self._tool_calls, self._faults = 0, 0, Counter[str]()
         self._began = self._told_at = time.monotonic()
         self._working = False
         self._votes: dict[str, int] = {}
@@ -85,6 +85,8 @@ class LiveTree:
                 self._spend = event.total
                 if event.fault not in (None, "cancelled"):
                     self._faults[str(event.fault).replace("_", " ")] += 1
+            case events.ToolCalled():
+                self._tool_calls += 1
             case events.VotesCounted():
                 self._votes = event.votes
             case events.SearchFinished(result=result):
@@ -126,9 +128,12 @@ class LiveTree:
             line.no_wrap, line.overflow = True, "crop" if self.console.options.ascii_only else "ellipsis"
         return Group(*lines)
 
+    def _totals(self, seconds: float) -> str:
+        spent = spending(self._spend, seconds, self._budget, self._tool_calls)
+        return f"{spent}, {count(len(self._outline.nodes), 'step')}"
+
     def _status(self) -> str:
-        parts = [spending(self._spend, time.monotonic() - self._began, self._budget)]
-        parts.append(count(len(self._outline.nodes), "step"))
+        parts = [self._totals(time.monotonic() - self._began)]
         if self._in_flight:
             parts.append(f"{self._in_flight} in flight")
         return ", ".join([*parts, *(f"{number} {fault}" for fault, number in self._faults.items())])
@@ -146,14 +151,14 @@ class LiveTree:
         elif self._searching and time.monotonic() - self._told_at > PLAIN_SECONDS:
             self._say(self._status())
 
-    def _conclude(self, result: TreeOfThoughtsResult) -> None:
+    def _conclude(self, result: TreeOfThoughtsResult, limit: str | None) -> None:
         if self._paused:
             self.console.line()  # A question is still open.
         if self.console.is_interactive and self._outline.nodes:
             self.console.print(self._page(self._tree()))
         if result.stop_reason != "error" or self._outline.nodes:
-            words, style = verdict(result)
-            totals = f"{spending(self._spend, result.seconds, self._budget)}, {count(len(self._outline.nodes), 'step')}"
+            words, style = verdict(result, limit)
+            totals = self._totals(result.seconds)
             votes = "" if result.votes is None else plain(self.console, f". {standing(result.votes)}")
             self.console.print(Text.assemble((words, style), f" ({totals})", votes), soft_wrap=True)
 

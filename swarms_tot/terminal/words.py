@@ -10,6 +10,13 @@ from swarms_tot.text import one_line, printable
 from swarms_tot.tree import Budget, Spend
 
 ANSWERS_SHOWN = 3
+_LIMITS = {
+    "calls": "the limit on calls",
+    "tokens": "the limit on tokens",
+    "usd": "the limit on money",
+    "seconds": "the limit on time",
+    "max_expansions": "max_expansions",
+}
 
 
 def plain(console: Console, text: str, style: str = "") -> Text:
@@ -27,22 +34,26 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def spending(spend: Spend, seconds: float, budget: Budget) -> str:
+def spending(spend: Spend, seconds: float, budget: Budget, tool_calls: int = 0) -> str:
     """Calls, tokens, cost and time, each against its limit if it has one."""
 
     def against(name: str, form: str) -> str:
         return "" if (most := getattr(budget, name)) is None else "/" + form.format(most)
 
-    calls = spend.calls + spend.cached_calls
+    calls = spend.calls + spend.cached_calls + tool_calls
+    kinds = [
+        f"{number:,} {kind}" for number, kind in [(spend.cached_calls, "cached"), (tool_calls, "to tools")] if number
+    ]
+    cost = "cost unknown" if spend.cost_usd is None else f"${spend.cost_usd:.4f}{against('usd', '${:g}')}"
     parts = [
         count(calls, "call") if budget.calls is None else f"{calls:,}/{budget.calls:,} calls",
         f"{spend.usage.total_tokens:,}{against('tokens', '{:,}')} tokens",
-        "cost unknown" if spend.cost_usd is None else f"${spend.cost_usd:.4f}{against('usd', '${:g}')}",
+        cost if spend.usage.total_tokens or budget.usd is not None else "",  # Until then, no price has been looked up.
         f"{seconds:.1f}{against('seconds', '{:g}')} s",
     ]
-    if spend.cached_calls:
-        parts[0] += f" ({spend.cached_calls:,} cached)"
-    return ", ".join(parts)
+    if kinds:
+        parts[0] += f" ({', '.join(kinds)})"
+    return ", ".join(filter(None, parts))
 
 
 def standing(votes: dict[str, int]) -> str:
@@ -55,7 +66,7 @@ def standing(votes: dict[str, int]) -> str:
     return f"Agreement {agreement_of(votes):.0%} of {count(sum(votes.values()), 'vote')}: {', '.join(parts)}"
 
 
-def verdict(result: TreeOfThoughtsResult) -> tuple[str, str]:
+def verdict(result: TreeOfThoughtsResult, limit: str | None = None) -> tuple[str, str]:
     """How the search ended, and the style to say it in."""
     if result.verified:
         return "Verified", "bold green"
@@ -64,7 +75,7 @@ def verdict(result: TreeOfThoughtsResult) -> tuple[str, str]:
     if result.votes and result.stop_reason in ("budget", "exhausted"):
         return "Unsolved: no answer was far enough ahead", "bold yellow"
     endings = {
-        "budget": "Unsolved: a limit was reached",
+        "budget": f"Unsolved: {_LIMITS.get(limit or '', 'a limit')} was reached",
         "cancelled": "Stopped",
         "error": "Failed",
     }

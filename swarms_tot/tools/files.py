@@ -21,7 +21,8 @@ _HIT_CHARACTERS = 200
 def file_tools() -> list[Callable[..., str]]:
     """`list_files`, `search_files`, `read_file`, `write_file` and `edit_file`, for a search with a `workdir`.
 
-    They stay inside the branch's folder, and neither show nor write `.env` and `.git`.
+    They stay inside the branch's folder, neither show nor write `.env` and `.git`, and refuse to change what is
+    protected.
     """
     return list(_TOOLS)
 

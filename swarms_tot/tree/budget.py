@@ -12,7 +12,7 @@ class Budget:
     """Limits on one search. None means no limit."""
 
     calls: int | None = None
-    """Requests to models: retries, cache hits and the answer call included."""
+    """Requests to models: retries, cache hits and the answer call included. Each tool call counts as one too."""
     tokens: int | None = None
     """Input and output tokens that are paid for."""
     usd: float | None = None

@@ -31,6 +31,8 @@ protectNTFS = {str(os.name == "nt").lower()}
 attributesFile =
 excludesFile =
 """
+# Its input ends when the host does, however that happens. No handler in the host could see `kill -9`.
+_WATCHDOG = 'read end; rm -rf "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf "$1"; }'
 # These outrank every `.gitattributes`.
 _ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding\n"
 
@@ -50,8 +52,18 @@ class Git:
         """Starting git costs more than all else that a branch does with a file, so small ones are also kept here."""
         self._running: set[subprocess.Popen[bytes]] = set()
         self._lock = threading.Lock()
+        self._watchdog: subprocess.Popen[bytes] | None = None
 
     def create(self) -> None:
+        if os.name == "posix":
+            self._watchdog = subprocess.Popen(
+                ["/bin/sh", "-c", _WATCHDOG, "watchdog", self.root],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env={"PATH": os.defpath},
+                start_new_session=True,
+            )
         self.run("init", "--bare", "--quiet", "--template=")
         with open(self.directory / "config", "a", encoding="utf-8") as config:
             config.write(_CONFIG)
@@ -82,8 +94,9 @@ class Git:
             return {}
         if len(paths) == 1:  # The usual edit, which so takes one start of git and is at hand afterwards.
             (path,) = paths
-            if S_ISREG(mode := (folder / path).lstat().st_mode):
-                kind = EXECUTABLE if mode & S_IXUSR and os.name == "posix" else FILE
+            stat = (folder / path).lstat()
+            if S_ISREG(stat.st_mode) and stat.st_size <= _RECENT_BYTES:  # A large one is never held in memory.
+                kind = EXECUTABLE if stat.st_mode & S_IXUSR and os.name == "posix" else FILE
                 return {path: self.put(Content(kind, (folder / path).read_bytes()))}
         with self._index({}) as index:
             self.run("update-index", "--add", "-z", "--stdin", feed=joined(sorted(paths)), folder=folder, index=index)
@@ -154,6 +167,9 @@ class Git:
             process.kill()
             process.wait()
         remove(self.root)
+        if self._watchdog:
+            with self._watchdog:
+                self._watchdog.kill()
 
     def _spawn(self, args: tuple[str, ...], feed: bytes, cwd: Path, env: dict[str, str]) -> tuple[int, bytes, bytes]:
         env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | env

@@ -39,7 +39,8 @@ class Workdir:
     """The folder, kept as an absolute `Path`."""
     protect: Sequence[str] | None = None
     """Globs, as in `.gitignore`, for paths that no attempt may change. None leaves the choice to the check, and an
-    empty list protects nothing."""
+    empty list protects nothing. The model is told them, and the file tools refuse them. A change by any other tool, or
+    by a code generator, fails the attempt and is undone."""
     _: KW_ONLY
     link: Sequence[str] = ()
     """Further paths that copies reach by a link, such as large data or `.env`. A write there reaches the original."""

@@ -33,6 +33,8 @@ class Snapshots:
     Args:
         workdir: The folder. It may hold 100,000 files and 1,000 MB, not counting what it ignores.
         leave_out: Files that are no part of the project though they may lie in it, such as the search's checkpoint.
+        tests: The check's globs for its tests, which count unless the user has given a list to protect. Under them a
+            new test is fine, but no change to an existing one, nor any file that alters how they run.
     """
 
     folder: Path
@@ -42,8 +44,12 @@ class Snapshots:
     too_large: list[str]
     """Ignored paths that copies lack because of their size. `Workdir(link=...)` makes them reachable."""
 
-    def __init__(self, workdir: Workdir, leave_out: Iterable[str | os.PathLike[str]] = ()) -> None:
-        self.folder, self._protect = Path(workdir.path), workdir.protect
+    def __init__(
+        self, workdir: Workdir, leave_out: Iterable[str | os.PathLike[str]] = (), tests: Sequence[str] = ()
+    ) -> None:
+        self.folder = Path(workdir.path)
+        self.protects_only_tests = workdir.protect is None and bool(tests)
+        self.protected_globs = tuple(tests if workdir.protect is None else workdir.protect)
         if not self.folder.is_dir():
             raise SettingsError(f"workdir: {self.folder} is not a folder.")
         self._git = git = Git()
@@ -61,6 +67,7 @@ class Snapshots:
                     (link := git.root / "links" / path).parent.mkdir(parents=True, exist_ok=True)
                     link.symlink_to(target)
                 self._extras = git.add(survey.extras, self.folder) | git.add(survey.links, git.root / "links")
+                self._guarded = set(git.matching(self._base, protection.pathspecs(self.protected_globs)))
         except BaseException:
             self.close()
             raise
@@ -68,7 +75,11 @@ class Snapshots:
         self._above_extras = {parent for path in self._extras for parent in parents(path)}
         self.base = _digest(self._base)
         self._deltas: dict[str, dict[str, str | None]] = {self.base: {}}
-        self._guarded: dict[tuple[str, ...], set[str]] = {}
+
+    @property
+    def paths(self) -> Collection[str]:
+        """Those of the user's files."""
+        return self._base.keys()
 
     def __contains__(self, snapshot: str) -> bool:
         return snapshot in self._deltas
@@ -110,20 +121,23 @@ class Snapshots:
                 files[path] = self._git.put(after)
         return self._keep(files)
 
-    def protected(self, snapshot: str, default: Sequence[str] = (), changes: Changes | None = None) -> list[str]:
-        """The protected paths in which a snapshot differs from the base. Its `changes` save reading them again.
-
-        `default` holds the check's globs for its tests, and counts unless the user has given a list. Under it a new
-        test is fine, but no change to an existing one, nor any file that alters how they run, such as `conftest.py`.
-        """
-        globs, delta = tuple(default if self._protect is None else self._protect), self._deltas[snapshot]
-        if globs not in self._guarded:
-            self._guarded[globs] = set(self._git.matching(self._base, protection.pathspecs(globs)))
-        old = self._guarded[globs].intersection(delta)
-        if self._protect is None and default:
-            return protection.altered_tests((changes or self.changes(snapshot)).files, old)
+    def protected(self, snapshot: str) -> list[str]:
+        """The protected paths in which a snapshot differs from the base."""
+        delta = self._deltas[snapshot]
+        old = self._guarded.intersection(delta)
+        if self.protects_only_tests:
+            return protection.altered_tests(self.changes(snapshot).files, old)
         new = {path: entry for path, entry in delta.items() if entry and path not in self._base}
-        return sorted([*old, *self._git.matching(new, protection.pathspecs(globs))])
+        return sorted([*old, *self._git.matching(new, protection.pathspecs(self.protected_globs))])
+
+    def restored(self, snapshot: str, paths: Collection[str]) -> str:
+        """The snapshot with these paths as they are in the base, and without whatever stood in their way."""
+        undone, above = set(paths), {parent for path in paths if path in self._base for parent in parents(path)}
+        files = self._files(snapshot)
+        for path in self._deltas[snapshot]:
+            if path in undone or path in above or any(up in undone and up in self._base for up in parents(path)):
+                files.pop(path, None)
+        return self._keep(files | {path: self._base[path] for path in paths if path in self._base})
 
     def close(self) -> None:
         """Remove all that is on disk, lent copies too. It may be called again."""

@@ -281,3 +281,25 @@ def test_a_search_returns_the_attempt_that_passed(project, slot):
 def test_importing_it_loads_nothing_heavy():
     code = "from swarms_tot import checks; import sys; print({'swarms', 'litellm', 'sympy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_parametrised_tests_source_is_shown_once_and_rules_are_short(project):
+    tests = """
+import pytest
+from slug import slug
+
+@pytest.mark.parametrize("text", ["a b", "c d", None, "e f"])
+def test_it(text):
+    assert slug(text) == text.replace(" ", "-")
+"""
+    project({"test_slug.py": tests})
+    reason = pytest_check()("task", HALF).reason
+    assert reason.count("def test_it") == 1 and "return text.lower()" in reason and "\n_ _ _\n" in reason
+    assert all(f"\nE       AssertionError: assert '{text}' ==" in reason for text in ("a b", "c d", "e f"))
+
+
+@pytest.mark.parametrize("blank", ["\n", " "])
+def test_long_output_is_cut_between_lines_or_words(project, blank):
+    script = f"print({blank!r}.join(['unbroken-word'] * 2000)); raise SystemExit(1)"
+    before, after = checks.command(["python", "-c", script])("task", "").reason.split("[... output cut here ...]")
+    assert {*before.partition("\n")[2].split(), *after.split()} == {"unbroken-word"}

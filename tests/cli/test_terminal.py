@@ -11,10 +11,13 @@ from rich.console import Console
 from swarms_tot import Budget
 from swarms_tot.engine import Search, Settings
 from swarms_tot.events import NodeAdded, SearchStarted
+from swarms_tot.models import FunctionCall
 from swarms_tot.terminal import LiveTree, TerminalReviewer
 from swarms_tot.terminal.outline import Outline
+from swarms_tot.terminal.words import spending
 from swarms_tot.testing import ScriptedModel
 from swarms_tot.threads import run_sync
+from swarms_tot.tree import Spend
 
 HOSTILE = "[bold red]a[/x] :smile: \x1b]0;title\x07\x1b[2J"
 SPELLED = r"[bold red]a[/x] :smile: \x1b]0;title\x07\x1b[2J"
@@ -39,6 +42,32 @@ def test_a_search_is_shown_as_text_against_its_budget(terminal):
     assert shown.count(SPELLED) >= 3 and "\x1b]" not in shown and "\x1b[2J" not in shown
     assert all(part in shown for part in ("Solved, not verified (7/50 calls", "/90,000 tokens", "/$2", "/60 s"))
     assert ("└─✓ 0.90 " in shown) == ("\x1b" in shown) == terminal
+
+
+@pytest.mark.parametrize(
+    ("limit", "words"),
+    [
+        ({"budget": Budget(calls=4)}, "the limit on calls was reached (4/4 calls (2 to tools)"),
+        ({"budget": Budget(tokens=3000)}, "the limit on tokens was reached"),
+        ({"budget": Budget(seconds=0.2), "max_expansions": 10**6}, "the limit on time was reached"),
+        ({"max_expansions": 1}, "max_expansions was reached (3 calls (1 to tools)"),
+    ],
+)
+def test_the_limit_is_named_and_tool_calls_are_counted(limit, words):
+    def look():
+        """Look."""
+
+    def respond(request):
+        return FunctionCall("look", {}) if "budget" in limit or "look(" not in request.prompt else None
+
+    view, model = LiveTree(screen(False)), ScriptedModel(respond=respond, price=None, latency=0.01)
+    settings = {"search_algorithm": "refine", "check_answer": lambda *_: False, "max_tool_rounds": 100}
+    run_sync(Search(Settings(model=model, tools=[look], on_event=view, **settings, **limit), "Go.").run())
+    assert words in view.console.file.getvalue()
+
+
+def test_no_cost_is_given_before_a_price_is_known():
+    assert spending(Spend(calls=1), 6, Budget()) == "1 call, 0 tokens, 6.0 s"
 
 
 def test_nothing_is_drawn_while_a_model_may_be_downloading():

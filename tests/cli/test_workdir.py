@@ -2,15 +2,18 @@
 
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
 from swarms_tot import TreeOfThoughts
+from swarms_tot.cli import apply
 from tests.support.folders import commit, held, put
 from tests.support.server import HANG, call
 
@@ -63,8 +66,8 @@ def test_a_stored_result_is_applied_only_to_a_folder_that_is_meant(cli, server, 
 
 
 def test_what_is_unsolved_is_not_applied(cli, server, project):
-    ran = cli(*COMMAND, *server.flags, "--protect", "calc.py", "--max-expansions", 1, "--apply", "--json")
-    assert ran.code == 1 and "protected files: calc.py" in ran.out and held(project)["calc.py"] == BROKEN
+    ran = cli(*COMMAND, *server.flags, "--max-expansions", 1, "--apply", "--json")
+    assert ran.code == 1 and "max_expansions was reached" in ran.err and held(project)["calc.py"] == BROKEN
     assert "--unsolved" in cli("apply", "-", stdin=ran.out.encode()).complaint
     assert cli("apply", "-", "--unsolved", stdin=ran.out.encode()).code == 0 and b"a * b" in held(project)["calc.py"]
 
@@ -83,7 +86,45 @@ def test_a_file_of_settings_names_the_folder_from_its_own_place(cli, tmp_path):
     json.dumps(agent.to_dict())
 
 
-def test_ctrl_c_leaves_nothing_behind(server, project, tmp_path_factory):
+def hint(ran):
+    return shlex.split(ran.err.rpartition(": swarms-tot ")[2])
+
+
+def test_the_hint_applies_what_was_found_with_no_second_search(cli, server, project, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_STATE_HOME", str(state := tmp_path_factory.mktemp("a state")))
+    monkeypatch.setattr(apply, "MAX_SAVED", 1)
+    put(state, {"swarms-tot/results/01234567.json": b"{}"})
+    server.handler = lambda seen: call("edit_file", {"path": "calc.py", "old": "a - b", "new": "a + b"})
+    before, ran = held(project), cli(*COMMAND, *server.flags, "--budget-calls", 2)
+    assert ran.code == 0 and "Verified (2/2 calls (1 to tools)" in ran.err
+    assert held(project) == before and len(held(state)) == 1
+    assert cli(*hint(ran)).code == 0 and b"a + b" in held(project)["calc.py"] and len(server.requests) == 1
+
+
+def test_changes_that_cannot_be_applied_are_not_lost(cli, server, project):
+    def meanwhile(seen):
+        put(project, {"calc.py": b"mine"})
+        return call("edit_file", {"path": "calc.py", "old": "a - b", "new": "a + b"})
+
+    server.handler = meanwhile
+    ran = cli(*COMMAND[:-1], "true", *server.flags, "--budget-calls", 2, "--apply")
+    assert ran.code == 2 and "calc.py changed since" in ran.err
+    put(project, {"calc.py": BROKEN})
+    assert cli(*hint(ran)).code == 0 and b"a + b" in held(project)["calc.py"]
+
+
+def test_timeout_is_a_shorthand(cli, server):
+    server.handler = lambda seen: HANG if seen.number == 0 else {"answer": "One."}
+    ran = cli("run", "Go.", *server.flags, "-a", "consensus", "--timeout", 1, "--json")
+    assert ran.code == 0 and json.loads(ran.out)["faults"]["timeout"] >= 1
+    assert "timeout" in cli("run", "Go.", *server.flags, "--timeout", 0).complaint
+    kwargs = {"llm_args": {"timeout": 5, "seed": 1}}
+    agent = TreeOfThoughts.from_config({"timeout": 9, "agent_kwargs": kwargs})
+    assert agent.agent_kwargs["llm_args"] == {"timeout": 9, "seed": 1} and kwargs["llm_args"]["timeout"] == 5
+
+
+@pytest.mark.parametrize(("sign", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_signal_leaves_nothing_behind(server, project, tmp_path_factory, sign, code):
     reached, private = threading.Event(), tmp_path_factory.mktemp("private")
     server.handler = lambda seen: reached.set() or HANG if seen.number == 2 else mender(seen)
     before = held(project)
@@ -91,5 +132,8 @@ def test_ctrl_c_leaves_nothing_behind(server, project, tmp_path_factory):
     command = [sys.executable, "-m", "swarms_tot", *COMMAND, *server.flags]
     with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as process:
         assert reached.wait(120) and list(private.glob("*/copy-*"))
-        process.send_signal(signal.SIGINT)
-    assert process.returncode == 130 and not list(private.iterdir()) and held(project) == before
+        process.send_signal(sign)
+    deadline = time.monotonic() + (30 if sign == signal.SIGKILL else 0)
+    while list(private.iterdir()) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert process.returncode == code and not list(private.iterdir()) and held(project) == before

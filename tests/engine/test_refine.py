@@ -212,7 +212,7 @@ def test_ratings_end_at_good_enough(lockstep):
     model = rated(0.4, 0.7, 0.9, 1)
     result = refine(model=model, rubric={"clear": 1}, good_enough=0.9, lockstep=lockstep)
     assert (result.solved, result.verified, result.stop_reason, result.llm_calls) == (True, False, "solved", 6)
-    assert "clear: Cut the end." in asked(model, "generator")[1].prompt
+    assert "): Cut the end.\n" in asked(model, "generator")[1].prompt
 
 
 @both_modes

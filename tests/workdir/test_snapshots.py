@@ -273,8 +273,41 @@ TOML = b'[project]\nname = "x"\n[tool.pytest.ini_options]\naddopts = "-q"\n'
 )
 def test_protected_paths(project, protect, default, files, refused):
     put(project, {"app.py": b"", "tests/test_a.py": b"", "tests/data/rows": b"", "pyproject.toml": TOML})
-    with Snapshots(Workdir(project, protect)) as store:
-        assert store.protected(edited(store, files), default) == refused
+    with Snapshots(Workdir(project, protect), tests=default) as store:
+        snapshot = edited(store, files)
+        assert store.protected(snapshot) == refused
+        left = store.changes(store.restored(snapshot, refused)).changed_files
+        assert left == [path for path in store.changes(snapshot).changed_files if path not in refused]
+
+
+@pytest.mark.parametrize("files", [{"tests": b"a file"}, {"tests/a/inner": b""}, {"tests": Link("app")}])
+def test_what_stands_in_the_way_of_a_restored_file_goes(project, files):
+    put(project, {"app": b"", "tests/a": b"1"})
+    with Snapshots(Workdir(project, ["tests/a"])) as store:
+        snapshot = edited(store, files)
+        assert store.restored(snapshot, store.protected(snapshot)) == store.base
+
+
+@pytest.mark.parametrize("content", [b"", b"a\r\nb", b"\0\xff" * 60_000, Script(b"#!/bin/sh\n"), Link("a.py")], ids=len)
+@pytest.mark.parametrize("name", ["run", "short", "deep", ':odd [*] "é"\t\n\\'])
+def test_a_file_is_stored_alike_alone_and_beside_others(project, name, content):
+    put(project, FILES)
+    with Snapshots(Workdir(project)) as store:
+        alone = edited(store, {name: content})
+        assert edited(store, {"other": b"1"}, alone) == edited(store, {name: content, "other": b"1"})
+        assert seen(store, alone)[name] == content and seen(store) == FILES
+
+
+def test_a_copy_that_holds_the_same_paths_again_has_the_same_folders(project):
+    put(project, FILES)
+    (project / "empty").mkdir()
+    with Snapshots(Workdir(project)) as store:
+        with store.lend(store.base) as copy:
+            (copy.path / "empty").rmdir()
+            (copy.path / "litter").mkdir()
+            put(copy.path, {"deep": None})
+        with store.lend(store.base) as copy:
+            assert sorted(os.listdir(copy.path)) == sorted(os.listdir(project)) and held(copy.path) == FILES
 
 
 def test_a_branch_is_not_rebuilt_on_other_files(project):

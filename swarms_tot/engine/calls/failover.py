@@ -13,7 +13,7 @@ from swarms_tot.models import Model, Request
 from swarms_tot.models.route import Route
 from swarms_tot.tree import Spend
 
-REASK = "Your last reply could not be used: {error}\nCall {name} again, with whole and valid arguments."
+REASK = "Your last reply could not be used: {error}\nTry again."
 
 SHORT_WAIT = 0.75
 """Seconds. A wait this short is no reason to ask another model."""
@@ -48,7 +48,7 @@ class Failover:
                 await asyncio.sleep(0)
             except ModelError as error:
                 if isinstance(error, InvalidReplyError):
-                    attempts.request = _with_note(request, REASK.format(error=error, name=request.functions[0].name))
+                    attempts.request = _with_note(request, REASK.format(error=error))
                 if (seconds := attempts.after(error)) is not None:
                     await asyncio.sleep(seconds)
                     continue

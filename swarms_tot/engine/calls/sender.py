@@ -167,7 +167,7 @@ async def _complete(model: Model, request: Request) -> Reply:
     except TimeoutError:
         raise CallTimeoutError(
             f"{model.name} gave no reply in {model.timeout} s. "
-            "If it is only slow, raise agent_kwargs['llm_args']['timeout']."
+            "If it is only slow, raise agent_kwargs['llm_args']['timeout'], or --timeout."
         ) from None
     except TreeOfThoughtsError:
         raise
