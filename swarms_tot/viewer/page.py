@@ -11,18 +11,31 @@ from typing import Any
 from swarms_tot.errors import SettingsError
 from swarms_tot.text import one_line, printable
 from swarms_tot.viewer.nodes import Node, flatten
+from swarms_tot.viewer.progress import progress
 
 MAX_NODES = 200_000
 MAX_NOTEBOOK_NODES = 20_000
 """A notebook shows a result unasked, and keeps the page in its file."""
 
-# They share one scope, and each uses only those before it.
-_SCRIPTS = ("dom.js", "tree.js", "layout.js", "stage.js", "minimap.js", "panel.js", "controls.js")
-_STYLES = ("page.css", "tree.css")
+# They share one scope. As it loads, each uses only those before it.
+_SCRIPTS = (
+    *("dom.js", "tree.js", "diff.js", "compare.js", "text.js", "highlight.js", "changes.js", "votes.js", "progress.js"),
+    *("cards.js", "layout.js", "stage.js", "minimap.js", "node.js", "summary.js", "panel.js"),
+    *("selection.js", "find.js", "replay.js", "controls.js", "start.js"),
+)
+_STYLES = ("page.css", "panel.css", "charts.css", "tree.css")
 
 
 def to_html(data: dict[str, Any]) -> str:
-    """One page that fetches nothing. It is pure ASCII, so any encoding can save it."""
+    """One page that fetches nothing. It is pure ASCII, so any encoding can save it.
+
+    All that users and models wrote is shown, and copied, as text: control characters are spelled out, and each line
+    ends in a line feed. The page's Content-Security-Policy allows only its own script and style, by their hashes.
+    It needs a browser of 2023 or later, and is tested in Chromium only.
+
+    Raises:
+        SettingsError: If the tree has more than 200,000 nodes.
+    """
     nodes = flatten(data)
     if len(nodes) > MAX_NODES:
         raise SettingsError(
@@ -30,7 +43,8 @@ def to_html(data: dict[str, Any]) -> str:
             "to_mermaid() shows its best path and first levels."
         )
     summary = {key: value for key, value in data.items() if key not in ("tree", "steps", "changes")}
-    payload = _printable({**summary, "parsed": _json_text(data["parsed"]), "nodes": list(map(_node, nodes))})
+    summary |= {"parsed": _json_text(data["parsed"]), "votes": _votes(data, nodes), "progress": progress(data, nodes)}
+    payload = _printable({**summary, "nodes": list(map(_node, nodes))})
     script = "\n".join(map(_asset, _SCRIPTS)).encode("ascii", "backslashreplace").decode()
     style = "\n".join(map(_asset, _STYLES))
     page = Template(_asset("page.html")).substitute(
@@ -46,7 +60,10 @@ def to_html(data: dict[str, Any]) -> str:
 
 
 def to_iframe(data: dict[str, Any]) -> str:
-    """The page in a frame that cannot reach the notebook around it."""
+    """The page in a frame that cannot reach the notebook around it, or past 20,000 nodes a note.
+
+    The notebook must be trusted. A host page that forbids inline scripts forbids the frame's too.
+    """
     if (size := len(flatten(data))) > MAX_NOTEBOOK_NODES:
         return f"<p>A tree of {size:,} nodes is too large to show here. Save <code>to_html()</code> to a file.</p>"
     return (
@@ -59,12 +76,26 @@ def to_iframe(data: dict[str, Any]) -> str:
 def _node(node: Node) -> Node:
     """What the page shows of a node. Empty fields are left out, which halves a large page."""
     shown = {
-        **{key: value for key, value in node.items() if key not in ("children", "status", "pruned", "total_diff")},
+        **{key: value for key, value in node.items() if key not in ("children", "status", "pruned", "snapshot")},
+        "answer": None if node["answer"] == node["content"] else node["answer"],
+        "total_diff": None if node.get("total_diff") == node.get("diff") else node.get("total_diff"),
         "state": _json_text(node["state"]),
         "tool_calls": [{**call, "arguments": _json_text(call["arguments"])} for call in node["tool_calls"]],
         "marks": [{"name": name, **mark} for name, mark in node["marks"].items()],
     }
     return {key: value for key, value in shown.items() if value is not False and value not in (None, [])}
+
+
+def _votes(data: dict[str, Any], nodes: list[Node]) -> list[dict[str, Any]] | None:
+    """Each answer with the node that first gave it. A list, since JavaScript would sort keys such as "42"."""
+    if data.get("votes") is None:
+        return None
+    firsts: dict[str, int] = {}
+    for node in nodes[1:]:
+        if not node["pruned"] and node["kind"] != "merged":
+            firsts.setdefault(node["answer"] or "", node["id"])
+            firsts[f"{node['answer'] or ''} (node {node['id']})"] = node["id"]  # The same words, with other files.
+    return [{"answer": answer, "count": count, "node": firsts.get(answer)} for answer, count in data["votes"].items()]
 
 
 def _json_text(value: Any) -> str | None:

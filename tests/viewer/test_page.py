@@ -1,28 +1,18 @@
 """The page, in real Chromium."""
 
 import itertools
+import json
 import re
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
 
 from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.viewer import to_html
+from tests.viewer.reading import ids, press, selected
 from tests.viewer.trees import HOSTILE, HOSTILE_SHOWN, Tree, bushy, chain, every_status, with_text
-
-
-def ids(page, selector=".card"):
-    return sorted(page.eval_on_selector_all(selector, "cards => cards.map(card => +card.dataset.node)"))
-
-
-def selected(page):
-    (id,) = ids(page, "[role=treeitem][aria-selected=true]")
-    assert page.get_attribute("[role=tree]", "aria-activedescendant") == f"node-{id}"
-    return id
-
-
-def press(page, *keys):
-    """The selected node after each key."""
-    return [(page.keyboard.press(key), selected(page))[1] for key in keys]
 
 
 def boxes(page):
@@ -167,8 +157,10 @@ def test_hostile_text_is_shown_as_text(show):
     assert page.locator("script").count() == 2
     assert page.title().startswith("</script><img")
     assert page.text_content("#node-1 .step") == page.text_content("#task") == HOSTILE_SHOWN
-    # Step, reason, answer, rationale, critique, state and path; two in the mark; two in the tool call.
-    assert page.text_content("#panel-node").count(HOSTILE_SHOWN) == 11
+    # Step, writer, reason, rationale, critique and state; two in the mark; two in the tool call.
+    assert page.text_content("#panel-node").count(HOSTILE_SHOWN) == 10
+    page.click("#tab-result")
+    # Error, answer, parsed answer, vote, task and stage.
     assert page.text_content("#panel-result").count(HOSTILE_SHOWN) == 6
 
 
@@ -201,6 +193,15 @@ def test_an_error_with_an_empty_tree(show):
     expect(page.locator("#panel-result").get_by_text("The key is missing.")).to_be_visible()
     assert page.is_disabled("#time")
     assert set(press(page, "ArrowRight", "ArrowDown", "End", "Enter", *"p[]nmba")) == {0}
+
+
+def test_a_result_stored_by_the_first_release(show):
+    stored = json.loads((Path(__file__).parents[1] / "samples/result-v1.json").read_text("utf-8"))
+    for page in show(TreeOfThoughtsResult.from_dict(stored)), show(SimpleNamespace(to_html=lambda: to_html(stored))):
+        assert (len(ids(page)), selected(page)) == (15, stored["best_node"])
+        page.click("#tab-result")
+        told = "".join(page.locator("header, aside, main").all_text_contents())
+        assert stored["answer"] in told and "Best score so far" in told and not re.search("undefined|NaN|null", told)
 
 
 def test_a_result_of_the_built_in_class(show):

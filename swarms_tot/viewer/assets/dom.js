@@ -12,23 +12,38 @@ function element(name, ...children) {
 
 function fill(parent, ...children) {
   parent.replaceChildren();
-  for (const child of children.flat(2)) if (child != null && child !== false) parent.append(child);
+  for (const child of children.flat(Infinity)) if (child != null && child !== false) parent.append(child);
   return parent;
 }
 
-function icon(name) {
-  const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS(byId("icons").namespaceURI, tag));
-  svg.setAttribute("class", "icon");
-  svg.setAttribute("aria-hidden", "true");
-  use.setAttribute("href", `#icon-${name}`);
-  svg.append(use);
-  return svg;
+function shape(tag, attributes, ...children) {
+  const made = document.createElementNS(byId("icons").namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  return fill(made, ...children);
+}
+
+const icon = (name) => shape("svg", { class: "icon", "aria-hidden": true }, shape("use", { href: `#icon-${name}` }));
+const button = (name, onclick, ...children) => Object.assign(element(name, ...children), { onclick });
+const facts = (rows) => rows.filter(Boolean).flatMap(([name, value]) => [element("dt", name), element("dd", value)]);
+
+/** A titled part of a panel. `title` may be a list of the title and the buttons that stand beside it. */
+function section(title, ...body) {
+  const [name, ...buttons] = [title].flat();
+  return element("div.part", element("div.bar", element("h3", name), buttons), body);
 }
 
 const clip = (text, length) => (text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…` : text);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const count = new Intl.NumberFormat("en").format;
+const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+const percent = (share) => `${Math.round(share * 100)}%`;
 const duration = (seconds) => (seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(1)} s`);
+
+/** An objective, which may be on any scale. */
+function figure(value, maximumSignificantDigits = 6) {
+  const extreme = value && (Math.abs(value) >= 1e9 || Math.abs(value) < 1e-4);
+  return value.toLocaleString("en", { maximumSignificantDigits, notation: extreme ? "scientific" : "standard" });
+}
 
 function dollars(usd) {
   if (usd == null) return "unknown";

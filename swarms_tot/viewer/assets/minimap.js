@@ -35,12 +35,12 @@ function paintMinimap() {
 }
 
 function frameMinimap() {
-  const percent = (part, whole) => `${(100 * part) / whole}%`;
+  const share = (part, whole) => `${(100 * part) / whole}%`;
   Object.assign(byId("window").style, {
-    left: percent(stage.scrollLeft, stage.scrollWidth),
-    top: percent(stage.scrollTop, stage.scrollHeight),
-    width: percent(stage.clientWidth, stage.scrollWidth),
-    height: percent(stage.clientHeight, stage.scrollHeight),
+    left: share(stage.scrollLeft, stage.scrollWidth),
+    top: share(stage.scrollTop, stage.scrollHeight),
+    width: share(stage.clientWidth, stage.scrollWidth),
+    height: share(stage.clientHeight, stage.scrollHeight),
   });
 }
 

@@ -1,10 +1,6 @@
 // Draws the tree. Only the cards near the window exist, so a tree's size costs little.
 
 const stage = byId("stage");
-const lengths = timeline.slice(1).map((node) => node.content.length).sort((a, b) => a - b);
-const typicalLength = lengths[Math.floor(lengths.length * 0.9)] ?? Infinity;
-const LINES = typicalLength <= 28 ? 1 : typicalLength <= 70 ? 2 : 3;
-const CARD = { width: 216, height: 32 + 17 * LINES };
 const CELL = { width: CARD.width + 48, height: CARD.height + 9 };
 const MARGIN = 20;
 const OVERSCAN = 120;
@@ -90,56 +86,7 @@ function drawCards(nodes) {
     updateCard(card, node);
     next = card.nextSibling;
   }
-}
-
-function updateCard(card, node) {
-  const [kind, children, folded] = [kindOf(node), childrenOf(node).length, view.folded.has(node)];
-  const siblings = node.parent?.shown ?? [node];
-  const classes = Object.entries({
-    best: isBest(node),
-    scored: node.score != null,
-    selected: node === view.selected,
-    twin: node === view.selected.twin && isSettled(view.selected),
-    match: view.matches?.has(node),
-    faded: view.matches && !view.matches.has(node),
-  }).flatMap(([name, on]) => (on ? name : []));
-  const look = [kind, children, folded, siblings.length, classes, node.row].join();
-  if (card.look === look) return;
-  card.look = look;
-
-  card.id = `node-${node.id}`;
-  card.dataset.node = node.id;
-  card.className = ["card", kind, ...classes].join(" ");
-  card.style.transform = `translate(${leftOf(node)}px, ${topOf(node)}px)`;
-  if (node.score != null) card.style.setProperty("--hue", hue(node.score));
-
-  const status = statusTag(kind, kind === "solved" ? "unverified" : undefined);
-  if (kind === "merged" && node.twin) status.append(" into ", nodeLink("span", node.twin));
-  const step = element("div.step", clip(node.content, 240));
-  step.dir = "auto";
-  const score = node !== root && (node.score != null || kind === "open" || kind === "expanded") && scoreTag(node.score);
-  const number = node !== root && element("span.id", `#${node.id}`);
-  const fold = children > 0 && element("span.fold", folded ? `+${children}` : "−");
-  fill(card, element("div.top", status, number, score), step, fold);
-
-  const facts = [KINDS[kind] ?? kind, score?.textContent, isBest(node) && "on the best path", `node ${node.id}`];
-  Object.assign(card, {
-    title: step.textContent,
-    role: "treeitem",
-    ariaLabel: [step.textContent, ...facts].filter(Boolean).join(", "),
-    ariaLevel: node.depth + 1,
-    ariaSetSize: siblings.length,
-    ariaPosInSet: siblings.indexOf(node) + 1,
-    ariaSelected: node === view.selected,
-    ariaExpanded: children ? !folded : null,
-  });
-}
-
-/** A click on it selects the node. */
-function nodeLink(tag, node, ...children) {
-  const link = element(`${tag}.link`, children.length ? children : `#${node.id}`);
-  link.dataset.node = node.id;
-  return link;
+  highlight("in-cards", [...byId("cards").querySelectorAll(".match .step")]);
 }
 
 function drawEdges(nodes, trail) {

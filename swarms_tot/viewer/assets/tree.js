@@ -26,13 +26,21 @@ for (const node of timeline) {
 }
 root.content = result.task;
 
+const isSolution = (node) => node.kind === "verified" || node.kind === "solved";
+const isRevision = (node) => Boolean(node.whole && node.parent.whole);
+const isRefused = (node) => node.checked && (node.kind === "rejected" || node.kind === "pruned");
+const HAS_SCORES = timeline.some((node) => node.score != null);
+/** Whether the search tried whole answers, as refine and consensus do, and not steps. */
+const OF_WHOLE_ANSWERS = END > 0 && timeline.every((node) => node === root || node.whole);
+
 // A result holds each node's last status, with no date. So a replay shows it from the first moment at
 // which it could be known: a pruning, once the search has left that depth; a merge, once the twin exists.
+// A solution waits for the end.
 let depthLeft = END;
 for (const node of timeline.toReversed()) {
   if (node.time < END && timeline[node.time + 1].depth !== node.depth) depthLeft = node.time + 1;
   const waitsFor = [node.time, node.children.at(-1)?.time, node.twin?.time, node.kind === "pruned" && depthLeft];
-  node.settled = Math.max(...waitsFor.map((time) => time || 0));
+  node.settled = isSolution(node) ? END : Math.max(...waitsFor.map((time) => time || 0));
 }
 
 const bestNode = nodeById.get(result.best_node);
@@ -44,6 +52,12 @@ const view = {
   folded: new Set(),
   /** The nodes that the find box matches, or null when it is empty. */
   matches: null,
+  /** The words in the find box as a pattern, or null when it holds none, or an id or a status. */
+  sought: null,
+  /** Whether a replay moves the selection to each new node. It stops once the reader chooses one. */
+  following: false,
+  /** Whether the panel shows a node's whole text, or its whole branch's changes, and not what the node changed. */
+  whole: false,
 };
 
 const replaying = () => view.time < END;
@@ -69,24 +83,15 @@ function lineage(node) {
   return nodes.reverse();
 }
 
-function searchText(node) {
-  node.text ??= [
-    [node.content, node.rationale, node.evaluation, node.reason, node.state, node.answer],
-    (node.marks ?? []).map((mark) => [mark.name, mark.reason]),
-    (node.tool_calls ?? []).map((call) => [call.name, call.arguments, call.observation]),
-  ]
-    .flat(2)
-    .join("\n")
-    .toLowerCase();
-  return node.text;
+/** A click on it selects the node. */
+function nodeLink(tag, node, ...children) {
+  const link = element(`${tag}.link`, children.length ? children : `#${node.id}`);
+  link.dataset.node = node.id;
+  return link;
 }
 
-/** The nodes so far that hold the text, have the id ("#12") or the status ("is:pruned"). */
-function findNodes(query) {
-  const [, id, status] = query.match(/^(?:#(\d+)|is:(\w+))$/) ?? [];
-  let test = (node) => searchText(node).includes(query);
-  if (id) test = (node) => node.id === Number(id);
-  if (Object.hasOwn(KINDS, status)) test = (node) => kindOf(node) === status;
-  if (status === "unscored") test = (node) => node !== root && node.score == null;
-  return timeline.filter((node) => exists(node) && test(node));
+/** Its objective or its score, if it has one. */
+function valueTag(node) {
+  if (node.objective != null) return element("span.score.objective", figure(node.objective));
+  return node.score != null && scoreTag(node.score);
 }
