@@ -1,4 +1,4 @@
-"""How quickly the viewer answers in Chromium, on a large tree and, as a control, a small one.
+"""How quickly the viewer answers in Chromium, on large trees of steps and of programs, and a small one as a control.
 
     python benchmarks/viewer.py [--nodes 5000]
 
@@ -64,11 +64,28 @@ def made_up_result(size):
     return tree.result(size - 1)
 
 
-def measure(browser, size, folder):
-    result = made_up_result(size)
+def made_up_programs(size):
+    """Programs of 40 lines, each of which changes two lines of its parent."""
+    tree, dice = Tree(), random.Random(0)
+
+    def line():
+        return "    {} = {}({}, {})".format(*dice.choices(WORDS, k=4))
+
+    for id in range(1, size):
+        parent = tree.nodes[(id - 1) // 5]
+        lines = parent.content.splitlines() or ["def solve():", *(line() for _ in range(39))]
+        for place in dice.sample(range(1, 40), 2):
+            lines[place] = line()
+        feedback = " ".join(dice.choices(WORDS, k=40))
+        tree.add(parent.id, "\n".join(lines), whole=True, score=dice.random(), evaluation=feedback)
+    return tree.result(size - 1)
+
+
+def measure(browser, kind, size, folder):
+    result = {"steps": made_up_result, "programs": made_up_programs}[kind](size)
     start = time.perf_counter()
     html = result.to_html()
-    print(f"\n{size:,} nodes: to_html() {(time.perf_counter() - start) * 1000:.0f} ms, {len(html) / 1e6:.2f} MB")
+    print(f"\n{size:,} {kind}: to_html() {(time.perf_counter() - start) * 1000:.0f} ms, {len(html) / 1e6:.2f} MB")
     file = Path(folder, f"{size}.html")
     file.write_text(html)
     page = browser.new_page(viewport={"width": 1440, "height": 900})
@@ -100,8 +117,8 @@ def main():
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser = playwright.chromium.launch(executable_path=find_chromium(playwright))
         print(f"Chromium {browser.version}; each action {REPEATS} times")
-        for nodes in (50, size):
-            measure(browser, nodes, folder)
+        for kind, nodes in ("steps", 50), ("steps", size), ("programs", size):
+            measure(browser, kind, nodes, folder)
 
 
 if __name__ == "__main__":

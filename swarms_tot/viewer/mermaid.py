@@ -28,7 +28,11 @@ _LATE_SYNTAX = re.compile(r"\$(?=\$)|\\(?=n)|:(?=fa-)|\ufb02(?=\xb0)|\xb6(?=\xdf
 
 
 def to_mermaid(data: dict[str, Any]) -> str:
-    """A flowchart that Mermaid can draw. Of a large tree it keeps the best path and the first levels."""
+    """A flowchart that Mermaid can draw. The best path is in thick arrows, and each step is cut to 80 characters.
+
+    Mermaid refuses large charts, so it holds at most 400 nodes, and fewer when steps are long: the best path, the
+    solutions, and then the first levels. A node says how many of its branches were left out.
+    """
     nodes = {node["id"]: node for node in flatten(data)}
     best = _path_to(data["best_node"], nodes)
     wanted = [*best, *(id for solution in data["solutions"] for id in _path_to(solution, nodes)), *nodes]

@@ -52,21 +52,19 @@ def named(name, **script):
 
 
 def refined_code():
-    """Two writers mend a program a word at a time, and the cheaper one gets stuck."""
+    """Two writers mend a program a line at a time. The first tries at its second fault go wrong."""
+    slips = [PROGRAMS[1].replace(*slip) for slip in ((r"(\d)(", r"(\d\d)("), ("total = 0", "total = 1"))]
 
-    def writer(name, most, price):
-        def revise(path):
-            if not path or path[0] not in PROGRAMS:
-                return [DRAFT]
-            version = PROGRAMS.index(path[0])
-            return [PROGRAMS[version + 1] if version < most else path[0].replace("float(", "int(")]
-
-        return named(name, propose=revise, price=price)
+    def revise(path):
+        if not path:
+            return [DRAFT]
+        version = PROGRAMS.index(path[0]) if path[0] in PROGRAMS else 1
+        return [slips.pop(0) if version == 1 and slips else PROGRAMS[version + 1]]
 
     return search(
         'Write seconds(text), which reads a duration such as "1h 30m".',
         search_algorithm="refine",
-        generator_model=[writer("scripted-small", 1, (0.2, 0.8)), writer("scripted-large", 3, (0.3, 1.2))],
+        generator_model=[named(f"scripted-{letter}", propose=revise, price=(1, 4)) for letter in "ab"],
         check_answer=run_cases,
         breadth=2,
     )
@@ -148,7 +146,7 @@ def edited(folder):
     )
 
 
-REPORT = "Take the train.\n\nIt is the quickest, and the bus is the fallback:\n\n```\nleave = 8\n  arrive = 9\n```\n\nSell the car."
+REPORT = "Take the train.\n\nIt is the quickest:\n\n```\nleave = 8\n  arrive = 9\n```\n\nSell the car."
 
 
 def synthesized():

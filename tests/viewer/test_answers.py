@@ -67,15 +67,16 @@ def test_copy_gives_the_whole_text(show):
 
 def test_a_revision_shows_its_changes_its_cause_and_its_writer(show, code):
     page, best = show(code), code.best_node
-    assert code.verified and len({node.generated_by for node in best.lineage()}) == 2
+    assert code.verified and len({node.generated_by for node in nodes(code)[1:]}) == 2
     assert texts(page, "#panel-node .removed, #panel-node .added") == [PROGRAMS[i].split("\n")[8] for i in (2, 3)]
     assert "".join(texts(page, "#panel-node .added ins")) == ".lower()"
     assert page.get_attribute("#panel-node .added", "data-number") == "9"
     assert texts(page, "#panel-node .revision .output") == [best.parent.feedback]
     assert f"Written by {best.generated_by}" in page.inner_text("#panel-node")
-    for node in best.lineage():
+    page.press("#stage", "-")
+    for node in nodes(code)[2:]:
         assert page.text_content(f"#node-{node.id} .by") == node.generated_by
-    assert len({page.inner_text(f"#node-{node.id} .step") for node in best.lineage()}) == best.depth
+    assert len({page.inner_text(f"#node-{node.id} .step") for node in nodes(code)[2:]}) == len(nodes(code)[2:])
     page.click("#panel-node .revision .copy")
     assert pasted(page) == code.answer
     while page.locator("button.note").count():
@@ -152,8 +153,8 @@ def test_a_long_diff_that_was_cut_still_names_every_file(show, tmp_path):
     assert page.locator(".line").count() < 2000 and page.locator("img").count() == 0
     assert HOSTILE_SHOWN[:40] in page.text_content("#panel-result .added")
     page.click("#node-1")
-    assert texts(page, "#panel-node .file summary .text") == ["a.txt"]
-    assert re.search("characters left out.*In the part left out: b.txt, c.txt", page.text_content(".revision"))
+    assert texts(page, "#panel-node .file summary") == ["a.txt", "Further on"], "no count, which would be too low"
+    assert re.search("characters left out.*Also changed: b.txt, c.txt", page.text_content(".revision"))
 
 
 def test_a_consensus_shows_its_votes_as_they_come(show):
@@ -192,7 +193,8 @@ def test_an_unknown_cost_is_said_and_a_share_is_labelled(show, code):
     assert "cost unknown" in page.inner_text("header") and "$" not in page.inner_text("body")
     page = show(code)
     page.click("#node-1")
-    assert re.search(r"Share of the cost\s\$0\.000\d", page.inner_text("#panel-node")) and nodes(code)[1].cost_usd
+    share = re.search(r"Share of the cost\s\$(\S+)", page.inner_text("#panel-node"))[1]
+    assert float(share) == pytest.approx(nodes(code)[1].cost_usd, rel=0.01) != 0
 
 
 def test_a_synthesis_opens_on_its_answer_and_its_branches(show):

@@ -15,7 +15,13 @@ def chart(result):
 
 def test_writing_and_rating_are_both_counted():
     points = [[1, 2, 0.5], [2, 4, 0.7], [3, 6, 1.0]]
-    assert chart(searches.refined_essay()) == {"goal": "score", "points": points, "unit": "call", "calls": 6, "exact": True}
+    assert chart(searches.refined_essay()) == {
+        "goal": "score",
+        "points": points,
+        "unit": "call",
+        "calls": 6,
+        "exact": True,
+    }
 
 
 def test_the_users_own_draft_took_no_call():

@@ -1,8 +1,12 @@
 // What a node's card says.
 
-const lengths = timeline.slice(1).map((node) => node.content.length).sort((a, b) => a - b);
+const lengths = timeline
+  .slice(1)
+  .map((node) => node.content.length)
+  .sort((a, b) => a - b);
 const typicalLength = lengths[Math.floor(lengths.length * 0.9)] ?? Infinity;
-const HAS_CODE = HAS_FILES || [bestNode, timeline[1], timeline[END]].some((node) => node?.parent && isCode(node.content));
+const HAS_CODE =
+  HAS_FILES || [bestNode, timeline[1], timeline[END]].some((node) => node?.parent && isCode(node.content));
 const SEVERAL_WRITERS = new Set(timeline.map((node) => node.generated_by).filter(Boolean)).size > 1;
 const HAS_FOOT = HAS_FILES || SEVERAL_WRITERS || (HAS_CODE && timeline.some(isRevision));
 const LINES = HAS_CODE || typicalLength > 70 ? 3 : typicalLength > 28 ? 2 : 1;
@@ -10,19 +14,25 @@ const CARD = { width: HAS_CODE ? 264 : 216, height: 32 + 17 * (LINES + HAS_FOOT)
 const LEAD_IN = 14;
 
 /** The text from a little before a place in it, so that the place fits on a card. */
-const leadingTo = (text) => (text.length > LEAD_IN + 2 ? `…${text.slice(-LEAD_IN).replace(/^[\udc00-\udfff]/, "")}` : text);
+const leadingTo = (text) =>
+  text.length > LEAD_IN + 2 ? `…${text.slice(-LEAD_IN).replace(/^[\udc00-\udfff]/, "")}` : text;
 
 /** The first changed lines, each from just before its first changed word, since near copies begin alike. */
 function changedLines(node, most) {
-  const lines = editsOf(node).slice(0, most).flatMap((run) => {
-    const isSeen = (parts) => parts.some((part) => part.changed ?? true) && parts.some((part) => part.text.trim());
-    const [added, removed] = ["added", "removed"].map((side) => sideOf(run, side).filter(isSeen));
-    return added.length ? added.map((parts) => ["ins", parts]) : removed.map((parts) => ["del", parts]);
-  });
+  const lines = editsOf(node)
+    .slice(0, most)
+    .flatMap((run) => {
+      const isSeen = (parts) => parts.some((part) => part.changed ?? true) && parts.some((part) => part.text.trim());
+      const [added, removed] = ["added", "removed"].map((side) => sideOf(run, side).filter(isSeen));
+      return added.length ? added.map((parts) => ["ins", parts]) : removed.map((parts) => ["del", parts]);
+    });
   return lines.slice(0, most).map(([tag, parts]) => {
     const [first, ...rest] = parts.map((part) => ({ ...part, changed: part.changed ?? true }));
     first.text = first.changed ? first.text.trimStart() : leadingTo(first.text.trimStart());
-    return marked(tag, [first, ...rest.slice(0, 20)].map((part) => ({ ...part, text: clip(part.text, 160) })));
+    return marked(
+      tag,
+      [first, ...rest.slice(0, 20)].map((part) => ({ ...part, text: clip(part.text, 160) })),
+    );
   });
 }
 
@@ -33,22 +43,39 @@ function excerpt(node) {
   const [text, at] = [node.content, soughtIn(node)];
   const asCode = node !== root && isAllCode(text);
   const changed = at < 0 ? changedLines(node, LINES - Boolean(node.diff)) : [];
-  if (node.diff && changed.length) return element("div.step.lines", element("div", clip(text, 80)), changed.map((line) => element("code", line)));
-  if (asCode && changed.length) return element("div.step.lines", changed.map((line) => element("code", line)));
-  if (changed.length) return element("div.step", changed.map((line) => [line, " "]));
+  if (node.diff && changed.length)
+    return element(
+      "div.step.lines",
+      element("div", clip(text, 80)),
+      changed.map((line) => element("code", line)),
+    );
+  if (asCode && changed.length)
+    return element(
+      "div.step.lines",
+      changed.map((line) => element("code", line)),
+    );
+  if (changed.length)
+    return element(
+      "div.step",
+      changed.map((line) => [line, " "]),
+    );
   const isFarIn = at > (asCode ? LEAD_IN : 22 * LINES);
   const start = isFarIn ? leadingTo(text.slice(text.lastIndexOf("\n", at) + 1, at)) + text.slice(at, at + 241) : text;
   if (!asCode) return element("div.step", clip(start, 240));
   const lines = clip(start, 600).split("\n").filter(firstLine).slice(0, LINES);
-  return element("div.step.lines", lines.map((line) => element("code", line)));
+  return element(
+    "div.step.lines",
+    lines.map((line) => element("code", line)),
+  );
 }
 
 /** Who wrote it, and how much it changed. */
 function cardFoot(node) {
   const files = node.changed_files ?? [];
-  const names = files.length > 2 ? plural(files.length, "file") : files.map((path) => path.split("/").at(-1)).join(", ");
+  const names =
+    files.length > 2 ? plural(files.length, "file") : files.map((path) => path.split("/").at(-1)).join(", ");
   const words = [SEVERAL_WRITERS && node.generated_by, names].filter(Boolean).join(" · ");
-  const isChange = (node.diff || (HAS_CODE && isRevision(node))) && editsOf(node).length > 0;
+  const isChange = (node.diff ? !CUT.test(node.diff) : HAS_CODE && isRevision(node)) && editsOf(node).length > 0;
   const same = !node.twin && repeated(node) && element("span", `same as #${repeated(node).id}`);
   return element("div.foot", element("span.by", words), isChange ? tally(editsOf(node)) : same);
 }

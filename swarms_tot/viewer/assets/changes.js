@@ -14,7 +14,11 @@ function lineRow(kind, number, ...text) {
 /** Prose is shown once, with the old words struck out among the new. */
 function rewordedRow(words) {
   const side = (tag, part) => part.length > 0 && element(tag, part.join(""));
-  return lineRow("same", null, words.map((part) => part.same?.join("") ?? [side("del", part.removed), side("ins", part.added)]));
+  return lineRow(
+    "same",
+    null,
+    words.map((part) => part.same?.join("") ?? [side("del", part.removed), side("ins", part.added)]),
+  );
 }
 
 /** Each row as `{make, text, changed}`. It is made only when it is to be seen. */
@@ -27,13 +31,15 @@ function rowsOf(runs, asProse) {
       line = run.line;
     } else if (run.note != null) {
       rows.push({ make: () => element("div.note", run.note), text: "", changed: true });
-      line = NaN; // A cut in the middle loses the count.
     } else if (run.same) {
       for (const text of run.same) rows.push({ make: lineRow.bind(null, "same", line++ || null, text), text });
     } else if (asProse && wordsOf(run)) {
       rows.push({ make: () => rewordedRow(run.words), text: run.added.join("\n"), changed: true });
     } else {
-      for (const [side, tag] of [["removed", "del"], ["added", "ins"]]) {
+      for (const [side, tag] of [
+        ["removed", "del"],
+        ["added", "ins"],
+      ]) {
         sideOf(run, side).forEach((parts, place) => {
           const number = side === "added" ? line++ || null : null;
           rows.push({ make: () => lineRow(side, number, marked(tag, parts)), text: run[side][place], changed: true });
@@ -51,9 +57,14 @@ function changeBlock(runs, asProse = false) {
   const shown = [];
   let folded = [];
   const closeFold = () => {
-    const make = ((hidden) => () => hidden.map((row) => row.make()))(folded);
+    const make = (
+      (hidden) => () =>
+        hidden.map((row) => row.make())
+    )(folded);
     const open = ({ currentTarget: fold }) => fold.replaceWith(element("div", make()));
-    shown.push(folded.length > CONTEXT ? button("button.note", open, `Show ${plural(folded.length, "more line")}`) : make());
+    shown.push(
+      folded.length > CONTEXT ? button("button.note", open, `Show ${plural(folded.length, "more line")}`) : make(),
+    );
     folded = [];
   };
   rows.forEach((row, place) => {
@@ -62,17 +73,18 @@ function changeBlock(runs, asProse = false) {
     shown.push(row.make());
   });
   closeFold();
-  return element(asProse ? "div.changes.prose" : "div.changes", element("div", shown));
+  return element(asProse ? "div.changes.prose" : "div.changes", shown);
 }
 
 /** Each file of a diff. `paths` may name more, since a long diff is cut in the middle. */
 function fileBlocks(diff, paths) {
   const files = filesOf(diff);
-  const block = ({ path, runs }) => {
-    const details = element("details.file", element("summary", element("span.text", path), tally(runs)), changeBlock(runs));
+  const block = ({ path, runs, isPart }) => {
+    const heading = element("summary", path ? element("span.text", path) : "Further on", !isPart && tally(runs));
+    const details = element("details.file", heading, changeBlock(runs));
     return Object.assign(details, { open: true });
   };
   const unseen = paths.filter((path) => !files.some((file) => file.path === path));
-  const isCut = /^\[\.\.\. [\d,]+ characters left out \.\.\.\]$/m.test(diff);
-  return [files.map(block), isCut && unseen.length > 0 && element("p.hint.text", `In the part left out: ${unseen.join(", ")}`)];
+  const isCut = CUT.test(diff);
+  return [files.map(block), isCut && unseen.length > 0 && element("p.hint.text", `Also changed: ${unseen.join(", ")}`)];
 }

@@ -34,5 +34,10 @@ const repeated = (node) => !HAS_FILES && comparisonOf(node) && !editsOf(node).le
 /** "+2 −1", in lines. */
 function tally(runs) {
   const lines = (side) => count(runs.reduce((sum, run) => sum + (run[side]?.length ?? 0), 0));
-  return element("span.tally", element("span.more", `+${lines("added")}`), " ", element("span.fewer", `−${lines("removed")}`));
+  return element(
+    "span.tally",
+    element("span.more", `+${lines("added")}`),
+    " ",
+    element("span.fewer", `−${lines("removed")}`),
+  );
 }

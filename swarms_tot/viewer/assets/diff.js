@@ -1,6 +1,8 @@
 // What differs between two texts, by line and then by word.
 
 const MOST_EDITS = 1000;
+/** The mark in the middle of a node's diff, if it was too long to keep. */
+const CUT = /^\[\.\.\. [\d,]+ characters left out \.\.\.\]$/m;
 const WORD = /\p{Script=Han}|[\p{L}\p{N}_]+|[^\S\n]+|[^]/gu;
 
 /** The stretches in which two lists agree, as `[start in a, start in b, length]`, by Myers's method. */
@@ -14,7 +16,7 @@ function agreements(a, b) {
     for (let i = 0; i <= edits; i++) {
       let x = startOf(rounds[edits - 1], i);
       let y = x - 2 * i + edits;
-      while (x < a.length && y < b.length && a[x] === b[y]) x++, y++;
+      while (x < a.length && y < b.length && a[x] === b[y]) (x++, y++);
       rounds[edits][i] = x;
       if (x < a.length || y < b.length) continue;
       const found = [];
@@ -31,7 +33,10 @@ function agreements(a, b) {
   let [head, tail] = [0, 0];
   while (head < shortest && a[head] === b[head]) head++;
   while (head + tail < shortest && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
-  return [[0, 0, head], [a.length - tail, b.length - tail, tail]].filter((stretch) => stretch[2]);
+  return [
+    [0, 0, head],
+    [a.length - tail, b.length - tail, tail],
+  ].filter((stretch) => stretch[2]);
 }
 
 /** Two lists as runs, each `{same}` or `{removed, added}`. */
@@ -64,10 +69,13 @@ function sideOf(run, side) {
   if (!wordsOf(run)) return run[side].map((text) => [{ text }]);
   const lines = [[]];
   for (const part of run.words) {
-    (part.same ?? part[side]).join("").split("\n").forEach((text, place) => {
-      if (place) lines.push([]);
-      if (text) lines.at(-1).push({ text, changed: !part.same });
-    });
+    (part.same ?? part[side])
+      .join("")
+      .split("\n")
+      .forEach((text, place) => {
+        if (place) lines.push([]);
+        if (text) lines.at(-1).push({ text, changed: !part.same });
+      });
   }
   return lines;
 }
@@ -83,10 +91,17 @@ function filesOf(diff) {
       inHunk = false;
       if (isHeading) continue;
     }
+    if (CUT.test(line)) {
+      // What follows may belong to any later file.
+      files.at(-1).isPart = true;
+      files.push({ path: "", isPart: true, runs: [{ line: NaN }, { note: line }] });
+      inHunk = true;
+      continue;
+    }
     const made = files.at(-1).runs;
     const hunk = line.match(/^@@ -\S+ \+(\d+)/);
     const side = inHunk && { " ": "same", "-": "removed", "+": "added" }[line[0]];
-    if (hunk) (inHunk = true), made.push({ line: Number(hunk[1]) });
+    if (hunk) ((inHunk = true), made.push({ line: Number(hunk[1]) }));
     else if (side) {
       if (!made.at(-1)[side]) made.push(side === "same" ? { same: [] } : { removed: [], added: [] });
       made.at(-1)[side].push(line.slice(1));

@@ -32,7 +32,8 @@ function section(title, ...body) {
   return element("div.part", element("div.bar", element("h3", name), buttons), body);
 }
 
-const clip = (text, length) => (text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…` : text);
+const clip = (text, length) =>
+  text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…` : text;
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const count = new Intl.NumberFormat("en").format;
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;

@@ -30,7 +30,13 @@ function updateMatches() {
   const query = finder.value.trim();
   const [, id, status] = query.toLowerCase().match(/^(?:#(\d+)|is:(\w+))$/) ?? [];
   const byField = id ? (node) => node.id === Number(id) : Object.hasOwn(STATUSES, status) && STATUSES[status];
-  view.sought = query && !byField ? new RegExp(query.replace(/[^\w\s]/g, (sign) => (sign < "\x7f" ? `\\${sign}` : sign)), "gi") : null;
+  view.sought =
+    query && !byField
+      ? new RegExp(
+          query.replace(/[^\w\s]/g, (sign) => (sign < "\x7f" ? `\\${sign}` : sign)),
+          "gi",
+        )
+      : null;
   const test = byField || ((node) => holdsSought(searchText(node)));
   view.matches = query ? new Set(timeline.filter((node) => exists(node) && test(node))) : null;
 }
@@ -38,13 +44,20 @@ function updateMatches() {
 function showMatches() {
   const matches = [...(view.matches ?? [])];
   const [place, total] = [matches.indexOf(view.selected) + 1, count(matches.length)];
-  byId("found").value = !view.matches ? "" : place ? `${count(place)} of ${total}` : matches.length ? `${total} found` : "No match";
+  byId("found").value = !view.matches
+    ? ""
+    : place
+      ? `${count(place)} of ${total}`
+      : matches.length
+        ? `${total} found`
+        : "No match";
   byId("previous").disabled = byId("next").disabled = !matches.length;
 }
 
 function find(query) {
   if (finder.value !== query) finder.value = query; // Setting it would cut short the typing of Chinese.
-  if (view.selected !== beforeFind?.found) beforeFind = { selected: view.selected, folded: new Set(view.folded), replaying: replaying() };
+  if (view.selected !== beforeFind?.found)
+    beforeFind = { selected: view.selected, folded: new Set(view.folded), replaying: replaying() };
   updateMatches();
   const [first] = view.matches ?? [];
   if (first) choose(first);

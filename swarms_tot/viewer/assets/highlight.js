@@ -16,7 +16,10 @@ function rangesIn(block) {
     return [pieces[at], offset - passed];
   };
   const ranges = [];
-  for (const match of pieces.map((piece) => piece.data).join("").matchAll(view.sought)) {
+  for (const match of pieces
+    .map((piece) => piece.data)
+    .join("")
+    .matchAll(view.sought)) {
     const range = new Range();
     range.setStart(...placeOf(match.index, false));
     range.setEnd(...placeOf(match.index + match[0].length, true));

@@ -7,11 +7,11 @@
  */
 function layOut() {
   const nodes = [];
-  for (const stack = [root]; stack.length; ) {
+  for (const stack = [root]; stack.length;) {
     const node = stack.pop();
     nodes.push(node);
     node.shown = view.folded.has(node) ? [] : childrenOf(node);
-    for (let i = node.shown.length; i--; ) stack.push(node.shown[i]);
+    for (let i = node.shown.length; i--;) stack.push(node.shown[i]);
   }
 
   // An outline holds a subtree's first and last row at each level, counted from its own root.
@@ -22,7 +22,7 @@ function layOut() {
       const outline = outlines.get(child);
       outlines.delete(child);
       child.offset = 0;
-      for (let level = Math.min(last.length, outline.first.length); level--; ) {
+      for (let level = Math.min(last.length, outline.first.length); level--;) {
         child.offset = Math.max(child.offset, last[level] + 1 - outline.first[level]);
       }
       outline.first.forEach((row, level) => {

@@ -27,7 +27,13 @@ function showNode() {
     passage("State", node.state, outputBlock),
     node.depth > 1 && section(node.whole ? "Versions" : "Path", pathList(node)),
     twins.length > 0 &&
-      section(node.whole ? "Also given by" : "Merged into this node", element("p.links", twins.map((twin) => nodeLink("button", twin)))),
+      section(
+        node.whole ? "Also given by" : "Merged into this node",
+        element(
+          "p.links",
+          twins.map((twin) => nodeLink("button", twin)),
+        ),
+      ),
     section("Facts", element("dl.facts", nodeFacts(node, votesFor(voted)))),
     // These are totals for the whole search, and would tell where a replay is heading.
     !replaying() && share(node),
@@ -49,7 +55,8 @@ function origin(node) {
 /** The node's text and its changes, with the feedback that led to a revision beside them. */
 function work(node) {
   const { parent } = node;
-  const feedback = isRevision(node) && [isRefused(parent) && parent.reason, parent.evaluation].filter(Boolean).join("\n\n");
+  const feedback =
+    isRevision(node) && [isRefused(parent) && parent.reason, parent.evaluation].filter(Boolean).join("\n\n");
   const cause = passage([["Feedback on ", nodeLink("button", parent), " that led to it"]], feedback, feedbackBlock);
   if (!node.diff && !node.total_diff) return element("div.revision", cause, ownText(node));
   return [mainText(node.whole ? "Summary" : "Step", node.content), element("div.revision", cause, changedFiles(node))];
@@ -73,7 +80,10 @@ function ownText(node) {
   if (!comparison || !editsOf(node).length) return mainText(title, node.content);
   const buttons = [wholeSwitch("Changes", "Whole"), copyButton(node.content)];
   if (view.whole) return section([title, ...buttons], element("div.lead", textBlocks(node.content)));
-  const heading = [comparison.base === node.parent ? "Changes from " : "Compared with ", nodeLink("button", comparison.base)];
+  const heading = [
+    comparison.base === node.parent ? "Changes from " : "Compared with ",
+    nodeLink("button", comparison.base),
+  ];
   return section([heading, ...buttons], changeBlock(comparison.runs, !isAllCode(node.content)));
 }
 
@@ -83,7 +93,11 @@ function changedFiles(node) {
   const diff = ofBranch ? node.total_diff : node.diff;
   const paths = new Set((ofBranch ? lineage(node) : [node]).flatMap((each) => each.changed_files ?? []));
   return section(
-    [ofBranch ? "Files its branch changed" : "Files it changed", hasBoth && wholeSwitch("Node", "Branch"), copyButton(diff)],
+    [
+      ofBranch ? "Files its branch changed" : "Files it changed",
+      hasBoth && wholeSwitch("Node", "Branch"),
+      copyButton(diff),
+    ],
     !node.diff && element("p.hint", "This node changed no file."),
     fileBlocks(diff, [...paths]),
   );
@@ -108,7 +122,13 @@ function share(node) {
   const cost = result.cost_usd == null && !node.cost_usd ? null : node.cost_usd;
   return section(
     "This node's share",
-    element("dl.facts", facts([["Share of the tokens", count(node.tokens)], ["Share of the cost", dollars(cost)]])),
+    element(
+      "dl.facts",
+      facts([
+        ["Share of the tokens", count(node.tokens)],
+        ["Share of the cost", dollars(cost)],
+      ]),
+    ),
     element("p.hint", "For rating it and asking for what follows it. Writing it counts to its parent."),
   );
 }
@@ -119,11 +139,19 @@ function stepList(nodes, withFirstStep = false) {
     const [changed] = isRevision(node) || node.diff ? changedLines(node, 1) : [];
     if (changed) return element(HAS_CODE ? "code.gist" : "span.gist", changed);
     if (isAllCode(node.content)) return element("code.gist", clip(firstLine(node.content), 200));
-    const first = withFirstStep && !node.whole && node.depth > 1 && `${clip(firstLine(lineage(node)[1].content), 60)} … `;
-    return element(node.whole || (node === view.selected && isLong(node.content)) ? "span.gist" : "span.prose", first, clip(node.content, 300));
+    const first =
+      withFirstStep && !node.whole && node.depth > 1 && `${clip(firstLine(lineage(node)[1].content), 60)} … `;
+    return element(
+      node.whole || (node === view.selected && isLong(node.content)) ? "span.gist" : "span.prose",
+      first,
+      clip(node.content, 300),
+    );
   };
   const row = (node) => nodeLink("button", node, element("span.id", `#${node.id}`), words(node), valueTag(node));
-  return element("ol.steps", nodes.map((node) => element("li", row(node))));
+  return element(
+    "ol.steps",
+    nodes.map((node) => element("li", row(node))),
+  );
 }
 
 function pathList(node) {

@@ -52,7 +52,9 @@ handle.onpointerdown = (down) => {
 };
 handle.onlostpointercapture = () => (handle.onpointermove = null);
 handle.onkeydown = (event) => {
-  const step = { ArrowLeft: 40, ArrowUp: 40, ArrowRight: -40, ArrowDown: -40, Home: -Infinity, End: Infinity }[event.key];
+  const step = { ArrowLeft: 40, ArrowUp: 40, ArrowRight: -40, ArrowDown: -40, Home: -Infinity, End: Infinity }[
+    event.key
+  ];
   if (!step) return;
   event.preventDefault();
   event.stopPropagation();

@@ -4,6 +4,7 @@ const stage = byId("stage");
 const CELL = { width: CARD.width + 48, height: CARD.height + 9 };
 const MARGIN = 20;
 const OVERSCAN = 120;
+const LEAST_MAPPED = 15;
 const ZOOM = { least: 0.4, most: 1.6 };
 
 stage.style.setProperty("--lines", LINES);
@@ -32,7 +33,8 @@ function rearrange(anchor, change) {
   layout = layOut();
   const width = (layout.columns * CELL.width - 28) * camera.zoom;
   const height = (layout.rows * CELL.height - 9) * camera.zoom;
-  byId("minimap").hidden = height < stage.offsetHeight * 2 && width < stage.parentNode.clientWidth * 2;
+  const nearlyFits = height < stage.offsetHeight * 2 && width < stage.parentNode.clientWidth * 2;
+  byId("minimap").hidden = nearlyFits || layout.nodes.length < LEAST_MAPPED;
   Object.assign(byId("extent").style, { width: `${width + 2 * MARGIN}px`, height: `${height + 2 * MARGIN}px` });
   camera.left = Math.round(Math.max(MARGIN, (stage.clientWidth - width) / 2));
   camera.top = Math.round(Math.max(MARGIN, (stage.clientHeight - height) / 2));
@@ -70,14 +72,17 @@ function draw() {
   const trail = new Set(lineage(view.selected));
   const outermost = (node) => node === node.parent.shown[0] || node === node.parent.shown.at(-1);
   const needed = (node) => cards.has(node) || outermost(node) || trail.has(node) || isBest(node);
-  drawEdges(layout.nodes.filter((node) => node.parent && touches(node.parent, node) && needed(node)), trail);
+  drawEdges(
+    layout.nodes.filter((node) => node.parent && touches(node.parent, node) && needed(node)),
+    trail,
+  );
   stage.setAttribute("aria-activedescendant", `node-${view.selected.id}`);
 }
 
 function drawCards(nodes) {
   const wanted = new Set(nodes);
   for (const [node, card] of cards) {
-    if (!wanted.has(node)) card.remove(), cards.delete(node);
+    if (!wanted.has(node)) (card.remove(), cards.delete(node));
   }
   let next = byId("cards").firstChild;
   for (const node of nodes) {

@@ -6,7 +6,7 @@ const UNFOLDED_AT_FIRST = 40;
 function firstView() {
   const zoomFor = (columns) => (stage.clientWidth - 3 * MARGIN) / (columns * CELL.width - 28);
   const zooms = [zoomFor(view.selected.depth + 1), zoomFor(view.selected.depth)];
-  camera.zoom = Math.min(zooms.find((zoom) => zoom >= 0.72) ?? 1, 1);
+  camera.zoom = Math.min(zooms.find((zoom) => zoom >= 0.72) ?? (HAS_CODE ? 0.85 : 1), 1);
   foldAround(view.selected);
   if (timeline.length <= UNFOLDED_AT_FIRST) unfoldAll();
 }

@@ -17,7 +17,8 @@ function showHeading() {
   fill(byId("task"), clip(result.task, 400));
   fill(byId("outcome"), outcomeTag());
   fill(byId("answer"), replaying() ? "The outcome shows at the end." : clip(firstLine(answer), 400));
-  byId("answer").className = isAllCode(answer) ? "mono" : "";
+  byId("answer").classList.toggle("mono", isAllCode(answer));
+  byId("answer").classList.toggle("more-lines", lines > 1);
   fill(byId("whole-answer"), answer !== "" && copyButton(answer, lines > 1 ? `Copy ${plural(lines, "line")}` : "Copy"));
   const totals = [
     result.agreement > 0 && !replaying() && ["agreement", percent(result.agreement)],
@@ -27,7 +28,10 @@ function showHeading() {
     result.cost_usd == null ? ["", "cost unknown"] : ["cost", dollars(result.cost_usd)],
     result.seconds > 0 && ["time", duration(result.seconds)],
   ];
-  fill(byId("totals"), totals.filter(Boolean).map((row) => element(row[0] === "time" ? "div.time" : "div", facts([row]))));
+  fill(
+    byId("totals"),
+    totals.filter(Boolean).map((row) => element(row[0] === "time" ? "div.time" : "div", facts([row]))),
+  );
 }
 
 const chart = () => (BY_VOTE ? votesChart() : progress ? progressChart() : null);
@@ -65,10 +69,24 @@ function showResult() {
     mainText("Answer", result.answer),
     result.diff ? section([changed, copyButton(result.diff)], fileBlocks(result.diff, [])) : null,
     passage("Parsed answer", result.parsed, outputBlock),
-    result.solutions.length > 1 && section("Solutions", stepList(result.solutions.map((id) => nodeById.get(id)), true)),
+    result.solutions.length > 1 &&
+      section(
+        "Solutions",
+        stepList(
+          result.solutions.map((id) => nodeById.get(id)),
+          true,
+        ),
+      ),
     ownChart,
     task,
-    result.stages?.length > 0 && section("Stages", element("ol.prose", result.stages.map((name) => element("li", name)))),
+    result.stages?.length > 0 &&
+      section(
+        "Stages",
+        element(
+          "ol.prose",
+          result.stages.map((name) => element("li", name)),
+        ),
+      ),
     section("Search", element("dl.facts", summary)),
     spendTable("Role", result.usage_by_role),
     spendTable("Model", result.usage_by_model),
@@ -80,9 +98,23 @@ function spendTable(name, spends = {}) {
   const rows = Object.entries(spends)
     .filter(([, spend]) => spend.calls || spend.cached_calls)
     .map(([who, spend]) => [who, count(spend.calls ?? 0), count(spend.total_tokens ?? 0), dollars(spend.cost_usd)]);
-  const row = (tag, cells) => element("tr", cells.map((cell) => element(tag, cell)));
+  const row = (tag, cells) =>
+    element(
+      "tr",
+      cells.map((cell) => element(tag, cell)),
+    );
   const heading = row("th", [name, "Calls", "Tokens", "Cost"]);
-  return rows.length > 0 && section(`By ${name.toLowerCase()}`, element("table", heading, rows.map((cells) => row("td", cells))));
+  return (
+    rows.length > 0 &&
+    section(
+      `By ${name.toLowerCase()}`,
+      element(
+        "table",
+        heading,
+        rows.map((cells) => row("td", cells)),
+      ),
+    )
+  );
 }
 
 function showLegend() {

@@ -21,7 +21,11 @@ const firstLine = (text) => text.match(/^(?!```).*\S.*/m)?.[0].trim() ?? "";
 
 function codeBlock(text) {
   const numbers = element("span.numbers");
-  numbers.dataset.numbers = text.replace(/\n$/, "").split("\n").map((_, line) => line + 1).join("\n");
+  numbers.dataset.numbers = text
+    .replace(/\n$/, "")
+    .split("\n")
+    .map((_, line) => line + 1)
+    .join("\n");
   return element("div.code", numbers, element("pre.text", text));
 }
 
@@ -33,13 +37,16 @@ const outputBlock = (text) => element("pre.text.output", text);
 function textBlocks(text) {
   const pieces = text.split(FENCED); // Prose, a fence and its code, in turn.
   if (pieces.length === 1) return isCode(text) ? codeBlock(text) : proseBlock(text);
-  return pieces.map((piece, place) => [piece.trim() && proseBlock(piece.trim()), null, codeBlock(piece)][place % 3] || null);
+  return pieces.map(
+    (piece, place) => [piece.trim() && proseBlock(piece.trim()), null, codeBlock(piece)][place % 3] || null,
+  );
 }
 
 /** A titled text, or nothing when there is none. */
 const passage = (title, text, blocks = textBlocks) => (text ? section(title, blocks(text)) : null);
 /** The same, in full and with a button that copies it. */
-const mainText = (title, text) => (text ? section([title, copyButton(text)], element("div.lead", textBlocks(text))) : null);
+const mainText = (title, text) =>
+  text ? section([title, copyButton(text)], element("div.lead", textBlocks(text))) : null;
 
 let toCopy = null;
 
@@ -64,7 +71,10 @@ function copyButton(text, label = "Copy") {
   const words = element("span", label);
   words.ariaLive = "polite";
   const onclick = async () => {
-    words.textContent = await copy(text).then(() => "Copied", () => "Not allowed");
+    words.textContent = await copy(text).then(
+      () => "Copied",
+      () => "Not allowed",
+    );
     setTimeout(() => (words.textContent = label), 1500);
   };
   return button("button.small.copy", onclick, icon("copy"), words);

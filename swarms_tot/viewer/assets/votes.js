@@ -29,7 +29,10 @@ function votesChart() {
     const bar = element("span.fill");
     bar.style.width = percent(number / total);
     const cells = [element("span.said", clip(answer, 200)), element("span.track", bar), element("b", count(number))];
-    return element(node && isBest(node) ? "li.best" : "li", node ? nodeLink("button", node, cells) : element("div", cells));
+    return element(
+      node && isBest(node) ? "li.best" : "li",
+      node ? nodeLink("button", node, cells) : element("div", cells),
+    );
   };
   const refused = timeline.filter((node) => exists(node) && isRefused(node)).length;
   const agreement = `Agreement ${percent(votes[0].count / total)}: ${count(votes[0].count)} of ${plural(total, "vote")}.`;
