@@ -160,8 +160,8 @@ def evaluate(
         Option("--config", "-c", metavar="FILE", help="A method of your own. Repeat it for each. It overrides flags."),
     ] = None,
     mark: Annotated[
-        str, Option(metavar="NAME", help="What is right: same_text, last_number, same_math, or your module:name.")
-    ] = "same_text",
+        str, Option(metavar="NAME", help="What is right: same_answer, same_text, same_math, or your module:name.")
+    ] = "same_answer",
     limit: Annotated[int | None, Option(metavar="N", min=1, help="Take only the first tasks.")] = None,
     task_field: TaskField = None,
     id_field: IdField = None,

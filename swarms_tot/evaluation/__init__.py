@@ -3,7 +3,7 @@
 from swarms_tot.evaluation.api import evaluate
 from swarms_tot.evaluation.contest import Contest
 from swarms_tot.evaluation.figures import Case, Figures, Marked
-from swarms_tot.evaluation.marking import final_answer, last_number, marker_for, same_text
+from swarms_tot.evaluation.marking import marker_for
 from swarms_tot.evaluation.methods import methods_from
 from swarms_tot.evaluation.report import Evaluation
 from swarms_tot.evaluation.statistics import Choice, Estimate
@@ -17,9 +17,6 @@ __all__ = [
     "Figures",
     "Marked",
     "evaluate",
-    "final_answer",
-    "last_number",
     "marker_for",
     "methods_from",
-    "same_text",
 ]

@@ -25,7 +25,7 @@ def evaluate(
     *,
     methods: Sequence[str] | None = None,
     configs: Sequence[Config] | Mapping[str, Config] = (),
-    mark: str | Callable[..., Any] = "same_text",
+    mark: str | Callable[..., Any] = "same_answer",
     output: str | os.PathLike[str] | None = None,
     limit: int | None = None,
     total: Budget | None = None,
@@ -43,7 +43,10 @@ def evaluate(
         tasks: A file of tasks, or its rows, such as `{"question": "...", "answer": "18"}`.
         methods: Which of one_call, consensus, best_first, check_and_retry and refine. By default, all that apply.
         configs: Methods of your own: files of settings, or a mapping from a name to a file or to settings.
-        mark: "same_text", "last_number", "same_math", or a function of `(answer, expected)` or `(answer, row)`.
+        mark: What is right. "same_text" compares as `consensus` does. "same_answer" also reads the number, option or
+            closing words that a sentence concludes with, and "same_math" compares those as mathematics. A function
+            takes `(answer, expected)`, or any of `task`, `answer`, `expected` and `row` by name. One that takes no
+            `expected` is given the whole answer, and needs no such field.
         output: The folder for the report and the results. Given again, it is resumed.
         limit: Take only the first so many tasks.
         total: The budget for this whole run. The setting `budget` still limits each search.

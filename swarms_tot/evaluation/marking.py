@@ -4,7 +4,6 @@ import inspect
 import json
 import re
 from collections.abc import Callable
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +12,13 @@ from swarms_tot.batch import Row
 from swarms_tot.checks import same_math
 from swarms_tot.config import load
 from swarms_tot.errors import CallbackError, FormatError, SettingsError
+from swarms_tot.evaluation.sentences import short_answers
 from swarms_tot.text import brief, one_line
 from swarms_tot.threads import run_sync
 from swarms_tot.tree import Verdict
 
 _LAST_LINE = re.compile(r"(?:^|\s)####[ \t]*([^\n#]+)\Z")
 _BRACES = re.compile(r"\\boxed\s*\{|\\.|[{}]")
-_NUMBER = re.compile(r"(?:(?<![\w)])-)?(?:[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?|\.[0-9]+)(?:/[0-9]+)?")
 _PARAMETERS = {"task", "answer", "expected", "row"}
 
 
@@ -44,13 +43,20 @@ def same_text(answer: str, expected: str) -> bool:
     return plain_form(answer) == plain_form(expected)
 
 
-def last_number(answer: str, expected: str) -> bool:
-    """Whether both end on the same number, whatever words stand around it, as in "She makes $18 a day"."""
-    number = _last_number(expected)
-    return same_text(answer, expected) if number is None else number == _last_number(answer)
+def _also_in_a_sentence(same: Callable[[str, str], bool], name: str) -> Callable[..., bool]:
+    def mark(answer: str, expected: str, task: str) -> bool:
+        return same(answer, expected) or any(same(short, expected) for short in short_answers(answer, expected, task))
+
+    mark.__name__ = name
+    return mark
 
 
-MARKS: dict[str, Callable[..., Any]] = {mark.__name__: mark for mark in (same_text, last_number, same_math)}
+DEFAULT_MARK = "same_answer"
+MARKS: dict[str, Callable[..., Any]] = {
+    DEFAULT_MARK: _also_in_a_sentence(same_text, DEFAULT_MARK),
+    "same_text": same_text,
+    "same_math": _also_in_a_sentence(same_math, "same_math"),
+}
 
 
 class Marker:
@@ -72,17 +78,15 @@ class Marker:
                 f"mark must be one of {', '.join(MARKS)}, or a function of (answer, expected) or (answer, row); "
                 f"got {brief(function)}."
             ) from None
-        self._function = function
+        self._function, self._compares = function, "expected" in (*self._wants, *self._in_order)
         self.name = str(getattr(function, "__name__", type(function).__name__))
-        if function is same_math:
-            same_math("1", "1")  # A missing extra is found before anything is paid for.
 
     def expected(self, row: Row) -> str | None:
         """None where there is none, and none is needed."""
         names = row.roles.expected
         value = row.fields[names[0]] if len(names) == 1 else None
         text = "" if value is None else final_answer(value if isinstance(value, str) else _as_text(value))
-        if text or "expected" not in (*self._wants, *self._in_order):
+        if text or not self._compares:
             return text or None
         trouble = f"could have its expected answer in {' or '.join(names)}" if names[1:] else "has no expected answer"
         names_given = one_line(", ".join(row.fields), 300) or "none"
@@ -95,9 +99,8 @@ class Marker:
         """A function that compares gets the final answer alone. One that judges for itself gets it whole."""
         if not answer.strip():
             return False
-        compares = "expected" in (*self._wants, *self._in_order)
         known = {"task": row.task, "expected": self.expected(row), "row": dict(row.fields)}
-        known["answer"] = final_answer(answer) if compares else answer
+        known["answer"] = final_answer(answer) if self._compares else answer
         try:
             said = self._function(*map(known.get, self._in_order), **{name: known[name] for name in self._wants})
             said = run_sync(said) if inspect.iscoroutine(said) else said
@@ -112,9 +115,11 @@ class Marker:
 
 def marker_for(mark: str | Callable[..., Any]) -> Marker:
     """From a function, the name of one of ours, or `module:name`."""
-    if isinstance(mark, str):
-        return Marker(load("mark", mark, Path.cwd()) if ":" in mark else MARKS.get(mark, mark))
-    return Marker(mark)
+    function = load("mark", mark, Path.cwd()) if isinstance(mark, str) and ":" in mark else mark
+    if function in (same_math, "same_math"):
+        same_math("1", "1")  # A missing extra is found before anything is paid for.
+        function = "same_math"
+    return Marker(MARKS.get(function, function) if isinstance(function, str) else function)
 
 
 def holds(answer: str, expected: str) -> bool:
@@ -124,12 +129,3 @@ def holds(answer: str, expected: str) -> bool:
 
 def _as_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
-
-
-def _last_number(text: str) -> Fraction | None:
-    found = _NUMBER.findall(text.replace("−", "-").replace("$", "").replace("{,}", ","))
-    try:
-        above, _, below = found[-1].replace(",", "").partition("/")
-        return Fraction(above) / int(below or 1)
-    except (IndexError, ValueError, ZeroDivisionError):
-        return None

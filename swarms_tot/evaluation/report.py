@@ -8,6 +8,7 @@ from typing import Any, Self
 from swarms_tot.errors import FormatError
 from swarms_tot.evaluation import words
 from swarms_tot.evaluation.figures import Case, Figures, Marked, compared, cost_measure, figures_of, taking_part
+from swarms_tot.evaluation.marking import DEFAULT_MARK
 from swarms_tot.evaluation.statistics import Choice, Estimate, choose
 
 FORMAT_VERSION = 1
@@ -21,7 +22,7 @@ class Evaluation:
     """Their names."""
     cases: Sequence[Case] = field(repr=False)
     """Every task, with what each method made of it."""
-    mark: str = "same_text"
+    mark: str = DEFAULT_MARK
     """The name of the function that marked the answers."""
     notes: list[str] = field(default_factory=list)
     """What was left out or changed to make the comparison."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from swarms_tot.evaluation.figures import BASELINE, Case, Figures, cost_measure
-from swarms_tot.evaluation.marking import holds
+from swarms_tot.evaluation.marking import MARKS, holds
 from swarms_tot.evaluation.statistics import Choice, Estimate
 from swarms_tot.terminal import count
 from swarms_tot.text import one_line
@@ -79,11 +79,11 @@ def cautions(figures: Mapping[str, Figures], cases: Sequence[Case], common: Sequ
             effect = "so it takes no part" if common and not one.accuracy else "left out for every method"
             yield f"{name} failed on {count(one.errors, 'task')}, {effect}. The first error: {one_line(first, 300)}"
     wordy = {name: sum(_is_wordy(case, name) for case in common) for name in figures if figures[name].accuracy}
-    if mark in ("same_text", "same_math") and any(wordy.values()):
+    if mark in MARKS and any(wordy.values()):
         counts = ", ".join(f"{number:,} of {name}" for name, number in wordy.items() if number)
         yield (
             f"Some answers that are marked wrong hold the expected one among other words ({counts}). If they are "
-            "right, run it again with --mark last_number or a function of your own. Marking again makes no calls."
+            "right, give --mark a function of your own. Marking again makes no calls."
         )
 
 

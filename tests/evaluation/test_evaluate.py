@@ -120,10 +120,16 @@ def test_what_does_not_apply_is_left_out_and_said(tmp_path):
     assert "consensus was left out" in found.notes[0] and "cache" in found.notes[1]
 
 
-def test_marking_that_may_be_too_strict_is_pointed_out():
-    options = {"model": model_that(lambda n, request: f"It is ${2 * n}."), "methods": ["one_call"]}
-    assert "(3 of one_call)" in str(evaluate(sums(3), **options))
-    assert evaluate(sums(3), mark="last_number", **options).figures["one_call"].right == 3
+def test_a_method_is_not_marked_down_for_answering_in_a_sentence():
+    def respond(request):
+        number, name = 2 * int(re.search(r"is (\d+)", request.prompt)[1]), request.functions[0].name
+        answers = {"ReasonThenAnswer": str(number), "FinalAnswer": f"She makes ${number} a day."}
+        return {"answer": answers[name]} if name in answers else None
+
+    found = evaluate(sums(3), model=ScriptedModel(respond=respond))
+    assert [one.right for one in found.figures.values()] == [3, 3, 3] and not found.cautions
+    strict = evaluate(sums(3), model=ScriptedModel(respond=respond), mark="same_text")
+    assert strict.figures["best_first"].right == 0 and "(3 of best_first)" in str(strict)
 
 
 def test_the_json_is_read_back(tmp_path):
