@@ -1,15 +1,18 @@
-"""The statistics of `evaluate` on simulated tasks whose truth is known, and the size of its page.
+"""The statistics of `evaluate` on simulated tasks whose truth is known, the size of its page, and its marking.
 
-python -m benchmarks.evaluation [--trials 2000] [--page FOLDER]
+python -m benchmarks.evaluation [--trials 2000] [--page FOLDER] [--gsm8k test.jsonl]
 """
 
 import argparse
 import random
+import re
 import time
 from pathlib import Path
 from statistics import fmean
 
 from swarms_tot import evaluate
+from swarms_tot.batch import TaskFile
+from swarms_tot.evaluation import marker_for
 from swarms_tot.evaluation.statistics import choose, difference, share
 from swarms_tot.testing import ScriptedModel
 
@@ -49,12 +52,24 @@ def guessing(request):
     return {"reasoning": "Add them.", "answer": str(2 * number + (0 if right else chance.randint(1, 4)))}
 
 
+def marking(path):
+    """GSM8K's worked solutions are right answers in sentences, once their `####` lines and `<<sums>>` are gone."""
+    rows = list(TaskFile(path).read().rows())
+    worked = [re.sub(r"<<.*?>>|####.*", "", row.fields["answer"]) for row in rows]
+    for name in ("same_answer", "same_text"):
+        print(f"{name} marks {sum(map(marker_for(name).is_right, worked, rows)):,} of {len(rows):,} right")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2000)
     parser.add_argument("--page", type=Path, help="in place of that, write the report of a scripted model here")
     parser.add_argument("--tasks", type=int, default=1000, help="for --page")
+    parser.add_argument("--gsm8k", help="in place of that, mark this file's own worked solutions")
     options = parser.parse_args()
+    if options.gsm8k:
+        marking(options.gsm8k)
+        return
     if options.page:
         rows = [{"question": f"What is {n} + {n}?", "answer": 2 * n} for n in range(options.tasks)]
         began = time.process_time()

@@ -29,7 +29,7 @@ def batch(
 ) -> int:
     with ExitStack() as stack:
         stack.enter_context(users_code(flags["verbose"]))
-        settings = leaving_out(read_settings(flags), path)
+        settings = leaving_out(read_settings(flags), path, Path(source.name))  # It may hold the answers.
         if str(path) == "-" or (path.exists() and not path.is_file()):
             raise SettingsError(f"The output must be a file, so that it can be resumed, and {path} is not one.")
         check_writable(path, source.name, settings.cache)

@@ -50,7 +50,7 @@ def evaluate(
             marker = marker_for(asked.mark)
             keep_importable()
             with closing(source.read(asked.limit)) as tasks:
-                contest = Contest(methods, list(tasks.rows()), marker, folder)
+                contest = Contest(methods, list(tasks.rows()), marker, folder, source.name)
             executor = stack.enter_context(cluster(scheduler, bool(flags["verbose"]))) if scheduler else None
             slots = DEFAULT_IN_FLIGHT if max_in_flight is None else max_in_flight
             stack.enter_context(contest.opened(executor, slots, budget, redo))
@@ -62,10 +62,15 @@ def evaluate(
             if contest.earlier.outcomes.total() < searches and not scheduler:
                 get_ready(settings, Stderr(quiet or number > 0))
             route_logs(settings)
+        if not scheduler:
+            contest.prepare()
         tally = Tally(budget, searches, contest.earlier, quiet)
         try:
             with tally.shown():
                 contest.run(tally.add, tally.pay)
+        except KeyboardInterrupt:
+            console.say("Run the command again to go on. It keeps what is done, and then writes the report.", "yellow")
+            raise
         finally:
             tally.tell_spending()
         evaluation = contest.evaluation(notes)

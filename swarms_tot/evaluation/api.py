@@ -59,8 +59,9 @@ def evaluate(
         raise SettingsError(f"limit must be a whole number, 1 or more; got {brief(limit)}.")
     chosen, notes = methods_from(read_config(settings), methods, configs)
     marker, fields = marker_for(mark), Fields(task_field, id_field, expected_field)
+    file = None
     if isinstance(tasks, str | os.PathLike):
-        listed = TaskFile(os.path.expanduser(tasks), fields=fields).read(limit)
+        listed = TaskFile(file := os.path.expanduser(tasks), fields=fields).read(limit)
     elif isinstance(tasks, Iterable) and not isinstance(tasks, Mapping) and not hasattr(tasks, "columns"):
         listed = TaskList(islice(rows_of(enumerate(tasks, 1), fields), limit))
     else:
@@ -72,8 +73,10 @@ def evaluate(
         if not listed.count:
             raise SettingsError("tasks is empty.")
         folder = stack.enter_context(tempfile.TemporaryDirectory()) if output is None else output
-        contest = Contest(chosen, list(listed.rows()), marker, Path(folder).expanduser())
+        contest = Contest(chosen, list(listed.rows()), marker, Path(folder).expanduser(), file)
         with contest.opened(executor, max_in_flight, total, redo):
+            if executor is None:
+                contest.prepare()
             contest.run()
             evaluation = contest.evaluation(notes)
             if output is not None:

@@ -19,6 +19,7 @@ from swarms_tot.evaluation.page import to_html
 from swarms_tot.evaluation.report import Evaluation
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.terminal import count
+from swarms_tot.threads import run_sync
 from swarms_tot.tree import Budget, Spend
 
 MAX_TASKS = 100_000
@@ -28,12 +29,15 @@ RESULTS, FIGURES, PAGE, SETTINGS = "results.jsonl", "report.json", "report.html"
 class Contest:
     """The searches go task by task, so that however it stops, the methods have done the same tasks."""
 
-    def __init__(self, methods: Mapping[str, Method], rows: Sequence[Row], marker: Marker, folder: Path) -> None:
+    def __init__(
+        self, methods: Mapping[str, Method], rows: Sequence[Row], marker: Marker, folder: Path, file: str | None
+    ) -> None:
         if len(rows) > MAX_TASKS:
             raise SettingsError(f"An evaluation takes up to {MAX_TASKS:,} tasks. Take the first with --limit.")
         self._methods, self._marker, self._folder = methods, marker, folder
         self._cases = {row.id: Case(row.id, row.task, marker.expected(row)) for row in rows}
-        self.settings = {name: _leaving_out(method.settings, folder) for name, method in methods.items()}
+        with_answers = [folder, Path(file)] if file else [folder]
+        self.settings = {name: _leaving_out(method.settings, with_answers) for name, method in methods.items()}
         # A batch lets limits change, but a method with other limits is another method.
         limits = {
             name: {"budget": digest(repr(one.limits), one.max_expansions)[:8]} for name, one in self.settings.items()
@@ -67,9 +71,15 @@ class Contest:
                     self._mark(entry, result)
             yield
 
+    def prepare(self) -> None:
+        """Load the models now, or else the first searches would be timed with that."""
+        for name, settings in self.settings.items():
+            for route in settings.routes().values() if self._left_for(name) else ():
+                run_sync(route.models[0].prepare())
+
     def most(self, total: Budget) -> str:
         """What this run can spend, in words."""
-        left = {name: sum(not case.is_marked_for(name) for case in self._cases.values()) for name in self.settings}
+        left = {name: self._left_for(name) for name in self.settings}
         searches = [(self.settings[name], number) for name, number in left.items() if number]
         if not searches:
             return "Every search is done, so this run makes no calls."
@@ -120,6 +130,9 @@ class Contest:
             (self._folder / name).write_text(text, "utf-8", "backslashreplace")
         return [self._folder / name for name in reversed(texts)]
 
+    def _left_for(self, method: str) -> int:
+        return sum(not case.is_marked_for(method) for case in self._cases.values())
+
     def _tree_page(self, method: str, case: Case) -> str:
         result = self._output.result(self._entries[method, case.id])
         assert result
@@ -144,9 +157,9 @@ class Contest:
         )
 
 
-def _leaving_out(settings: Settings, folder: Path) -> Settings:
-    """The report is no part of the project, though it may lie in the `workdir`."""
+def _leaving_out(settings: Settings, paths: Sequence[Path]) -> Settings:
+    """The tasks and the report may lie in the `workdir`, where a model could read the expected answers in them."""
     if settings.workdir is None:
         return settings
-    paths = [*settings.workdir.leave_out, folder.resolve()]
-    return settings.replace(workdir=replace(settings.workdir, leave_out=paths))
+    leave_out = [*settings.workdir.leave_out, *(path.resolve() for path in paths)]
+    return settings.replace(workdir=replace(settings.workdir, leave_out=leave_out))

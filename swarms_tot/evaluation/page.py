@@ -22,7 +22,7 @@ def to_html(evaluation: Evaluation, tree_page: Callable[[str, Case], str]) -> st
     table = "<tr>" + "".join(f'<th scope="col">{heading}' for heading in headings)
     for name, *cells in rows:
         table += f'<tr class="{"chosen" * (name == chosen)}"><th scope="row">{_text(name)}'
-        table += "".join(f"<td>{cell}" for cell in cells)
+        table += "".join(f'<td data-of="{of}">{cell}' for of, cell in zip(headings[1:], cells, strict=True))
     pack, differing = TreePack(), evaluation.differing
     listed = "\n".join(_case(case, evaluation, pack, tree_page) for case in differing[:MAX_LISTED])
     more = f" The first {MAX_LISTED:,} are here, and all are in report.json." * (len(differing) > MAX_LISTED)

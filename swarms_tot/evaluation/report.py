@@ -46,10 +46,10 @@ class Evaluation:
 
     @cached_property
     def choice(self) -> Choice | None:
-        """None if no task could be compared."""
+        """None if no task could be compared, or no answer was right."""
         costs = {name: getattr(one, self.cost_measure) for name, one in self.figures.items() if one.accuracy}
         right = {name: [bool(case.marked[name].right) for case in self.compared] for name in costs}
-        return choose(right, costs) if costs else None
+        return choose(right, costs) if any(map(any, right.values())) else None
 
     @property
     def differing(self) -> list[Case]:

@@ -21,7 +21,7 @@ _STOP = re.compile(r"(?<=[.!?])\s+(?=[^\sa-z0-9])|\n")
 _ASIDE = re.compile(r"\s\([^()]*\)|\sbecause\s.*")
 _CLAUSE = re.compile(r"\s(?:since|from|by|after|before|for|which|with|out of)\s")
 _NO_ONE_NUMBER = re.compile(
-    r"[0-9]%?(?:,|,? (?:and|to)|\s[-+*/×÷])\s-?[0-9]|[0-9].* or .*[0-9]|[\\^√π<>≤≥]|\bnot? -?[0-9]"
+    r"[0-9]%?(?:,|,? (?:and|to)|\s[-+*/×÷])\s-?[0-9]|[0-9]\D* or \D*[0-9]|[0-9] ?(?:pi|sqrt)\b|[\\^√π<>≤≥]|\bnot? -?[0-9]"
 )
 _VERB = re.compile(r"\b(?:is|are|was|were)\b:?\s")
 _CHOICE = re.compile(r"(?:option |choice )?\(?([A-Z]|yes|no|true|false)(?:$|[).,:;])", re.IGNORECASE)

@@ -12,7 +12,7 @@ MATTERS = 0.10
 
 
 class Estimate(NamedTuple):
-    """A share, or a difference of two, with its 95% interval."""
+    """A share, or a difference of two, with its 95% interval: Wilson's, or Bonett and Price's."""
 
     value: float
     low: float
@@ -21,7 +21,10 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class Choice:
-    """The cheapest method that is not clearly worse than the best."""
+    """The cheapest method that is not clearly worse than the best.
+
+    Clearly worse is by McNemar's mid-p test, one-sided, at 2.5%; with over three methods, at 5% shared among the rest.
+    """
 
     method: str
     """Its name."""

@@ -15,12 +15,13 @@ MEASURES = {"usd": "dollars", "tokens": "tokens", "calls": "calls"}
 def cells(figures: Mapping[str, Figures]) -> list[Sequence[str]]:
     """The table, with its headings first."""
     rows: list[Sequence[str]] = [HEADINGS]
+    places = 6 if any(one.usd and one.usd < 0.001 for one in figures.values()) else 4
     for name, one in figures.items():
         if one.accuracy is None:
             rows.append([name, "-", "-", "-", f"{one.errors:,}", "-", "-", "-", "-"])
             continue
         shares = [interval(one.accuracy), interval(one.over_one_call, "+") if one.over_one_call else "-"]
-        costs = [amount(getattr(one, measure), measure) for measure in ("calls", "tokens", "usd")]
+        costs = [amount(getattr(one, measure), measure, places) for measure in ("calls", "tokens", "usd")]
         rows.append([name, *shares, f"{one.falsely_solved:,}", f"{one.errors:,}", *costs, f"{one.median_seconds:.1f}"])
     return rows
 
@@ -37,10 +38,10 @@ def interval(estimate: Estimate, sign: str = "") -> str:
     return f"{value:{sign}z.1f} ({low:{sign}z.0f} to {high:{sign}z.0f})"
 
 
-def amount(value: float | None, measure: str) -> str:
+def amount(value: float | None, measure: str, places: int = 6) -> str:
     if value is None:
         return "unknown"
-    return format(value, {"calls": ",.1f", "tokens": ",.0f", "usd": ".6f" if 0 < value < 0.001 else ".4f"}[measure])
+    return format(value, {"calls": ",.1f", "tokens": ",.0f", "usd": f".{places}f"}[measure])
 
 
 def legend(tasks: int, mark: str) -> str:
@@ -51,13 +52,13 @@ def legend(tasks: int, mark: str) -> str:
 
 
 def conclusion(choice: Choice | None, figures: Mapping[str, Figures], tasks: int) -> str:
-    if choice is None:
+    if not tasks:
         return "No task was finished by every method, so there is nothing to compare."
+    if choice is None:
+        return "No method got a task right, so there is nothing to choose."
     name, measure = choice.method, MEASURES[cost_measure(figures)]
     if sum(bool(one.accuracy) for one in figures.values()) == 1:
         return f"Only {name} has figures, so there is nothing to compare it with."
-    if not figures[choice.best].right:
-        return "No method got a task right, so there is nothing to choose between them."
     margin = f"{choice.rival} could be up to {100 * choice.could_lose:.0f} points ahead"
     if choice.too_few_tasks:
         return (
@@ -66,18 +67,21 @@ def conclusion(choice: Choice | None, figures: Mapping[str, Figures], tasks: int
         )
     opening = "One call wins: no search here is shown to pay. It" if name == BASELINE else f"Choose {name}. It"
     if name == choice.best:
-        return f"{opening} has the most right answers, and none that costs fewer {measure} does about as well."
+        return f"{opening} has the most right answers, and any that is cheaper in {measure} is clearly worse."
     return f"{opening} is the cheapest in {measure} that is not clearly worse than the best, {choice.best}; {margin}."
 
 
 def cautions(figures: Mapping[str, Figures], cases: Sequence[Case], common: Sequence[Case], mark: str) -> Iterator[str]:
     if unfinished := sum(len(case.marked) < len(figures) for case in cases):
         yield f"Not every method has finished {unfinished:,} of the {count(len(cases), 'task')}. Run it again to go on."
+    told: set[str] = set()
     for name, one in figures.items():
         if one.errors:
             first = next(marked.error for case in cases if (marked := case.marked.get(name)) and marked.error)
             effect = "so it takes no part" if common and not one.accuracy else "left out for every method"
-            yield f"{name} failed on {count(one.errors, 'task')}, {effect}. The first error: {one_line(first, 300)}"
+            why = "The first error is as above." if first in told else f"The first error: {one_line(first, 300)}"
+            told.add(first)
+            yield f"{name} failed on {count(one.errors, 'task')}, {effect}. {why}"
     wordy = {name: sum(_is_wordy(case, name) for case in common) for name in figures if figures[name].accuracy}
     if mark in MARKS and any(wordy.values()):
         counts = ", ".join(f"{number:,} of {name}" for name, number in wordy.items() if number)

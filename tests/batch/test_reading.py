@@ -220,3 +220,24 @@ def test_a_workbook_says_what_it_needs(monkeypatch):
     monkeypatch.setitem(sys.modules, "openpyxl", None)
     with pytest.raises(MissingExtraError, match=r"swarms-tot\[tables\]"):
         read(content, "a.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("name", "above", "tasks"),
+    [
+        ("a.csv", "task\n", ["Define prompt, input, and output", "Go on"]),
+        ("a.txt", "", ["Say what these mean: prompt, input, output", "Red, green, or blue"]),
+        ("a.txt", "", ["Explain the terms prompt, input, and output", "Red, green, or blue"]),
+        ("a.txt", "", ["problem, input"]),
+        ("a.txt", "", ['["pear", "apple"]']),
+    ],
+)
+def test_tasks_that_the_first_release_read_are_still_tasks(name, above, tasks):
+    assert [row.task for row in read(above + "\n".join(tasks), name)] == tasks
+
+
+def test_the_key_to_a_choice_is_kept_from_a_search():
+    (row,) = read(
+        '{"question": "Which?", "answer": "B", "answer_index": 1, "answerKey": "B", "answer_type": "x"}', "a.json"
+    )
+    assert list(row.without_answers) == ["question", "answer_type"]

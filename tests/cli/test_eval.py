@@ -60,10 +60,16 @@ def test_row_goes_beside_workdir_and_leaves_other_parameters_alone(cli):
     Path("own.py").write_text(
         "def write(task, steps): return ['x']\n"
         "async def both(task, answer, workdir, row): return (workdir / 'word').read_text() == row['word']\n"
+        "def blind(task, answer, workdir): return not (workdir / 'a.csv').exists()\n"
         "def named(task, row): return row == 'x'\n"
         "def counted(task, answer, row=3): return row == 3\n"
     )
-    for name, more in {"both": ["--workdir", "project"], "named": [], "counted": []}.items():
+    for name, more in {
+        "both": ["--workdir", "project"],
+        "blind": ["--workdir", "."],
+        "named": [],
+        "counted": [],
+    }.items():
         flags = ["-a", "refine", "--generator", "own:write", "--check-answer", f"own:{name}", *more]
         assert cli("batch", "a.csv", "-o", f"{name}.jsonl", *flags).code == 0
 
@@ -116,3 +122,23 @@ def test_mistakes_cost_nothing(cli, server):
     assert "Cannot make the folder" in cli(*start, "file", "--limit", 1).complaint
     assert "--price" in cli(*start, "report", "--limit", 1, "-m", "openai/own", "--total-usd", 1).complaint
     assert not server.requests and not Path("report").exists()
+
+
+def test_ctrl_c_keeps_what_is_done_and_says_so(cli):
+    Path("a.csv").write_text("question,answer\nWhy?,So\nHow?,Thus\n")
+    Path("own.py").write_text("def write(task, steps): return ['So']\ndef stop(a, b): raise KeyboardInterrupt")
+    command = [
+        "eval",
+        "a.csv",
+        "--generator",
+        "own:write",
+        "--method",
+        "one_call",
+        "--max-in-flight",
+        1,
+        "-o",
+        "report",
+    ]
+    ran = cli(*command, "--mark", "own:stop")
+    assert ran.code == 130 and "Run the command again" in ran.err
+    assert "Searches to do: 1." in cli(*command).err

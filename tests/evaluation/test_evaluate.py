@@ -7,8 +7,9 @@ import pytest
 from benchmarks.evaluation import guessing
 from swarms_tot import Budget, ModelSpec, Verdict, checks, evaluate
 from swarms_tot.config import Source, arguments_from, as_yaml, merged, read_config
+from swarms_tot.engine import Search
 from swarms_tot.errors import ContextWindowError, FormatError, SettingsError
-from swarms_tot.evaluation import Evaluation
+from swarms_tot.evaluation import Case, Evaluation, Marked
 from swarms_tot.strategies import Consensus
 from swarms_tot.testing import ScriptedModel
 
@@ -199,3 +200,44 @@ def test_none_is_no_setting_and_clears_a_shared_one(tmp_path):
     bare = {"search_algorithm": "consensus", "check_answer": None}
     found = evaluate(sums(1), check_answer=is_even, methods=[], configs=[bare], **options)
     assert "check_answer" not in found.settings and "check_answer" not in (tmp_path / "best.yaml").read_text()
+
+
+def test_no_copy_of_the_workdir_holds_the_expected_answers(tmp_path):
+    (tmp_path / "tasks.jsonl").write_text(json.dumps(sums(2)[1]))
+    (tmp_path / "code.py").write_text("")
+    seen = set()
+
+    def check(task, answer, workdir):
+        seen.update(path.name for path in workdir.rglob("*"))
+        return True
+
+    options = {"generator": lambda task, steps: ["2"], "check_answer": check, "methods": ["one_call"]}
+    evaluate(tmp_path / "tasks.jsonl", workdir=tmp_path, output=tmp_path / "report", **options)
+    assert seen == {"code.py"}
+
+
+def test_models_are_loaded_before_any_search_is_timed(monkeypatch):
+    order, run = [], Search.run
+
+    class Slow(ScriptedModel):
+        async def prepare(self):
+            order.append("load")
+
+    monkeypatch.setattr(Search, "run", lambda search: order.append("search") or run(search))
+    evaluate(sums(1), model=Slow(), methods=["one_call"])
+    assert order[0] == "load" and "search" in order
+
+
+def test_an_error_that_all_share_is_told_once_and_dollars_line_up():
+    def refuse(n, request):
+        raise ContextWindowError("Too long.")
+
+    assert str(evaluate(sums(2), model=model_that(refuse), methods=VOTING)).count("Too long.") == 1
+    marked = {name: Marked("1", True, usd=usd) for name, usd in {"a": 0.000165, "b": 0.00132}.items()}
+    assert re.search(r"0\.000165 .*\n.* 0\.001320 ", Evaluation(["a", "b"], [Case("1", "Go.", "1", marked)]).table())
+
+
+def test_where_nothing_is_right_nothing_is_chosen(tmp_path):
+    found = evaluate(sums(2), model=model_that(lambda n, request: -1), methods=VOTING, output=tmp_path)
+    assert "No method got a task right" in found.conclusion and found.choice is found.settings is None
+    assert (tmp_path / "report.html").exists() and not (tmp_path / "best.yaml").exists()

@@ -66,6 +66,7 @@ def test_by_default_a_sentence_is_marked_by_its_conclusion(answer, right, wrong)
         r"\sqrt{2}",
         r"2\pi",
         "x^2",
+        "2 pi",
         "2x",
         "1, 2",
         "(1,2)",

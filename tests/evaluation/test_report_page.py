@@ -22,6 +22,7 @@ def test_text_stays_text_and_each_tree_opens(load, tmp_path, width):  # noqa: F8
     page.locator("summary").last.click()
     assert page.locator("details").last.inner_text().count(MARKUP) == 6 and page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate("figures.offsetWidth <= figures.parentElement.clientWidth")  # No figure is out of sight.
     for place, cards in enumerate((2, 6)):
         page.locator("details").last.get_by_role("button").nth(place).click()
         tree = page.frame_locator("iframe")

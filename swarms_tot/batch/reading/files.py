@@ -15,7 +15,7 @@ from swarms_tot.files import decoded
 
 _ENDINGS = {".ndjson": "jsonl", ".tab": "tsv", ".xlsm": "xlsx", ".pq": "parquet"}
 _BINARY = {"xlsx": packed.workbook_rows, "parquet": packed.parquet_rows}
-_SHORT_NAME = re.compile(r"[\w() -]{0,30}")
+_SHORT_NAME = re.compile(r"[\w()-]*( [\w()-]+){0,2}")
 
 
 def read_rows(
@@ -25,6 +25,7 @@ def read_rows(
     readers: dict[str, Callable[[TextIO, Fields], Iterator[Row]]] = {
         "json": objects.json_rows,
         "jsonl": objects.json_rows,
+        "txt": partial(_unknown, txt=True),
         "csv": tables.text_rows,
         "tsv": partial(tables.text_rows, tabs=True),
     }
@@ -64,12 +65,13 @@ def _text(text: TextIO, fields: Fields) -> Iterator[Row]:
     return (Row(number, "", task) for number, task in filled_lines(text))
 
 
-def _unknown(text: TextIO, fields: Fields) -> Iterator[Row]:
+def _unknown(text: TextIO, fields: Fields, txt: bool = False) -> Iterator[Row]:
     """A task a line, unless the first lines show that this was not meant."""
     if not (top := list(itertools.islice(filled_lines(text), 2))):
         return iter(())
-    (number, first), second = top[0], top[-1][1]
-    if first in ("[", "{") or (re.match(r'\[\s*[{"]', first) and objects.is_one_value(text)):
+    (number, first), second = top[0], top[1][1] if top[1:] else ""
+    opens_a_list = re.match(r"\[\s*\{" if txt and not second else r'\[\s*[{"]', first)  # ["b", "a"] may be one task.
+    if first in ("[", "{") or (opens_a_list and objects.is_one_value(text)):
         return objects.json_rows(text, fields)
     if form := "jsonl" if re.match(r'\{\s*"', first) else "csv" if _is_a_header(first, second, fields) else None:
         raise FormatError(
@@ -84,5 +86,5 @@ def _is_a_header(first: str, second: str, fields: Fields) -> bool:
     if not (header := tables.header_in(first, fields)):
         return False
     names = header.names
-    fits = len(names) > 1 and (header.delimiter in second) and all(map(_SHORT_NAME.fullmatch, names))
+    fits = 1 < len(names) == len(tables.cells_in(second, header.delimiter)) and all(map(_SHORT_NAME.fullmatch, names))
     return fits or "task" in map(folded, names)

@@ -13,7 +13,7 @@ TASK_NAMES = ("question", "problem", "prompt", "input")
 EXPECTED_NAMES = ("answer", "target", "label", "best answer", "expected answer", "gold answer", "ground truth")
 """Where there is no `expected`. Failing these too, it is `solution`."""
 
-_GIVES_IT_AWAY = re.compile(r"(^|[ _-])(answer|solution)s?( \d+)?$")
+_GIVES_IT_AWAY = re.compile(r"(^|[ _-])(answer|solution)s?( \d+|[ _-]?(key|index|idx|letter|text))?$")
 
 
 class Fields(NamedTuple):

@@ -66,7 +66,9 @@ def chosen(found: Sequence[TableHeader]) -> TableHeader:
     """The first, unless it is a title such as "Problem" above a plainer header."""
     first = found[0]
     if "task" in map(folded, first.names):
-        if _width(first.names) == 1 and any(h.line == first.line + 1 and _width(h.names) > 1 for h in found):
+        below = next((one.names for one in found if one.line == first.line + 1), [])
+        # A task may hold a word such as "input" between commas, so that alone makes it no header.
+        if _width(first.names) == 1 < _width(below) and {"task", "id", "answer"} & set(map(folded, below)):
             raise FormatError(
                 f"lines {first.line} and {first.line + 1} both look like the header. Delete or reword the title."
             )
