@@ -14,6 +14,7 @@ _LOOKED_AT = 2000
 _NUMBER = r"-?(?:[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?|\.[0-9]+)(?:/[0-9]+)?"
 _QUANTITY = re.compile(rf"([$€£¥]?){_NUMBER}(%?)")
 _ALONE = re.compile(rf"(?<![^\s(~≈]){_NUMBER}(?=$|[\s%°¢)]|[.,;:!?](?![0-9])|[-/][^\W\d]|[^\W\d]{{2}})")
+"""A number that is a word of its own, but for a unit: not the 2 of 2x or 1:2."""
 _DRESS = re.compile(r"[$€£¥`\"“”]|\\[()\[\]$!]|\\(?=%)|\\text\{([^{}]*)\}")
 _BOLD = re.compile(r"\*\*([^*\n]*[^*\n:])\*\*(?!:)")
 _LABEL = re.compile(r"\banswer(?:\*\*)?(?: is\b:?|:)\**", re.IGNORECASE)
@@ -21,7 +22,9 @@ _STOP = re.compile(r"(?<=[.!?])\s+(?=[^\sa-z0-9])|\n")
 _ASIDE = re.compile(r"\s\([^()]*\)|\sbecause\s.*")
 _CLAUSE = re.compile(r"\s(?:since|from|by|after|before|for|which|with|out of)\s")
 _NO_ONE_NUMBER = re.compile(
-    r"[0-9]%?(?:,|,? (?:and|to)|\s[-+*/×÷])\s-?[0-9]|[0-9]\D* or \D*[0-9]|[0-9] ?(?:pi|sqrt)\b|[\\^√π<>≤≥]|\bnot? -?[0-9]"
+    r"[0-9]%?(?:,|,? (?:and|to)|\s[-+*/×÷])\s-?[0-9]"  # A list, a range or a sum.
+    r"|[0-9]\D* or \D*[0-9]|\bnot? -?[0-9]"  # A hedge or a denial.
+    r"|[0-9] ?(?:pi|sqrt)\b|[\\^√π<>≤≥]"  # An expression.
 )
 _VERB = re.compile(r"\b(?:is|are|was|were)\b:?\s")
 _CHOICE = re.compile(r"(?:option |choice )?\(?([A-Z]|yes|no|true|false)(?:$|[).,:;])", re.IGNORECASE)
