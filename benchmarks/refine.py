@@ -1,6 +1,6 @@
 """A simulation: `refine`, through the real engine, beside four other ways to spend the same calls on the same writers.
 
-python -m benchmarks.refine [--trials 200] [--kinds main|harder|held-out]
+python -m benchmarks.refine [--trials 200] [--kinds main|harder|other]
 
 AB-MCTS-A runs if treequest is installed. `--live` runs one task on the embedded model instead.
 """
@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from random import Random
 from statistics import fmean
 
-from benchmarks.refine_kinds import HARDER, HELD_OUT, MAIN, Kind, Version
+from benchmarks.refine_kinds import HARDER, MAIN, OTHER, Kind, Version
 from swarms_tot import Budget, Verdict
 from swarms_tot.engine import Search, Settings
 from swarms_tot.threads import run_sync
@@ -118,7 +118,7 @@ def live() -> None:
 
 
 def main() -> None:
-    sets = {"main": MAIN, "harder": HARDER, "held-out": HELD_OUT}
+    sets = {"main": MAIN, "harder": HARDER, "other": OTHER}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=200, help="of each kind")
     parser.add_argument("--kinds", choices=sets, default="main")

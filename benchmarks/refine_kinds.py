@@ -83,7 +83,7 @@ HARDER = [
     Kind("rare finishable drafts, 100 calls", drafts=((3, 6),), gains=(0.6,), finishable=0.1, calls=100),
     Kind("quick repairs, 8 calls", drafts=((6, 9),), gains=(0.6,), finishable=0.8, calls=8),
 ]
-HELD_OUT = [
+OTHER = [
     Kind("the score dips on the way", drafts=((3, 4),), gains=(0.7,), harm=0.1, shown="dipping"),
     Kind("noisy plateaus", drafts=((4, 7),), gains=(0.7,), finishable=0.3, noise=0.5),
     Kind("noise, and revising is no use", drafts=((2, 7),), gains=(0,), luck=0.06, noise=1.0),

@@ -11,8 +11,8 @@ _GUESSES = {(gain, room): belief for gain in (0.03, 0.2, 0.45, 0.75) for room, b
 that can be bettered, and the share of versions that can."""
 _DOUBT = 1e-4
 """No guess is ever ruled out, since gains grow rarer as a long search goes on."""
-_FREE = 0.05
-"""The price of a free writer, as a share of the cheapest paid one's. Its calls still take time and budget."""
+_OVERHEAD = 0.15
+"""What any call costs in time and budget, as a share of the dearest price. So no writer is too dear to be tried."""
 
 
 class GainChance:
@@ -48,7 +48,7 @@ class Roster:
     def __init__(self, writers: Sequence[Writer]) -> None:
         paid = [writer.price for writer in writers if writer.price] or [1.0]
         unknown = sum(paid) / len(paid)
-        self._prices = [unknown if writer.price is None else writer.price or _FREE * min(paid) for writer in writers]
+        self._prices = [_OVERHEAD * max(paid) + (unknown if one.price is None else one.price) for one in writers]
         # Each starts with one success, so that it is tried before it is judged.
         self._brought, self._asked = [1.0] * len(writers), [1] * len(writers)
         self._silences = [0] * len(writers)

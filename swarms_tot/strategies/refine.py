@@ -37,7 +37,8 @@ class Refine(Strategy):
 
     It asks one at a time, and `breadth` at once after three answers with no gain. Writers are chosen by what they have
     brought for their price, apart for drafting and revising. An unknown price, as of code, counts as the mean of the
-    paid ones, and a free model as a twentieth of the cheapest.
+    paid ones.
+    Every call also costs 15% of the dearest price, so that a dear writer is tried once a cheap one stalls.
 
     Ratings have stopped gaining after 5 answers with no new best, plus the longest wait that did end in one. The search
     also ends after 10 requests in a row that bring no answer and, with no objective, after 50 repeats in a row. With a

@@ -306,6 +306,13 @@ def test_calls_go_to_what_brings_the_most_for_its_price(cheap_gains, most):
     assert calls == Counter(node.generated_by for node in nodes(result)[1:]) and calls[most] >= 25
 
 
+def test_a_far_dearer_writer_is_tried_once_the_cheap_one_stalls():
+    cheap = named("cheap", price=(0.05, 0.4), respond=lambda request: {"answer": "Wrong."})
+    dear = named("dear", price=(15, 75), respond=lambda request: {"answer": "Right."})
+    result = refine(generator_model=[dear, cheap], check_answer=lambda task, answer: answer == "Right.", calls=16)
+    assert result.verified and result.usage_by_model["cheap"]["calls"] > 3
+
+
 def test_a_free_writer_that_is_down_gives_way():
     writers = [named("free", respond=lambda request: ""), named("paid", price=(10, 30))]
     assert refine(generator_model=writers, check_answer=lambda task, answer: "revised" in answer).verified
