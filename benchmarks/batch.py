@@ -56,6 +56,7 @@ def throughput(counts):
     for count in counts:
         rate("one process", count * THREADS)
         options = {"threads_per_worker": THREADS, "host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+        options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
         with LocalCluster(n_workers=count, **options) as cluster, Client(cluster) as client:
             rate(f"Dask, {count} x {THREADS} threads", count * THREADS, executor=client)
     rate("one process", 32)
@@ -87,7 +88,7 @@ def kills(seeds):
 
     for seed in seeds:
         with tempfile.TemporaryDirectory() as folder:
-            print(f"seed {seed}: {run_with_kills(Path(folder), seed, tasks=200, kills=20, in_flight=8)}", flush=True)
+            print(f"seed {seed}: {run_with_kills(Path(folder), seed, tasks=60, kills=20, in_flight=8)}", flush=True)
 
 
 def help_time():

@@ -33,9 +33,6 @@ class CheckpointError(FormatError):
 class CacheError(FormatError):
     """The cache file cannot be used."""
 
-    may_pass = False
-    """Whether it is only locked, or its disk full."""
-
 
 class WorkdirError(TreeOfThoughtsError):
     """A branch's files cannot be kept, or its changes cannot be applied."""

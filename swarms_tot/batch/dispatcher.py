@@ -24,6 +24,11 @@ Finished = tuple[int, TreeOfThoughtsResult]
 
 
 class Dispatcher:
+    """Each search gets a part of the slots, up to its `max_workers`: one when tasks are many, more when they are few.
+
+    One with a limit of `seconds` always gets all its workers, since waiting would cost it results.
+    """
+
     def __init__(
         self, settings: Settings, jobs: Iterable[Job], runner: Runner, slots: int, on_spend: Callable[[Spend], None]
     ) -> None:
@@ -47,9 +52,11 @@ class Dispatcher:
                         yield finished
                 self._start(total)
         finally:
-            self._runner.stop(self._running)
-            for future, job in self._running.items():
-                self._account(job, future.result() if _has_result(future) else None)
+            try:
+                self._runner.stop(self._running)
+            finally:  # Even after a second Ctrl-C.
+                for future, job in self._running.items():
+                    self._account(job, future.result() if _has_result(future) else None)
         if self._fault is None:
             for job in self._running.values():  # Out of time.
                 yield job.index, self._unfinished(job, CUT_SHORT)

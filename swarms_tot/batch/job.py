@@ -17,6 +17,7 @@ Amounts = dict[str, float]
 """By the names of a budget's fields."""
 
 POLL_SECONDS = 0.2
+STOPPED = "The batch was stopped before this task was finished."
 OUTAGE = "The provider failed or held up calls that this task needed."
 _PROVIDER_FAULTS = ("rate_limit", "server_error", "timeout", "unreachable", "quota", "authentication")
 
@@ -61,7 +62,7 @@ class Job:
     spent: Spend = field(default_factory=Spend)
     """What it had paid by then."""
     wasted: Amounts = field(default_factory=dict)
-    """Is added to its own budget, or else an outage could leave it nothing to go on with."""
+    """What outages have cost it. That is added to its own budget, or else it could have nothing to go on with."""
     workers: int = 1
     """Its part of the batch's requests in flight."""
     loan: Amounts = field(default_factory=dict)
@@ -99,7 +100,7 @@ def failure(task: object, error: BaseException) -> TreeOfThoughtsResult:
 
 
 async def run(job: Job, journal: JournalStore | None = None) -> JobResult:
-    """A search that fails gives an outcome too. `journal` stands in for a checkpoint that is out of reach."""
+    """A search that fails or is stopped gives an outcome too. `journal` stands in for a checkpoint elsewhere."""
     own = job.settings.limits
     more = {name: most + extra for name, extra in job.wasted.items() if (most := getattr(own, name)) is not None}
     own = replace(own, **more)
@@ -115,18 +116,42 @@ async def run(job: Job, journal: JournalStore | None = None) -> JobResult:
     meter = search.meter
     try:
         result = await search.run()
+    except asyncio.CancelledError:
+        if not (search.result and (task := asyncio.current_task()) and task.cancelling()):
+            raise  # From the user's code.
+        return JobResult(replace(search.result, error=STOPPED), meter.used)
     except Exception as error:
         assert search.result
         result = replace(search.result, stop_reason="error", error=_described(error))
         return JobResult(result, meter.used, wasted=_wasted(meter))
-    if (limit := _limit_met(meter, result, tighter)) in tighter:
+    # Even a solved search may have been denied ratings.
+    limit = None if _is_complete(result, settings) else meter.limit_met(tighter)
+    if limit in tighter:
         return JobResult(result, meter.used, limit, progress)
-    faults = _wasted(meter)["calls"] - job.wasted.get("calls", 0)
-    unanswered = meter.total.calls and not meter.total.usage.total_tokens
-    starved = (limit in ("seconds", "calls") and faults > 0) or (limit == "seconds" and unanswered)
-    if not result.solved and (meter.lost_calls or starved):
+    if _lost_to_the_provider(job, result, meter, limit):
         return JobResult(replace(result, error=OUTAGE), meter.used, wasted=_wasted(meter))
     return JobResult(result, meter.used)
+
+
+def _is_complete(result: TreeOfThoughtsResult, settings: Settings) -> bool:
+    """Whether it has all the verified answers that were asked for, even if another step's check hung to the end."""
+    context = settings.context
+    has_more_to_do = context.objective or context.by_branch or context.parse or settings.step_cost
+    has_enough = len(result.solutions) >= context.solutions and not has_more_to_do
+    return result.verified and (result.stop_reason == "solved" or has_enough)
+
+
+def _lost_to_the_provider(job: Job, result: TreeOfThoughtsResult, meter: Meter, limit: str | None) -> bool:
+    """Whether failed or held-up calls left it without a solution, without its answer, or waiting as its time ended."""
+    best = result.best_node
+    unwritten = result.stop_reason == "budget" and best and best.answer is None and result.answer == best.content
+    if result.solved and not unwritten:
+        return limit == "seconds" and meter.lost_calls > 0
+    wasted = _wasted(meter)
+    if limit == "seconds" and meter.total.calls and not meter.total.usage.total_tokens:
+        return True  # No reply ever came.
+    has_new_faults = wasted["calls"] > job.wasted.get("calls", 0)
+    return meter.lost_calls > 0 or bool(limit and has_new_faults and wasted[limit] > job.wasted.get(limit, 0))
 
 
 def _wasted(meter: Meter) -> Amounts:
@@ -134,7 +159,7 @@ def _wasted(meter: Meter) -> Amounts:
     return {
         "calls": sum(meter.faults[kind] for kind in _PROVIDER_FAULTS),
         "tokens": used["tokens"] - paid.usage.total_tokens,
-        "usd": max(0, used["usd"] - (paid.cost_usd or 0)),
+        "usd": max(0, round(used["usd"] - (paid.cost_usd or 0), 9)),
         "seconds": used["seconds"],
     }
 
@@ -152,11 +177,6 @@ def run_until(stopped: Callable[[], bool], job: Job, journal: JournalStore | Non
         return None
 
     return None if stopped() else run_sync(watched())
-
-
-def _limit_met(meter: Meter, result: TreeOfThoughtsResult, tighter: Amounts) -> str | None:
-    """The limit without which the search might have done better. Even a solved one may have been denied ratings."""
-    return None if result.verified and result.stop_reason == "solved" else meter.limit_met(tighter)
 
 
 def _described(error: BaseException) -> str:

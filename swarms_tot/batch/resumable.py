@@ -1,6 +1,5 @@
 """Runs tasks into an output file, so that a later run does only what is left and pays for nothing twice."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -11,7 +10,7 @@ from swarms_tot import errors
 from swarms_tot.batch.checkpoint import BatchCheckpoint
 from swarms_tot.batch.dispatcher import NOT_REACHED
 from swarms_tot.batch.fingerprint import differences
-from swarms_tot.batch.job import Entry
+from swarms_tot.batch.job import OUTAGE, Entry
 from swarms_tot.batch.many import Batch
 from swarms_tot.batch.output import FINISHED, Output
 from swarms_tot.result import TreeOfThoughtsResult
@@ -19,7 +18,7 @@ from swarms_tot.tree import Spend
 
 MAX_HOPELESS = 20
 """After this many errors in a row that are no fault of their tasks, the rest would only fail too."""
-_REFUSED = re.compile(r"CheckpointError: (?!The batch checkpoint)")
+_REFUSED = ("CheckpointError: The checkpoint", "CheckpointError: The files")
 _HOPELESS = tuple(
     f"{kind.__name__}:"
     for kind in (
@@ -60,7 +59,7 @@ class Resumable:
     @contextmanager
     def open(cls, path: Path, batch: Batch, *, redo: bool = False) -> Iterator["Resumable"]:
         """With `redo`, a result counts as finished only if it is known to be made under today's settings."""
-        kept, is_empty = path.resolve().with_name(f"{path.resolve().name}.unfinished"), False
+        kept, is_empty = f"{path.resolve()}.unfinished", False
         with Output.open(path) as output:
             try:
                 with BatchCheckpoint.open(kept, str(path.resolve()), f"{path.resolve()}.lock") as checkpoint:
@@ -118,10 +117,11 @@ class Resumable:
                     entry.label, result, self._batch.fingerprint(entry), entry.row and entry.row.others
                 )
                 # A journal that its search refuses, as after an edit in the `workdir`, would fail it for ever.
-                if outcome in FINISHED or _REFUSED.match(result.error or ""):
+                is_refused = (result.error or "").startswith(_REFUSED)
+                if outcome in FINISHED or is_refused:
                     self._checkpoint.drop(entry.label)
                 on_result(entry, outcome, result)
-                hopeless = hopeless + 1 if (result.error or "").startswith(_HOPELESS) else 0
+                hopeless = hopeless + 1 if _is_hopeless(result) and not is_refused else 0
                 if hopeless == MAX_HOPELESS:
                     raise errors.TreeOfThoughtsError(
                         f"The batch stopped after {hopeless} failures in a row. {result.error}"
@@ -134,3 +134,8 @@ class Resumable:
             return None
         changed = set() if fingerprint is None else differences(fingerprint, self._batch.fingerprint(entry))
         return None if self._redo and (changed or fingerprint is None) else (outcome, changed)
+
+
+def _is_hopeless(result: TreeOfThoughtsResult) -> bool:
+    got_no_reply = result.error == OUTAGE and not result.usage["total_tokens"]
+    return got_no_reply or (result.error or "").startswith(_HOPELESS)

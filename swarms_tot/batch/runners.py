@@ -6,15 +6,18 @@ import os
 import pickle
 import tempfile
 import threading
+import time
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, wait
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from functools import cache
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
-from swarms_tot.batch.job import Job, JobResult, run, run_until
+from swarms_tot.batch.job import POLL_SECONDS, Job, JobResult, run, run_until
 from swarms_tot.engine import Settings
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.runner import is_agent
@@ -95,18 +98,31 @@ class ExecutorRunner(Runner):
 
 
 def _run_for(owner: int, stop_file: Path, job: Job) -> JobResult | None:
-    outcome = run_until(lambda: _is_orphan_of(owner) or stop_file.exists(), job)
-    if _is_orphan_of(owner):
-        os._exit(1)  # Its pool is gone, and it would wait for more work for ever.
-    return outcome
-
-
-def _is_orphan_of(owner: int) -> bool:
     parent = multiprocessing.parent_process()
     if parent is None or parent.pid != owner:
-        return False
+        return run_until(stop_file.exists, job)
+    with _ending_with(parent):
+        return run_until(lambda: _is_gone(parent) or stop_file.exists(), job)
+
+
+@cache
+def _ending_with(parent: BaseProcess) -> AbstractContextManager[Any]:
+    """End this worker when its pool is gone, or it would wait for work for ever. A job holds the lock, to tidy up."""
+    busy = threading.Lock()
+
+    def watch() -> None:
+        while not _is_gone(parent):
+            time.sleep(POLL_SECONDS)
+        busy.acquire(timeout=STOP_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, name="swarms-tot-parent", daemon=True).start()
+    return busy
+
+
+def _is_gone(parent: BaseProcess) -> bool:
     # Forked siblings hold open the pipe by which `is_alive` tells.
-    return os.getppid() != owner if multiprocessing.get_start_method(True) == "fork" else not parent.is_alive()
+    return os.getppid() != parent.pid if multiprocessing.get_start_method(True) == "fork" else not parent.is_alive()
 
 
 def check_sendable(settings: Settings, dumps: Callable[[Any], bytes]) -> None:

@@ -48,7 +48,8 @@ def batch(
         tally = Tally(budget, tasks.count, earlier, quiet)
         tally.warn_of_changes()
         if earlier.outcomes.total() + earlier.others.total() < tasks.count and not scheduler:
-            get_ready(settings, Stderr(quiet))
+            timed = settings if budget.seconds is None else settings.model_copy(update={"budget": budget})
+            get_ready(timed, Stderr(quiet))
         route_logs(settings)
         stack.callback(tally.summarise)
         with tally.shown():

@@ -1,9 +1,11 @@
 """The progress and the closing summary of a batch."""
 
+import signal
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -41,11 +43,15 @@ class Tally:
 
     @contextmanager
     def shown(self) -> Iterator[None]:
-        if self._bar.disable:
+        """Meanwhile a plain `kill` stops the run as Ctrl-C does, so that what it spent is still told."""
+        with ExitStack() as stack:
+            with suppress(ValueError):  # This is not the main thread.
+                if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+                    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+                    stack.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
+            if not self._bar.disable:
+                stack.enter_context(self._bar)
             yield
-        else:
-            with self._bar:
-                yield
 
     def warn_of_changes(self) -> None:
         if self._others:
@@ -93,7 +99,7 @@ class Tally:
     def _counts(self, ended: bool = False) -> str:
         counts = {name: self._outcomes[name] for name in (*FINISHED, "failed", "cut short")}
         counts["made under other settings"] = self._others.total()
-        counts["not reached"] = self._total - self._outcomes.total() - self._others.total() if ended else 0
+        counts["not finished"] = self._total - self._outcomes.total() - self._others.total() if ended else 0
         return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
 
     def _spending(self) -> str:

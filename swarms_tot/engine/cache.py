@@ -1,23 +1,23 @@
 """The cache as searches use it: off the event loop, on one connection, and never in their way."""
 
 import asyncio
-import math
 import os
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-from swarms_tot.engine.store import SharedByPath, Store
+from swarms_tot.engine.store import CacheUnavailableError, SharedByPath, Store
 from swarms_tot.errors import CacheError
 from swarms_tot.threads import CallQueue, in_thread
 
 PATIENCE_SECONDS = 0.5
 """When one read or write takes longer, searches go on without the cache until it ends."""
 REST_SECONDS = 30
-"""How long a cache that has failed is left alone."""
+"""How long reads, or writes, are left out after one has failed."""
 
 
 class Cache:
@@ -26,38 +26,56 @@ class Cache:
     def __init__(self, path: str) -> None:
         self._path, self._queue = path, CallQueue()
         self._store: Store | None = None
-        self._failed_at = -math.inf
+        self._unwritten: deque[tuple[str, Any]] = deque()
+        self._resting_until: dict[str, float] = {}
         self._trouble: str | None = None
         self._has_warned = False
 
     @property
     def version(self) -> int | None:
-        return self._store.version if self._store else None
+        return store.version if (store := self._store) else None
+
+    async def open(self) -> None:
+        await self._wait_for(self._queue.submit(self._try, "read", bool, CacheUnavailableError))
 
     async def get(self, key: str) -> Any:
         """The value, or None."""
-        return await self._outcome(self._queue.submit(self._try, lambda store: store.get(key)))
+        return await self._wait_for(self._queue.submit(self._try, "read", lambda store: store.get(key)))
 
     def put(self, key: str, value: Any) -> None:
-        """It is written in the background."""
-        self._queue.submit(self._try, lambda store: store.put({key: value}))
+        """It is written in the background, in one transaction with any others that are waiting."""
+        self._unwritten.append((key, value))
+        self._queue.submit(self._write)
+
+    async def flush(self) -> None:
+        await self._wait_for(self._queue.submit(bool))
 
     def close(self) -> None:
-        self._queue.submit(lambda: self._store.close() if self._store else None)
+        """It can be opened again."""
+        self._queue.submit(self._close)
 
-    def _try(self, use: Callable[[Store], Any], strict: bool = False) -> Any:
-        if time.monotonic() < self._failed_at + REST_SECONDS:
+    def _write(self) -> None:
+        if entries := dict(self._unwritten.popleft() for _ in range(len(self._unwritten))):
+            self._try("write", lambda store: store.put(entries))
+
+    def _close(self) -> None:
+        store, self._store, self._resting_until = self._store, None, {}
+        if store:
+            store.close()
+
+    def _try(self, kind: str, use: Callable[[Store], Any], survived: type[CacheError] = CacheError) -> Any:
+        """Reads and writes rest apart, since a cache that is full or read-only still answers."""
+        if time.monotonic() < self._resting_until.get(kind, 0):
             return None
         try:
             self._store = self._store or Store(self._path, "cache")
             return use(self._store)
-        except CacheError as error:
-            if strict and not error.may_pass:
-                raise
-            self._failed_at, self._trouble = time.monotonic(), str(error)
+        except survived as error:
+            self._resting_until[kind], self._trouble = time.monotonic() + REST_SECONDS, str(error)
             return None
 
-    async def _outcome(self, future: Future[Any]) -> Any:
+    async def _wait_for(self, future: Future[Any]) -> Any:
+        """Its result, or None if the queue is held up."""
         waiting = asyncio.wrap_future(future)
         while not future.done() and self._queue.held_up_for() < PATIENCE_SECONDS:
             await asyncio.wait([waiting], timeout=PATIENCE_SECONDS / 5)
@@ -74,7 +92,8 @@ class Cache:
         return None
 
 
-_caches = SharedByPath(Cache)
+_caches = SharedByPath(Cache, remembered=64)
+"""Remembered, so that searches that follow one another neither warn again nor wait again for one lock."""
 
 
 @asynccontextmanager
@@ -83,6 +102,6 @@ async def open_cache(path: Path | None) -> AsyncIterator[Cache | None]:
         yield None
         return
     with _caches.use(await in_thread(os.path.realpath, os.path.expanduser(path))) as cache:
-        await cache._outcome(cache._queue.submit(cache._try, bool, True))
+        await cache.open()
         yield cache
-        await cache._outcome(cache._queue.submit(bool))  # Its replies are on disk when a search returns.
+        await cache.flush()  # Its replies are on disk when a search returns.

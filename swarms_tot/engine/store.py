@@ -9,6 +9,8 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar, cast
 
@@ -21,12 +23,19 @@ _APPLICATION_IDS = {"cache": 0x546F5463, "checkpoint": 0x546F546B, "batch checkp
 """In ASCII, "ToTc", "ToTk" and "ToTb"."""
 _LOCK_WAIT_SECONDS = {"cache": 10, "checkpoint": 0.5, "batch checkpoint": 30}
 
+_ROWS_AT_ONCE = 333
+"""An old SQLite takes 999 parameters."""
+
 T = TypeVar("T")
 
 
 def digest(*parts: Any) -> str:
     """A key that stands for some JSON values."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()
+
+
+class CacheUnavailableError(CacheError):
+    """The cache is only locked, full or read-only, so a search can go on without it."""
 
 
 class JournalStore(ABC):
@@ -53,7 +62,8 @@ class Store(JournalStore):
     """Each write is one transaction, so a kill at any moment leaves the last whole state.
 
     A cache, or a batch's checkpoint, is shared by any threads and processes.
-    A checkpoint is held by one search at a time.
+    A checkpoint is held by one search at a time. A batch's is in write-ahead mode, so it must be on a local disk,
+    and a power cut may lose its last writes.
     """
 
     def __init__(self, path: str | os.PathLike[str], kind: Literal["cache", "checkpoint", "batch checkpoint"]) -> None:
@@ -75,8 +85,9 @@ class Store(JournalStore):
             self._db.execute("PRAGMA synchronous = NORMAL")
             if self.kind == "checkpoint":
                 self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
-            stray_byte = self.path.stat().st_size == 1  # SQLite would take such a file for a new database.
-        with self._transaction():
+            size = self.path.stat().st_size
+        stray_byte = size == 1  # SQLite would take such a file for a new database.
+        with self._transaction(writes=self.kind == "checkpoint" or not size):
             found = self._ask("PRAGMA application_id")
             if not stray_byte and not found and not self._ask("SELECT count(*) FROM sqlite_master"):
                 self._db.execute(f"PRAGMA application_id = {_APPLICATION_IDS[self.kind]}")
@@ -125,7 +136,11 @@ class Store(JournalStore):
         texts = {key: json.dumps(value) for key, value in entries.items()}
         with self._transaction():
             rows = [(key, text, _checksum(key, text)) for key, text in texts.items()]
-            self._db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
+            # Not `executemany`, which beside a busy event loop waits for Python's lock again after each row.
+            for start in range(0, len(rows), _ROWS_AT_ONCE):
+                some = rows[start : start + _ROWS_AT_ONCE]
+                places = ", ".join(["(?, ?, ?)"] * len(some))
+                self._db.execute(f"INSERT OR REPLACE INTO entries VALUES {places}", [*chain(*some)])
 
     def close(self) -> None:
         with self._lock:
@@ -135,9 +150,7 @@ class Store(JournalStore):
         message = f"The {self.kind} {self.path} {complaint}"
         if self.kind != "cache":
             return CheckpointError(message)
-        error = CacheError(message)
-        error.may_pass = may_pass
-        return error
+        return CacheUnavailableError(message) if may_pass else CacheError(message)
 
     def damaged(self) -> FormatError:
         return self.error(f"is damaged, or is not a swarms-tot {self.kind}. Move it away to start afresh.")
@@ -151,11 +164,10 @@ class Store(JournalStore):
         return json.loads(text)
 
     @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        with self._explained():
-            self._db.execute("BEGIN IMMEDIATE")
-            with self._db:
-                yield
+    def _transaction(self, writes: bool = True) -> Iterator[None]:
+        with self._explained(), self._db:
+            self._db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+            yield
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -190,14 +202,15 @@ class MemoryStore(JournalStore):
 class SharedByPath(Generic[T]):
     """One object for each path, which all in a process use together. The last to leave closes it."""
 
-    def __init__(self, make: Callable[[str], T]) -> None:
-        self._make = make
+    def __init__(self, make: Callable[[str], T], remembered: int = 0) -> None:
+        """So many closed objects are `remembered`, and used again in place of new ones."""
+        self._new, self._remembered = make, remembered
         self._reset()
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._reset)
 
     def _reset(self) -> None:
-        self._lock = threading.Lock()
+        self._lock, self._make = threading.Lock(), lru_cache(self._remembered)(self._new)
         self._open: dict[str, tuple[Any, int]] = {}
 
     @contextmanager

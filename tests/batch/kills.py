@@ -9,41 +9,61 @@ import threading
 import time
 from collections import Counter
 
-from tests.support.server import DROP, KEY, Server, fail
+from swarms_tot.engine import digest
+from tests.support.server import DROP, KEY, Server, default_arguments, fail
+
+CALLS_A_TASK = 21
+"""Far more than are in flight, so a search that started over would pay well above what is allowed."""
+FAULTS = [DROP, *(fail(status, headers={"Retry-After": 0}) for status in (429, 500, 503))]
+
+
+class Provider:
+    """Fails one request in ten, and logs those that it bills."""
+
+    def __init__(self, seed):
+        self.requests, self.billed = 0, Counter()
+        self._chance, self._lock = random.Random(seed), threading.Lock()
+
+    def __call__(self, seen):
+        question, reply = digest(seen.body["messages"]), default_arguments(seen)
+        with self._lock:
+            self.requests += 1
+            if self._chance.random() < 0.1:
+                return self._chance.choice(FAULTS)
+            self.billed[question] += 1
+        if "thoughts" in reply:
+            return {"thoughts": [{"content": f"Idea {question[:6]}-{n}.", "is_final": False} for n in range(3)]}
+        return {**reply, "answer": question} if "answer" in reply else reply
+
+    def paid(self):
+        with self._lock:
+            return self.billed.total()
 
 
 def run_with_kills(folder, seed, tasks, kills, in_flight):
-    chance, lock, billed, answered = random.Random(seed), threading.Lock(), Counter(), threading.Semaphore(0)
-
-    def handler(seen):
-        with lock:
-            if chance.random() < 0.1:
-                return chance.choice([fail(500), fail(503), DROP])
-            billed[json.dumps(seen.body["messages"])] += 1
-        answered.release()
-        return None
-
     texts, output = [f"Task number {number}." for number in range(tasks)], folder / "out.jsonl"
     (folder / "tasks.txt").write_text("\n".join(texts))
-    moments, killed = random.Random(seed), 0
-    with Server(handler, record=False) as server:
+    provider, moments, killed = Provider(seed), random.Random(seed), 0
+    share = tasks * CALLS_A_TASK // (kills + 1)
+    with Server(provider, record=False) as server:
         command = [sys.executable, "-m", "swarms_tot", "batch", folder / "tasks.txt", "-o", output, "-m", "gpt-4o"]
         command += ["--base-url", server.url, "--max-in-flight", str(in_flight)]
         options = {"env": {**os.environ, "OPENAI_API_KEY": KEY}, "stderr": subprocess.DEVNULL}
         for _ in range(kills):
-            while answered.acquire(blocking=False):
-                pass
+            moment = provider.paid() + moments.randint(share // 2, share)
             with subprocess.Popen(command, **options) as running:
-                for _ in range(moments.randint(in_flight, 2 * tasks // kills)):
-                    while not answered.acquire(timeout=0.1) and running.poll() is None:
-                        pass
+                while provider.paid() < moment and running.poll() is None:
+                    time.sleep(0.002)
                 time.sleep(moments.random() / 100)
                 killed += running.poll() is None
                 running.kill()
         # A task that the faults left unfinished takes another run.
         assert any(subprocess.run(command, check=False, **options).returncode == 0 for _ in range(3))
-    assert sorted(json.loads(line)["task"] for line in output.read_text().splitlines()) == sorted(texts)
+    lines = [json.loads(line) for line in output.read_text().splitlines()]
+    assert sorted(line["task"] for line in lines) == sorted(texts), "A task was lost, or written twice."
+    assert all(line["answer"] in provider.billed for line in lines), "An answer is not the server's."
     assert sorted(os.listdir(folder)) == ["out.jsonl", "tasks.txt"]
-    twice = billed.total() - len(billed)
-    assert len(billed) == 3 * tasks and twice <= killed * in_flight
-    return {"kills": killed, "calls needed": len(billed), "paid twice": twice, "allowed": killed * in_flight}
+    twice, allowed = provider.paid() - len(provider.billed), killed * in_flight
+    assert twice <= allowed, f"{twice} calls were paid for twice, and at most {allowed} were in flight."
+    assert sum(line["llm_calls"] for line in lines) >= provider.requests, "A request went uncounted."
+    return {"kills": killed, "calls needed": len(provider.billed), "paid twice": twice, "allowed": allowed}

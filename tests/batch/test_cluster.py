@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 
 from swarms_tot import Budget, TreeOfThoughtsError
-from swarms_tot.batch import search_many
+from swarms_tot.batch import CUT_SHORT, search_many
 from swarms_tot.engine import Settings
 from swarms_tot.errors import SettingsError
 from tests.batch import rules
@@ -22,6 +22,7 @@ distributed = pytest.importorskip("distributed")
 @pytest.fixture(scope="module")
 def client():
     options = {"n_workers": 2, "threads_per_worker": 2, "processes": True, "host": "127.0.0.1"}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
     with (
         dask.config.set({"distributed.worker.profile.enabled": False}),  # It can deadlock Python 3.11.
         distributed.LocalCluster(dashboard_address=None, silence_logs=50, **options) as cluster,
@@ -72,7 +73,8 @@ def test_a_dead_workers_loan_is_not_spent_twice(client, pids, tmp_path):
     tasks = ["fatal", *"abcdefghijk"]
     results = dict(search_many(settings, tasks, executor=client, budget=Budget(calls=40)))
     assert (tmp_path / "died").exists() and sorted(results) == list(range(12))
-    assert results[0].error is None and results[0].llm_calls == 5
+    # If the death is noticed late, the other worker has spent what was left.
+    assert (results[0].error, results[0].llm_calls == 5) in [(None, True), (CUT_SHORT, False)]
     assert sum(result.llm_calls for result in results.values()) < (tmp_path / "requests").stat().st_size <= 40
 
 

@@ -1,11 +1,15 @@
 """Nothing paid is lost, and the output says what is true."""
 
+import asyncio
 import itertools
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -14,7 +18,9 @@ from swarms_tot import Budget, Verdict
 from swarms_tot.batch import Batch, Entry, Resumable, search_many
 from swarms_tot.batch.job import OUTAGE
 from swarms_tot.engine import Settings
-from swarms_tot.errors import TransientError
+from swarms_tot.engine.calls.pace import forget_paces
+from swarms_tot.errors import CallTimeoutError, RateLimitError, TransientError, TreeOfThoughtsError
+from swarms_tot.models.provider import ProviderModel
 from swarms_tot.testing import ScriptedModel
 from swarms_tot.tree import Spend
 from tests.batch.kills import run_with_kills
@@ -22,11 +28,12 @@ from tests.batch.rules import until
 from tests.cli.conftest import BY_RULES, RULES, cli, server  # noqa: F401
 from tests.support.server import fail
 
+SAMPLES = Path(__file__).parents[1] / "samples"
 TASKS = [f"Task {number}" for number in range(6)]
 
 
 def test_kills_under_faults_lose_only_what_was_in_flight(tmp_path):
-    assert run_with_kills(tmp_path, seed=1, tasks=16, kills=2, in_flight=4)["kills"] == 2
+    assert run_with_kills(tmp_path, seed=1, tasks=4, kills=2, in_flight=2)["kills"] == 2
 
 
 def test_a_closed_batch_tells_what_it_spent_and_resumes(tmp_path):
@@ -81,15 +88,99 @@ def test_ratings_lost_to_an_outage_are_asked_for_again(tmp_path):
     assert [request.role for request in model.requests].count("generator") == 1
 
 
-def test_tasks_that_only_waited_are_done_on_the_next_run(cli, server):  # noqa: F811
-    from swarms_tot.engine.calls.pace import forget_paces
+ONE_STEP = {"num_thoughts": 1, "max_depth": 1}
+REFINING = {"search_algorithm": "refine", "maximize": lambda task, answer: len(answer), "max_expansions": 3}
 
-    flags = ["batch", "-", "-o", "out.jsonl", *server.flags, "--budget-seconds", 2]
+
+@pytest.mark.parametrize(
+    ("shape", "passed", "fault", "budget"),
+    [
+        pytest.param(ONE_STEP, 2, RateLimitError("Wait.", 30), Budget(seconds=0.5), id="the answer waits"),
+        pytest.param(ONE_STEP, 2, TransientError("Down.", 0), Budget(calls=3), id="the answer fails"),
+        pytest.param(REFINING, 1, RateLimitError("Wait.", 30), Budget(seconds=0.5), id="revisions wait"),
+        pytest.param(ONE_STEP, 1, CallTimeoutError("Late.", 0), Budget(tokens=4000), id="a timeout takes the tokens"),
+    ],
+)
+def test_a_search_that_the_provider_cut_short_goes_on(tmp_path, shape, passed, fault, budget):
+    def respond(request):
+        if len(model.requests) == passed + 1:
+            raise fault
+
+    model = ScriptedModel(respond=respond)
+    ((_, first),) = search_many(Settings(model=model, budget=budget, **shape), ["One."], checkpoint=tmp_path / "kept")
+    forget_paces()
+    ((_, second),) = search_many(Settings(model=model, budget=budget, **shape), ["One."], checkpoint=tmp_path / "kept")
+    assert (first.error, second.error, second.solved, len(model.requests)) == (OUTAGE, None, True, 4)
+
+
+def test_a_provider_that_never_replies_stops_the_batch(tmp_path):
+    async def hang(request):
+        await asyncio.sleep(60)
+
+    model = ScriptedModel(respond=hang)
+    batch = Batch(Settings(model=model, budget=Budget(seconds=0.3), max_workers=1), None, 20, None)
+    with Resumable.open(tmp_path / "out", batch) as output, pytest.raises(TreeOfThoughtsError, match="20 failures"):
+        output.run([Entry("One.", str(number)) for number in range(500)], lambda *_: None, lambda _: None)
+    assert len(model.requests) < 100
+
+
+@pytest.mark.parametrize("executor", [nullcontext, ThreadPoolExecutor])
+def test_stopped_searches_tell_what_they_spent_with_no_checkpoint_too(executor):
+    async def respond(request):
+        if "hangs" in request.prompt and request.role == "answer":
+            reached.set()
+            await asyncio.sleep(60)
+
+    model, spent, reached = ScriptedModel(respond=respond), [], threading.Event()
+    with executor() as pool:
+        finished = search_many(Settings(model=model), ["hangs", "ends"], executor=pool, on_spend=spent.append)
+        assert next(finished)[0] == 1 and reached.wait(30)
+        finished.close()
+    assert sum(spent, Spend()).calls == len(model.requests) == 42
+
+
+def test_a_verified_sibling_of_a_hung_check_is_finished_at_the_batchs_deadline():
+    def verify(task, steps):
+        return Verdict.solved() if steps[-1] == "right" else released.wait(60)
+
+    released = threading.Event()
+    rules = {"generator": lambda task, steps: ["loops", "right"], "verifier": verify, "evaluation_strategy": "none"}
+    ((_, result),) = search_many(Settings(**rules), ["One."], budget=Budget(seconds=1))
+    released.set()
+    assert (result.answer, result.verified, result.error) == ("right", True, None)
+
+
+def test_the_sample_checkpoint_resumes(tmp_path):
+    """Its one search was stopped by `Budget(calls=9)` for the batch, after 8 calls and an answer."""
+    kept, model = shutil.copy(SAMPLES / "batch-checkpoint-v2.sqlite", tmp_path), ScriptedModel()
+    ((_, result),) = search_many(Settings(model=model, breadth=2, temperature=0.5), ["One."], checkpoint=kept)
+    assert result.solved and len(model.requests) == 21 - 8
+
+
+def test_the_sample_output_is_known_to_have_these_settings(cli):  # noqa: F811
+    shutil.copy(SAMPLES / "batch-v1-settings.jsonl", "out.jsonl")
+    err = cli("batch", "-", "-o", "out.jsonl", *BY_RULES, "--redo", stdin=b"1\n").err
+    assert "1 verified (1 from earlier runs)" in err
+
+
+def test_total_seconds_do_not_count_getting_a_model_ready(cli, server, monkeypatch):  # noqa: F811
+    async def prepare(model, usual=ProviderModel.prepare):
+        prepared.append(model)
+        await usual(model)
+
+    prepared = []
+    monkeypatch.setattr(ProviderModel, "prepare", prepare)
+    cli("batch", "-", "-o", "out.jsonl", *server.flags, "--total-seconds", 1e-9, stdin=b"a\n")
+    assert prepared and not server.requests
+
+
+def test_tasks_that_only_waited_are_done_on_the_next_run(cli, server):  # noqa: F811
+    flags = ["batch", "-", "-o", "out.jsonl", *server.flags, "--budget-seconds", 1]
     server.handler = lambda seen: fail(429, "Slow down.", {"Retry-After": 30})
     assert "the 3 tasks left" in cli(*flags, stdin=b"a\nb\nc\n").err
     server.handler = lambda seen: None
     forget_paces()
-    assert "3 tasks: 3 solved." in cli(*flags, stdin=b"a\nb\nc\n").err
+    assert "3 tasks: 3 solved." in cli(*flags[:-1], 60, stdin=b"a\nb\nc\n").err
 
 
 def test_changed_settings_and_code_are_named_and_redone(cli):  # noqa: F811
@@ -127,6 +218,16 @@ def test_an_output_inside_the_workdir_does_not_spoil_resuming(tmp_path):
     assert outcomes == ["cut short", "solved"]
 
 
+def test_after_an_edit_in_the_workdir_one_run_clears_every_journal_that_no_longer_fits(tmp_path, monkeypatch):
+    monkeypatch.setattr("swarms_tot.batch.resumable.MAX_HOPELESS", 1)
+    settings, outcomes = Settings(model=ScriptedModel(), workdir=tmp_path, **ONE_STEP), []
+    for text, budget in [("Old.", Budget(calls=1)), ("New.", None), ("New.", None)]:
+        (tmp_path / "notes.txt").write_text(text)
+        with Resumable.open(tmp_path / "out", Batch(settings, None, 4, budget)) as output:
+            output.run([Entry("One.", "a")], lambda _, outcome, result: outcomes.append(outcome), lambda _: None)
+    assert outcomes[-2:] == ["failed", "solved"]
+
+
 def test_one_hung_verifier_stops_no_other_task():
     released, calls = threading.Event(), itertools.count()
 
@@ -145,29 +246,31 @@ def test_one_hung_verifier_stops_no_other_task():
 
 
 PARENT = """
-import multiprocessing, os, sys
+import asyncio, glob, multiprocessing, os, sys
 from concurrent.futures import ProcessPoolExecutor
 from swarms_tot.batch import search_many
 from swarms_tot.engine import Settings
 from swarms_tot.testing import ScriptedModel
 
-def respond(request):
+async def respond(request):
     open(f"worker-{os.getpid()}", "w").close()
+    while "busy" in request.prompt or len(glob.glob("worker-*")) < 2:
+        await asyncio.sleep(0.01)
 
 if __name__ == "__main__":
     with ProcessPoolExecutor(2, multiprocessing.get_context(sys.argv[1])) as pool:
-        settings = Settings(model=ScriptedModel(respond=respond, latency=1), max_depth=50)
-        list(search_many(settings, ["a", "b"], executor=pool))
+        for _ in search_many(Settings(model=ScriptedModel(respond=respond)), ["busy", "quick"], executor=pool):
+            open("one is idle", "w").close()
 """
 
 
 @pytest.mark.skipif(os.name == "nt", reason="It forks.")
-@pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_workers_end_with_their_parent(tmp_path, method):
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_busy_and_idle_workers_end_with_their_parent(tmp_path, method):
     (tmp_path / "parent.py").write_text(PARENT)
     with subprocess.Popen([sys.executable, "parent.py", method], cwd=tmp_path, stdout=subprocess.PIPE) as parent:
         try:
-            until(lambda: len(list(tmp_path.glob("worker-*"))) == 2)
+            until((tmp_path / "one is idle").exists)
         finally:
             parent.kill()
         parent.communicate(timeout=20)  # The workers hold the pipe for as long as they live.

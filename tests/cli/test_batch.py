@@ -67,7 +67,7 @@ def test_the_next_run_does_what_the_budget_did_not(batch, server):
     text = "a\nb\nc\nd\ne\n"
     code, _, err = batch(text, *server.flags, "--total-calls", 8)
     assert code == 1 and len(server.requests) <= 8 and len(lines()) == 3
-    assert "2 solved, 1 cut short, 2 not reached" in err and "the 3 tasks left" in err
+    assert "2 solved, 1 cut short, 2 not finished" in err and "the 3 tasks left" in err
     paid, server.requests = len(server.requests), []
     assert batch(text, *server.flags).code == 0
     # One more call had gone on the answer so far of the task that was cut short.
@@ -124,7 +124,7 @@ def test_a_mistake_gets_one_line_and_makes_no_file(cli, arguments, complaint):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="It sends POSIX signals.")
-@pytest.mark.parametrize(("sign", "code"), [("SIGKILL", -9), ("SIGINT", 130)])
+@pytest.mark.parametrize(("sign", "code"), [("SIGKILL", -9), ("SIGINT", 130), ("SIGTERM", 143)])
 def test_one_run_at_a_time_and_a_stopped_one_is_resumed(batch, sign, code):
     text = "1\n2\n3\n9\n"
     Path("tasks.txt").write_text(text)
@@ -139,7 +139,8 @@ def test_one_run_at_a_time_and_a_stopped_one_is_resumed(batch, sign, code):
             until(lambda: OUT.exists() and OUT.read_text().count("\n") == 3)
             assert "Another batch" in batch(text).complaint
             first.send_signal(getattr(signal, sign))
-            assert first.wait(30) == code and "Traceback" not in first.stderr.read()
+            assert first.wait(30) == code and "Traceback" not in (said := first.stderr.read())
+            assert sign == "SIGKILL" or "3 verified, 1 not finished.\nThis run: " in said
         finally:
             first.kill()
     assert "1 verified, 3 made under other settings" in batch(text).err and len(lines()) == 4

@@ -6,11 +6,13 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from loguru import logger
 
 from swarms_tot import Budget
+from swarms_tot.batch import search_many
 from swarms_tot.engine import Search, Settings
 from swarms_tot.errors import CacheError
 from swarms_tot.testing import ScriptedModel
@@ -61,7 +63,8 @@ def test_an_invalid_reply_is_not_kept(cache):
 
 
 def calls_paid(cache, number):
-    return search(f"Task {number}", model=ScriptedModel(), cache=cache).llm_calls
+    with patch("swarms_tot.engine.cache.PATIENCE_SECONDS", 60):  # A busy machine is no locked cache.
+        return search(f"Task {number}", model=ScriptedModel(), cache=cache).llm_calls
 
 
 def test_several_processes_share_one_cache(cache):
@@ -100,8 +103,18 @@ def test_a_locked_cache_gets_one_warning_and_the_search_goes_on(cache, lock, war
     with closing(sqlite3.connect(cache, isolation_level=None)) as other:
         other.execute(lock)
         other.execute("SELECT * FROM entries").fetchone()
-        result = search(model=ScriptedModel(), cache=cache, budget=Budget(seconds=4))
-    assert (result.stop_reason, result.llm_calls, len(warned)) == ("solved", 21, 1)
+        results = [search(task, model=ScriptedModel(), cache=cache, budget=Budget(seconds=4)) for task in "abc"]
+    assert [(result.stop_reason, result.llm_calls) for result in results] == [("solved", 21)] * 3
+    assert len(warned) == 1
+
+
+def test_a_read_only_cache_still_answers(cache, monkeypatch, warned):
+    search("Known.", model=ScriptedModel(), cache=cache, max_depth=1)
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda path, **more: connect(f"{path.as_uri()}?mode=ro", uri=True, **more))
+    settings = Settings(model=ScriptedModel(), cache=cache, max_depth=1)
+    (_, new), (_, known) = search_many(settings, ["New.", "Known."], max_in_flight=1)
+    assert new.solved and known.solved and (known.llm_calls, len(warned)) == (0, 1)
 
 
 def test_a_cache_that_fills_gets_one_warning_and_the_search_goes_on(cache, monkeypatch, warned):
@@ -113,6 +126,7 @@ def test_a_cache_that_fills_gets_one_warning_and_the_search_goes_on(cache, monke
     monkeypatch.setattr(sqlite3, "connect", small)
     result = search(model=ScriptedModel(), cache=cache, max_depth=12)
     assert result.solved and len(warned) == 1 and "disk is full" in warned[0]
+    assert search(model=ScriptedModel(), cache=cache, max_depth=12).cached_calls and len(warned) == 1
 
 
 def test_searches_in_one_process_share_a_connection(cache, monkeypatch):

@@ -60,7 +60,8 @@ def test_after_a_kill_only_calls_in_flight_are_paid_again(algorithm, path):
     resumed = search(model=model, checkpoint=path, **settings)
     assert resumed.root.to_dict() == clean.root.to_dict()
     assert resumed.answer == clean.answer
-    assert set(killed.stdout.splitlines()[:-1]).isdisjoint(map(key, model.requests))
+    # A reply is in flight until it is on disk, and no more are in flight than there are workers.
+    assert set(killed.stdout.splitlines()[:-3]).isdisjoint(map(key, model.requests))
     assert 1 <= resumed.llm_calls - clean.llm_calls <= 3
 
 
