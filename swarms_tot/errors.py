@@ -31,7 +31,11 @@ class CheckpointError(FormatError):
 
 
 class CacheError(FormatError):
-    """The cache file cannot be used."""
+    """The file is no cache, or none can be made there. It is raised only before a search's first call.
+
+    Later trouble is logged once in a process. Searches do without a cache that is locked for over half a second,
+    and leave out its reads, or its writes, for 30 seconds after one has failed.
+    """
 
 
 class WorkdirError(TreeOfThoughtsError):

@@ -262,11 +262,23 @@ class TreeOfThoughts(QuietAgent):
     ) -> Results:
         """Search each task, and yield `(index, result)` as each ends. Closing this stops the work.
 
+        `tasks` is read only as places come free, and every task gets one result. Its `error` is None unless the task
+        should be done again: it failed (`stop_reason="error"`), the batch's budget cut it short or never reached it
+        (`"budget"`), or the provider failed or held up calls that it needed.
+
         Args:
             executor: Any `concurrent.futures` executor, or a Dask client. With none, all runs in this process.
-            max_in_flight: The most model requests at once, over all the searches.
-            budget: For all the searches together. The agent's own still limits each.
-            checkpoint: Every search keeps its progress in this file, and resumes from it.
+                Only the settings go to another process, keys written in them included. A `swarms.Agent` in a role
+                or a `tracer_provider` cannot, and a process pool takes only functions from the top level of a
+                module. `on_event` runs on the worker, and `cache` is a path there.
+            max_in_flight: The most model requests at once, and the most searches. Up to 10,000.
+            budget: For all the searches together, in this run. The agent's own still limits each. Each search
+                borrows a part and gives back what it does not use, so it holds on any executor. What a dead worker
+                had borrowed counts as spent. A search that it cuts short pays for an answer from what it has.
+            checkpoint: Every search keeps its progress in this file, and resumes from it. Tasks are known by their
+                text, so the list may change. Use a local disk, and one file for each running batch. What a search
+                has spent carries over against its own budget, except the time and the failed requests of a run
+                that ended in an error or an outage. Under other settings or functions, a search starts afresh.
         """
         return self._each_recorded(
             search_many(

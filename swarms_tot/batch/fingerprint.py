@@ -102,7 +102,7 @@ def _sources(root: Any) -> Iterator[str]:
         scope = getattr(code, "__globals__", None) or getattr(module, "__dict__", {})
         enclosed = _enclosed(code)
         yield f"{text} {_plain(enclosed)} {_constants(module, names & scope.keys() - enclosed.keys())}"
-        for other in [*map(scope.get, names), *enclosed.values()]:
+        for other in [*(scope[name] for name in names if name in scope), *enclosed.values()]:
             is_helper = _is_code(other) and getattr(other, "__module__", None) == home
             if is_helper and (helper := inspect.unwrap(other)) not in found:
                 found.append(helper)

@@ -24,7 +24,11 @@ _OPENING = f'{{"format_version": {FORMAT_VERSION}, "id": "'.encode()
 
 
 class Output:
-    """A task that is done again is appended too. Its old line goes when the file closes, so none is lost meanwhile."""
+    """A task that is done again is appended too. Its old line goes when the file closes, so none is lost meanwhile.
+
+    A torn last line is dropped, and the line of a task that has left the list stays. A file that holds anything else,
+    or that another batch is writing to, is refused and left untouched.
+    """
 
     def __init__(self, path: Path, file: BinaryIO) -> None:
         self._path, self._file = path, file
