@@ -4,21 +4,18 @@ from dataclasses import replace
 
 from swarms_tot.engine.calls.retry import most_requests
 from swarms_tot.engine.settings import Settings
-from swarms_tot.models.route import Route
 from swarms_tot.roles.confirming import MAX_RATINGS
 
 
 def max_calls(settings: Settings, *, retries: bool = True) -> int:
     """The most requests that one search can send; with `retries=False`, the most if none fails."""
 
-    def requests(route: Route) -> int:
-        return len(route.models) * most_requests(route.retries) if retries else 1
+    def for_each_call(role: str) -> int:
+        routes = [route for name, route in settings.routes().items() if name.startswith(role)]
+        # An ask that one writer fails goes to the next.
+        return sum(len(one.models) * most_requests(one.retries) for one in routes) if retries else len(routes[:1])
 
-    routes = settings.routes().items()
-    most = sum(
-        calls * max((requests(route) for name, route in routes if name.startswith(role)), default=0)
-        for role, calls in _calls_by_role(settings).items()
-    )
+    most = sum(calls * for_each_call(role) for role, calls in _calls_by_role(settings).items())
     limit = settings.limits.calls
     return most if limit is None else min(most, limit)
 

@@ -26,22 +26,17 @@ def model_writes(settings: Declared) -> bool:
     return any(is_model for _, is_model in writing(settings).values())
 
 
-def temperature(settings: Declared) -> float | None:
-    """The lowest that any writer is known to have. An agent, or another object with `run`, has its own."""
-    sent = _llm_args((settings.agent_kwargs or {}).get("llm_args")).get("temperature", settings.temperature)
-    models = [choice for choice, is_model in writing(settings).values() if is_model]
-    found = [_own(one, "temperature") if hasattr(one, "run") else sent for one in models]
-    return min((value for value in found if isinstance(value, int | float)), default=None)
+def samples_differ(settings: Declared) -> bool:
+    """An agent, or another object with `run`, has its own temperature, and a seed that cannot be changed as ours is."""
 
+    def repeats_itself(model: Any) -> bool:
+        if not hasattr(model, "run"):
+            sent = _llm_args((settings.agent_kwargs or {}).get("llm_args"))
+            return bool(sent.get("temperature", settings.temperature) == 0)
+        own = _llm_args(getattr(model, "llm_args", None))
+        return "seed" in own or own.get("temperature", getattr(model, "temperature", None)) == 0
 
-def has_fixed_seed(settings: Declared) -> bool:
-    """Whether a writer has a seed of its own, which cannot be changed for each sample as ours is."""
-    models = [choice for choice, is_model in writing(settings).values() if is_model]
-    return any(hasattr(one, "run") and "seed" in _llm_args(getattr(one, "llm_args", None)) for one in models)
-
-
-def _own(runner: Any, name: str) -> Any:
-    return _llm_args(getattr(runner, "llm_args", None)).get(name, getattr(runner, name, None))
+    return not any(repeats_itself(choice) for choice, is_model in writing(settings).values() if is_model)
 
 
 def _llm_args(given: Any) -> dict[str, Any]:

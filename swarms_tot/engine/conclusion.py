@@ -1,12 +1,17 @@
 """From a grown tree to the best path and its answer."""
 
+from dataclasses import replace
+
 from pydantic import BaseModel
 
 from swarms_tot.engine.checks import Checks
 from swarms_tot.engine.settings import Settings
+from swarms_tot.errors import CallbackError
 from swarms_tot.roles.questions import Tried
 from swarms_tot.roles.writers import Answerer
-from swarms_tot.strategies.base import most_promising
+from swarms_tot.strategies.base import Ranking, most_promising
+from swarms_tot.text import brief
+from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.branches import one_of_each_branch
 from swarms_tot.tree.growth import Tree
 
@@ -19,7 +24,9 @@ class Conclusion:
 
     def __init__(self, tree: Tree, settings: Settings) -> None:
         self._tree, self._settings, self._context = tree, settings, settings.context
-        ranking = settings.strategy.rank(tree, self._context)
+        self.error: CallbackError | None = None
+        """Why the strategy could not rank the tree. It is not raised here, since every search has a result."""
+        ranking = self._ranking()
         for node in sorted(ranking.solutions, key=lambda node: node.id):
             if node.status != "solved":
                 tree.mark(node, "solved")
@@ -31,6 +38,19 @@ class Conclusion:
         self.parsed: BaseModel | None = None
         if self.best:
             self._set_answer(self.best.content if self.best.answer is None else self.best.answer)
+
+    def _ranking(self) -> Ranking:
+        try:
+            ranking = self._settings.strategy.rank(self._tree, self._context)
+            if not isinstance(ranking, Ranking):
+                raise TypeError(f"rank must return a Ranking, not {brief(ranking)}")
+            # Where code checks, no strategy's word makes a solution.
+            solutions = [node for node in ranking.solutions if not self._context.checks or _has_passed(node)]
+        except Exception as error:
+            self.error = CallbackError(f"search_algorithm raised {type(error).__name__}: {error}")
+            self.error.__cause__ = error
+            return Ranking()
+        return replace(ranking, solutions=solutions)
 
     async def write(self, answerer: Answerer, checks: Checks) -> bool:
         """False if the budget refused a call that was needed."""
@@ -73,3 +93,8 @@ class Conclusion:
     def _set_answer(self, answer: str) -> None:
         self.answer = answer
         self.parsed = self._context.parse(answer) if self._context.parse else None
+
+
+def _has_passed(node: ThoughtNode) -> bool:
+    """A whole answer is checked as it is written, and a path when it is finished."""
+    return node.status == "solved" or (node.whole and not node.pruned)

@@ -11,10 +11,12 @@ from swarms_tot.tree import Steps, Thought, ThoughtNode
 
 @dataclass(slots=True)
 class Propose:
-    """Gives a `Proposal`."""
+    """Gives the place of the writer that answered, and its `Proposal`."""
 
     ask: Ask
-    writer: int
+    writer: int | None
+    """None for the one whose turn it is."""
+    turn: int
 
 
 @dataclass(slots=True)

@@ -39,7 +39,8 @@ class Ticket:
 class Meter:
     """A request is reserved for, waits its turn, is released and admitted as it is sent, and is then settled."""
 
-    def __init__(self, budget: Budget, keep_answer_call: bool = False) -> None:
+    def __init__(self, budget: Budget, keep_answer_call: bool = False, cancels: bool = False) -> None:
+        """`cancels` is whether the search may end with requests in flight, whose shares are then never given back."""
         self.budget = budget
         self.by_role: dict[str, Spend] = {}
         self.by_model: dict[str, Spend] = {}
@@ -58,6 +59,7 @@ class Meter:
         self.deadline = math.inf
         """The value of `seconds` from which nothing is admitted."""
         self._kept_calls = int(keep_answer_call)
+        self._keeps_room = keep_answer_call and cancels
         self._tool_calls = 0
         # Set aside for requests in flight. One whose outcome is never known may have been billed, so its share stays.
         self._held_tokens, self._held_usd = 0, 0.0
@@ -206,7 +208,8 @@ class Meter:
             read = self._most_input(counted, model)
             wanted = model.max_tokens or max(self._caps.get(model.name, DEFAULT_OUTPUT_CAP), model.min_tokens)
             cap = int(min(wanted, self._output_room(read, model)))
-            if cap == wanted or not (self._in_flight or self._reserved):
+            shares = 2 if self._keeps_room and request.role != "answer" else 1  # The other is for the answer.
+            if self._output_room(shares * read, model) >= shares * wanted or not (self._in_flight or self._reserved):
                 break
             # Other requests rarely use all that they hold, so wait for them before lowering the cap.
             self._settled.clear()

@@ -19,7 +19,7 @@ from swarms_tot.strategies import Action, Attempt, Compute, Expand, Finish, Rate
 from swarms_tot.strategies.actions import Adopt, Guess, Plan
 from swarms_tot.text import brief
 from swarms_tot.tree import Steps, Thought, ThoughtNode, ToolCall, Verdict
-from swarms_tot.tree.growth import MAX_DEPTH, Tree
+from swarms_tot.tree.growth import MAX_DEPTH, GrowingTree
 from swarms_tot.tree.node import by_parent
 from swarms_tot.workers import OVERRAN
 
@@ -34,24 +34,26 @@ MAX_LISTED = 100
 
 
 class Procedures:
-    def __init__(self, settings: Settings, tree: Tree, emit: Callable[[Event], None]) -> None:
+    def __init__(self, settings: Settings, tree: GrowingTree, emit: Callable[[Event], None]) -> None:
         self.spent = False
         """Whether the budget has refused anything."""
         self.accepted: set[ThoughtNode] = set()
         self.unanswered: dict[ThoughtNode, CallFailedError] = {}
         """Nodes that have no children because asking for them failed."""
         self._settings, self._context, self._tree, self._emit = settings, settings.context, tree, emit
+        self._whole = settings.strategy.whole_answers
         self._asking = Counter[ThoughtNode]()
         self._attempts = Counter[str]()
 
     def begin(self, action: Action) -> Procedure | None:
         """None if there is nothing to do."""
         match action:
-            case Expand(ThoughtNode() as node) if node.is_final or self._tree.is_closed(node):
-                return None
-            case Expand(ThoughtNode()) | Attempt(ThoughtNode()) | Sample():
-                if action.writer is not None and action.writer not in range(len(self._context.writers)):
-                    raise CallbackError(f"A strategy named writer {brief(action.writer)}, which context.writers lacks.")
+            case Expand(ThoughtNode() as node):
+                self._refuse_misuse(action)
+                ends_here = node.is_final or node.status == "rejected" or self._tree.is_closed(node)
+                return self._ask(action) if self._tree.can_grow and not ends_here else None
+            case Attempt(ThoughtNode()) | Sample():
+                self._refuse_misuse(action)
                 return self._ask(action) if self._tree.can_grow else None
             case Rate([*nodes]):
                 nodes = [node for node in nodes if not self._tree.is_closed(node)]
@@ -68,15 +70,24 @@ class Procedures:
             f"A strategy must yield lists of actions, such as [Expand(node), Rate([node])], not {brief(action)}."
         )
 
+    def _refuse_misuse(self, action: Expand | Attempt | Sample) -> None:
+        if isinstance(action, Expand) == self._whole:
+            raise CallbackError(
+                f"A strategy that yields {type(action).__name__} needs whole_answers = {not self._whole}."
+            )
+        if action.writer is not None and action.writer not in range(len(self._context.writers)):
+            raise CallbackError(f"A strategy named writer {brief(action.writer)}, which context.writers lacks.")
+
     def _ask(self, action: Expand | Attempt | Sample) -> Procedure:
         tree, writers = self._tree, self._context.writers
         ask = self._ask_for_steps(action.node) if isinstance(action, Expand) else self._ask_for_an_answer(action)
-        writer = tree.expansions % len(writers) if action.writer is None else action.writer
+        job = Propose(ask, action.writer, tree.expansions)
         tree.expansions += 1
         self._asking[ask.node] += 1
-        (proposal,) = yield [Propose(ask, writer)]
-        if proposal is None:
+        (written,) = yield [job]
+        if written is None:
             return None
+        writer, proposal = written
         jobs: list[Job]
         if ask.kind == "steps":
             jobs = [ExamineStep(ask.node, ask.path, thought) for thought in self._new(ask, proposal.thoughts)]
@@ -188,17 +199,21 @@ class Procedures:
             return partial(self._accept, node)
         if self._settings.check_answer is None:
             return None  # Only the verifier can finish a path.
-        if node.answer is None and self._context.finish_calls:
+        answer = node.answer
+        if answer is None and self._context.finish_calls:
             failed = self._tree.failed
-            (node.answer,) = yield [WriteUp(node, Tried.of(failed) if failed else None)]
-        elif node.answer is None:
-            node.answer = node.content
-        if node.answer is None:
+            (answer,) = yield [WriteUp(node, Tried.of(failed) if failed else None)]
+        elif answer is None:
+            answer = node.content
+        if answer is None:
             return None
-        (verdict,) = yield [Check(node.answer, node.snapshot)]
-        return None if verdict is None else partial(self._obey, node, verdict)
+        (verdict,) = yield [Check(answer, node.snapshot)]
+        return partial(self._note_check, node, answer, verdict)
 
-    def _obey(self, node: ThoughtNode, verdict: Verdict) -> None:
+    def _note_check(self, node: ThoughtNode, answer: str, verdict: Verdict | None) -> None:
+        node.answer = answer
+        if verdict is None:
+            return
         node.checked = True
         if verdict:
             self._accept(node)

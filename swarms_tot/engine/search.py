@@ -11,11 +11,11 @@ from swarms_tot.engine.cache import open_cache
 from swarms_tot.engine.calls.sender import Sender
 from swarms_tot.engine.conclusion import Conclusion
 from swarms_tot.engine.conflicts import having
-from swarms_tot.engine.crew import Crew
 from swarms_tot.engine.folder import opened
 from swarms_tot.engine.identity import DEFAULTS, describe
 from swarms_tot.engine.journal import Journal
 from swarms_tot.engine.meter import Meter
+from swarms_tot.engine.roles import Roles
 from swarms_tot.engine.scheduler import Scheduler
 from swarms_tot.engine.session import Session
 from swarms_tot.engine.settings import Settings
@@ -27,7 +27,7 @@ from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.roles.tool import Tool, ToolSource, refuse_clashes
 from swarms_tot.threads import in_thread
 from swarms_tot.tree import StopReason
-from swarms_tot.tree.growth import Tree
+from swarms_tot.tree.growth import GrowingTree
 from swarms_tot.workdir import Changes, Snapshots
 
 
@@ -60,13 +60,13 @@ class Search:
         self._routes = settings.routes()
         self._broadcast = Broadcast(settings, listeners)
         stages = None if settings.stages == "auto" else settings.stages
-        self._tree = Tree(settings.max_depth, stages, settings.max_expansions)
+        self._tree = GrowingTree(settings.max_depth, stages, settings.max_expansions)
         # A verifier's solution needs no answer call, so the last call is better spent on the search.
         needs_answer = settings.verifier is None or bool(
             settings.check_answer or settings.answer_schema or settings.synthesize
         )
         self._writes_up = "answer" in self._routes and not strategy.whole_answers
-        self.meter = Meter(settings.limits, keep_answer_call=needs_answer and self._writes_up)
+        self.meter = Meter(settings.limits, needs_answer and self._writes_up, cancels=not settings.lockstep)
         self._conclusion: Conclusion | None = None
         self._changes: Changes | None = None
         self._stop_reason: StopReason = "budget"  # Unless the search gets to its end.
@@ -74,7 +74,7 @@ class Search:
     async def run(self) -> TreeOfThoughtsResult:
         settings, broadcast = self._settings, self._broadcast
         if broadcast.listeners:
-            self._tree.on_change, self._tree.on_votes = broadcast.node_changed, broadcast.votes_counted
+            self._tree.watch(broadcast.node_changed, broadcast.votes_counted)
         broadcast.emit(SearchStarted(settings.name, self._task.text, settings.strategy.name, settings.limits))
         try:
             await self._with_stores()
@@ -123,7 +123,7 @@ class Search:
                 snapshots = await self._open_workdir(stores, sender.journal) if self._settings.workdir else None
                 tools = await self._connect_tools(stores)
                 await self._search(
-                    Crew(self._settings, self._routes, self._task, self._tree, sender, cache, snapshots, tools), sender
+                    Roles(self._settings, self._routes, self._task, self._tree, sender, cache, snapshots, tools), sender
                 )
         solved = self._conclusion and self._conclusion.solutions
         if sender.last_failure and not sender.any_succeeded and not solved:
@@ -166,17 +166,19 @@ class Search:
         refuse_clashes(tools)
         return tools
 
-    async def _search(self, crew: Crew, sender: Sender) -> None:
+    async def _search(self, roles: Roles, sender: Sender) -> None:
         settings, tree = self._settings, self._tree
         session = Session(settings, tree, self._start, sender.emit)
         order = None if settings.lockstep else sender.journal
-        stop_reason = await Scheduler(session, crew, self.meter, order, self._broadcast.check).run()
+        stop_reason = await Scheduler(session, roles, self.meter, order, self._broadcast.check).run()
         self.meter.wants_more_calls = session.wants_more_calls
         self.meter.exhausted |= session.wants_more_calls
         self._conclusion = Conclusion(tree, settings)
+        if self._conclusion.error:
+            raise self._conclusion.error
         if stop_reason == "solved" and not self._conclusion.solutions:  # Only a strategy said so.
             stop_reason = "exhausted"
-        if not (self._writes_up and crew.answerer) or await self._conclusion.write(crew.answerer, crew.checks):
+        if not (self._writes_up and roles.answerer) or await self._conclusion.write(roles.answerer, roles.checks):
             self._stop_reason = stop_reason
 
     def _finish(self, stop_reason: StopReason, error: Exception | None = None) -> TreeOfThoughtsResult:

@@ -22,7 +22,7 @@ from swarms_tot.strategies.moves import worth
 from swarms_tot.text import brief
 from swarms_tot.tree import StopReason, ThoughtNode
 from swarms_tot.tree.branches import branch_of
-from swarms_tot.tree.growth import Tree
+from swarms_tot.tree.growth import GrowingTree
 
 MAX_ACTIONS = 100
 """A larger round is played in parts, so that few effects wait in memory and weigh on the garbage collector."""
@@ -35,14 +35,14 @@ class _Round:
     """Some actions that are under way."""
 
     number: int
-    player: "_Player"
-    undertakings: list["_Undertaking"] = field(default_factory=list)
+    routine: "_Routine"
+    actions: list["_Pending"] = field(default_factory=list)
     unfinished: int = 0
 
 
 @dataclass(eq=False, slots=True)
-class _Undertaking:
-    """One of them."""
+class _Pending:
+    """One of them, and the results of its jobs so far."""
 
     procedure: Procedure
     round: _Round
@@ -58,16 +58,16 @@ class Assignment:
     job: Job
     round: int
     """Rounds are numbered in the order in which they begin."""
-    _undertaking: _Undertaking
+    _pending: _Pending
     _place: int
 
 
-_Player = Generator[None, None, None]
+_Routine = Generator[None, None, None]
 """Steps through some rounds. It is paused while one is under way."""
 
 
 class Session:
-    def __init__(self, settings: Settings, tree: Tree, start: str | None, emit: Callable[[Event], None]) -> None:
+    def __init__(self, settings: Settings, tree: GrowingTree, start: str | None, emit: Callable[[Event], None]) -> None:
         self.stop_reason: StopReason | None = None
         """Set when the search is over. Jobs that are still out are then not needed."""
         self.assignments: deque[Assignment] = deque()
@@ -80,8 +80,8 @@ class Session:
         self._numbers = count()
         self._rounds: dict[int, _Round] = {}
         self._forks = self._idle_rounds = 0
-        self._ready: deque[_Player] = deque()
-        self._joining: list[_Player] = []
+        self._ready: deque[_Routine] = deque()
+        self._joining: list[_Routine] = []
         self._current = self._search(start)
 
     def begin(self) -> None:
@@ -91,25 +91,25 @@ class Session:
     def take(self, assignment: Assignment, result: Any, spent: bool) -> bool:
         """Take in a job's result, and say whether that ended its round. `spent` is whether the budget has run out."""
         self._procedures.spent = spent
-        undertaking = assignment._undertaking
-        undertaking.results[assignment._place] = result
-        undertaking.missing -= 1
-        if not undertaking.missing:
-            self._advance(undertaking, undertaking.results)
-        if undertaking.round.unfinished:
+        pending = assignment._pending
+        pending.results[assignment._place] = result
+        pending.missing -= 1
+        if not pending.missing:
+            self._advance(pending, pending.results)
+        if pending.round.unfinished:
             return False
-        self._ready.append(undertaking.round.player)
+        self._ready.append(pending.round.routine)
         self._go_on()
         return True
 
     def salvage(self, finished: Sequence[tuple[Assignment, Any]]) -> None:
         """The search was cut short. Put in the tree all that has come in, with these last results."""
         for assignment, result in finished:
-            assignment._undertaking.results[assignment._place] = result
+            assignment._pending.results[assignment._place] = result
         for round_ in list(self._rounds.values()):
-            for undertaking in round_.undertakings:
-                if undertaking.missing:
-                    self._advance(undertaking, undertaking.results)
+            for pending in round_.actions:
+                if pending.missing:
+                    self._advance(pending, pending.results)
             self._apply(round_)
 
     def _go_on(self) -> None:
@@ -117,7 +117,7 @@ class Session:
             self._current = self._ready.popleft()
             next(self._current, None)
 
-    def _search(self, start: str | None) -> _Player:
+    def _search(self, start: str | None) -> _Routine:
         ending = yield from self._play(self._opening_and_search(start))
         while self._forks and ending != "solved":  # What is paid for is waited for.
             yield from self._join()
@@ -185,42 +185,42 @@ class Session:
             self._rounds[round_.number] = round_
             for action in actions[first : first + MAX_ACTIONS]:
                 if procedure := self._procedures.begin(action):
-                    round_.undertakings.append(undertaking := _Undertaking(procedure, round_))
+                    round_.actions.append(pending := _Pending(procedure, round_))
                     round_.unfinished += 1
-                    self._advance(undertaking, None)
+                    self._advance(pending, None)
             if round_.unfinished:
                 self._idle_rounds = 0
                 yield
             born += self._apply(round_)
         return born
 
-    def _fork(self, rounds: Rounds[None]) -> _Player:
+    def _fork(self, rounds: Rounds[None]) -> _Routine:
         yield from self._play(rounds)
         self._forks -= 1
         self._ready += self._joining
         self._joining.clear()
 
-    def _join(self) -> _Player:
+    def _join(self) -> _Routine:
         if self._forks:
             self._joining.append(self._current)
             yield
 
-    def _advance(self, undertaking: _Undertaking, results: Any) -> None:
+    def _advance(self, pending: _Pending, results: Any) -> None:
         try:
-            while not (jobs := undertaking.procedure.send(results)):
+            while not (jobs := pending.procedure.send(results)):
                 results = []
         except StopIteration as end:
-            undertaking.effect, undertaking.missing = end.value, 0
-            undertaking.round.unfinished -= 1
+            pending.effect, pending.missing = end.value, 0
+            pending.round.unfinished -= 1
             return
-        undertaking.results, undertaking.missing = [None] * len(jobs), len(jobs)
-        number = undertaking.round.number
-        self.assignments += [Assignment(job, number, undertaking, place) for place, job in enumerate(jobs)]
+        pending.results, pending.missing = [None] * len(jobs), len(jobs)
+        number = pending.round.number
+        self.assignments += [Assignment(job, number, pending, place) for place, job in enumerate(jobs)]
 
     def _apply(self, round_: _Round) -> list[ThoughtNode]:
         del self._rounds[round_.number]
-        undertakings, round_.undertakings = round_.undertakings, []  # A circle would wait for the garbage collector.
-        return [node for each in undertakings if each.effect for node in each.effect() or ()]
+        actions, round_.actions = round_.actions, []  # A circle would wait for the garbage collector.
+        return [node for each in actions if each.effect for node in each.effect() or ()]
 
     def _check_best_final(self) -> Generator[None, None, None]:
         """Spend the call that was kept for the answer on one that can be checked."""

@@ -100,8 +100,7 @@ class Settings(Declared, BaseModel):
             checks=self.verifier is not None or self.check_answer is not None,
             objective="maximize" if self.maximize else "minimize" if self.minimize else None,
             informed=self.heuristic is not None,
-            temperature=casting.temperature(self),
-            fixed_seed=casting.has_fixed_seed(self),
+            samples_differ=casting.samples_differ(self),
             parse=self.answer_schema and partial(parse_answer, schema=self.answer_schema),
             writers=casting.writers(self),
         )

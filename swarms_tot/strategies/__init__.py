@@ -21,11 +21,10 @@ from swarms_tot.tree.growth import Tree
 STRATEGIES: dict[str, type[Strategy]] = {
     kind.name: kind for kind in (BreadthFirst, DepthFirst, BestFirst, AStar, MCTS, Refine, Consensus)
 }
-"""Those that `search_algorithm` can name."""
+"""Those that `search_algorithm` can name. It is for the package's own use, and no place to register one."""
 
 __all__ = [
     "MCTS",
-    "STRATEGIES",
     "AStar",
     "Action",
     "Attempt",

@@ -21,12 +21,12 @@ Rounds = Generator[Sequence[Action], list[ThoughtNode], T]
 
 @dataclass(slots=True)
 class Expand(Action):
-    """Ask a node for steps that it does not have yet. A final node is never asked."""
+    """Ask a node for steps that it does not have yet. A final or rejected node is never asked."""
 
     node: ThoughtNode
     """The end of the path to go on from."""
     writer: int | None = None
-    """Its place in `context.writers`. By default they take turns."""
+    """Its place in `context.writers`. By default they take turns, and stand in for one that fails."""
 
 
 @dataclass(slots=True)
@@ -39,7 +39,7 @@ class Attempt(Action):
     node: ThoughtNode
     """The answer to revise, or the root."""
     writer: int | None = None
-    """Its place in `context.writers`. By default they take turns."""
+    """Its place in `context.writers`. By default they take turns, and stand in for one that fails."""
 
 
 @dataclass(slots=True)
@@ -50,7 +50,7 @@ class Sample(Action):
     """
 
     writer: int | None = None
-    """Its place in `context.writers`. By default they take turns."""
+    """Its place in `context.writers`. By default they take turns, and stand in for one that fails."""
 
 
 @dataclass(slots=True)
@@ -58,7 +58,7 @@ class Rate(Action):
     """Score some nodes. A vote sets them against each other."""
 
     nodes: Sequence[ThoughtNode]
-    """Each gets its `score`, unless its rating fails."""
+    """Each gets a new `score`, unless its rating fails."""
 
 
 @dataclass(slots=True)

@@ -17,7 +17,7 @@ class Ranking:
     """What a tree has come to."""
 
     solutions: list[ThoughtNode] = field(default_factory=list)
-    """Best first. With none, the search is unsolved."""
+    """Best first. With none, the search is unsolved. Where code checks, those that it has not passed are dropped."""
     best: ThoughtNode | None = None
     """The node that the answer comes from."""
     votes: dict[str, int] | None = None

@@ -5,10 +5,7 @@ from typing import Literal
 from swarms_tot.strategies.actions import Attempt, Rounds, Sample
 from swarms_tot.strategies.base import Ranking, Strategy
 from swarms_tot.strategies.context import Context
-from swarms_tot.tree.growth import Tree
-
-MAX_EMPTY_ASKS = 3
-"""After this many in a row that bring no answer at all, the writer is taken to have none."""
+from swarms_tot.tree.growth import MAX_FRUITLESS_ASKS, Tree
 
 
 class _LatestAnswer(Strategy):
@@ -50,7 +47,7 @@ class CheckAndRetry(_LatestAnswer):
 
     def search(self, tree: Tree, context: Context) -> Rounds[Literal["solved"] | None]:
         latest = tree.root
-        while tree.can_grow and tree.fruitless_asks(latest) < MAX_EMPTY_ASKS:
+        while tree.can_grow and tree.fruitless_asks(latest) < MAX_FRUITLESS_ASKS:
             for node in (yield [Attempt(latest)]):
                 if not node.pruned:
                     return "solved"

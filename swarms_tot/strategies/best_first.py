@@ -9,7 +9,16 @@ from swarms_tot.strategies.actions import Action, Expand, Finish, Rate, Rounds
 from swarms_tot.strategies.base import Strategy, most_asks
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.lanes import Lanes
-from swarms_tot.strategies.moves import ROOT_SCORE, act, finish, rate_siblings, worth
+from swarms_tot.strategies.moves import (
+    ROOT_SCORE,
+    act,
+    finish,
+    has_run_out,
+    rate_siblings,
+    rates_lazily,
+    worth,
+    worth_rating,
+)
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import MAX_ASKS, Tree
 
@@ -88,7 +97,7 @@ class _Queue:
     def _staleness(self, node: ThoughtNode) -> float:
         fruitless = self._tree.fruitless_asks(node)
         if not self._context.ask_calls:
-            return ASKED * node.asks + FRUITLESS * fruitless + self._context.has_run_out(node, self._tree)
+            return ASKED * node.asks + FRUITLESS * fruitless + has_run_out(node, self._tree, self._context)
         return ASKED * node.asks**2 + FRUITLESS * fruitless + THOROUGH * self._fruitless_second_asks / self._second_asks
 
 
@@ -97,7 +106,7 @@ class _ChanceQueue(_Queue):
 
     def push(self, node: ThoughtNode) -> None:
         halvings = node.asks + self._tree.fruitless_asks(node) - log2(worth(node, 1.0) + LEAST_CHANCE)
-        cost = HALVING * halvings + self._context.has_run_out(node, self._tree)
+        cost = HALVING * halvings + has_run_out(node, self._tree, self._context)
         heappush(self._heap, (cost, -node.depth, node.id))
 
 
@@ -129,7 +138,7 @@ class BestFirst(Strategy):
             if picks and isinstance(picks[0].action, Finish):
                 return (yield from finish([picks[0].node], context))
             born = yield from act([pick.action for pick in picks], context)
-            if not context.rates_lazily:
+            if not rates_lazily(context):
                 yield from rate_siblings(born, tree, context)
             changed = [pick.node for pick in picks] + born
             if picks and given_up.get(picks[0].node) is picks[0]:
@@ -156,7 +165,7 @@ class BestFirst(Strategy):
                 node = queue.pop()
                 if not node.is_final and not (tree.can_grow and tree.can_ask(node)):
                     continue
-                if context.rates_lazily and node not in rated and context.worth_rating(node, tree):
+                if rates_lazily(context) and node not in rated and worth_rating(node, tree, context):
                     rated.add(node)
                     picks.append(_Pick(node, Rate([node]), priority))
                 elif node.is_final and context.checks and not context.lockstep:

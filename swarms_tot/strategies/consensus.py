@@ -7,7 +7,6 @@ calls than asking one at a time would.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import cycle
 from typing import Any, Literal
 
 from swarms_tot.errors import SettingsError
@@ -15,12 +14,10 @@ from swarms_tot.strategies.actions import Rounds, Sample
 from swarms_tot.strategies.base import Ranking, Strategy
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.lanes import Lanes
+from swarms_tot.strategies.moves import MAX_EMPTY_ASKS
 from swarms_tot.strategies.poll import Poll
 from swarms_tot.text import brief
 from swarms_tot.tree.growth import Tree
-
-MAX_EMPTY_ASKS = 10
-"""After this many in a row that bring no answer at all, the writers are taken to have none."""
 
 
 @dataclass(frozen=True)
@@ -28,14 +25,15 @@ class Consensus(Strategy):
     """`"consensus"`: for short answers that no code can check. A model may be wrong the same way each time.
 
     It asks at once for as many samples as the leader still lacks. A tie goes to the earliest answer. A blank or failed
-    sample has no vote. Ten blanks in a row end the search, and three that fail through all their retries raise the
-    provider's error, with the votes so far on its `result`. Other settings work with it so:
+    sample has no vote. Ten blanks in a row end the search. Three that fail through all their retries, with no other
+    writer working, raise the provider's error, with the votes so far on its `result`. Other settings work with it so:
 
     - `answer_schema`: the parsed objects are compared. Their fields must match as answers do, but for `reasoning`.
     - `check_answer`: an answer that fails has no vote. One that passes still needs its margin.
     - `verifier`: is given the answer as one final step. Without `check_answer`, only `Verdict.solved` earns a vote.
     - `escalate`: a direct answer that passes ends the search, with one vote.
-    - Several writers take turns. An agent forgets each sample, and code is called afresh for each.
+    - Several writers take turns, and stand in for one that is down.
+    - A writing agent forgets each sample, and code is called afresh for each.
     - `tools`: each sample makes its own calls.
     - `workdir`: samples that made the same changes are one answer, unless `same` or `answer_schema` tells them apart.
     - `temperature=0` is refused, as is a writing agent with that temperature or with a `seed` in its `llm_args`.
@@ -62,10 +60,11 @@ class Consensus(Strategy):
             raise SettingsError(f"same must be a function of two answers; got {brief(self.same)}.")
 
     def objection(self, context: Context) -> str | None:
-        if context.temperature == 0:
-            return "consensus needs samples that can differ, and at temperature 0 they agree by rote. Raise it."
-        if context.fixed_seed:
-            return "consensus needs samples that can differ. Take the seed out of the writing agent's llm_args."
+        if not context.samples_differ:
+            return (
+                "consensus needs samples that can differ, and at temperature 0 or with one seed they agree by rote. "
+                "Raise the temperature, and take any seed out of a writing agent's llm_args."
+            )
         if context.good_enough is not None or context.solutions > 1:
             return "consensus gives the one answer that leads by its margin. Leave out good_enough and num_solutions."
         return None
@@ -79,18 +78,17 @@ class Consensus(Strategy):
     def search(self, tree: Tree, context: Context) -> Rounds[Literal["solved", "budget"] | None]:
         poll = Poll(self.same, context.parse)
 
-        def sample(writers: Sequence[int]) -> Rounds[None]:
-            for node in (yield [Sample(writer) for writer in writers]):
+        def sample(samples: Sequence[Sample]) -> Rounds[None]:
+            for node in (yield samples):
                 if node.status == "open":
                     first = yield from poll.find(node)
                     if first is not node:
                         node.merged_into = first.id
                         tree.mark(node, "merged", "Another sample gave the same answer.")
                     poll.add(first)
-                    if tree.on_votes:
-                        tree.announce(poll.by_answer())
+                    tree.announce_votes(poll.by_answer)
 
-        lanes, turns = Lanes(context, sample), cycle(range(len(context.writers)))
+        lanes = Lanes(context, sample)
         most = min(math.inf if limit is None else limit for limit in (context.calls, context.max_expansions))
         while (lacking := self.margin - poll.lead) > 0:
             left = max(0, most - tree.expansions) if tree.can_grow else 0
@@ -98,7 +96,7 @@ class Consensus(Strategy):
                 return "budget"
             if tree.fruitless_asks(tree.root) >= MAX_EMPTY_ASKS:
                 return None
-            yield from lanes.advance([next(turns) for _ in range(int(min(lacking - len(lanes), left)))])
+            yield from lanes.advance([Sample() for _ in range(int(min(lacking - len(lanes), left)))])
         return "solved"
 
     def rank(self, tree: Tree, context: Context) -> Ranking:

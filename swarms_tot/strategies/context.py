@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from swarms_tot.tree import ThoughtNode
-from swarms_tot.tree.growth import Tree
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Context:
     breadth: int = 1
     """How many things to do at once."""
     thoughts: int = 3
-    """How many steps an ask is for."""
+    """How many steps an ask is for: `num_thoughts`."""
     max_depth: int = 3
     """The most steps that a path can have. Once stages are planned, `tree.max_depth` may be less."""
     max_expansions: int | None = None
@@ -35,7 +34,7 @@ class Context:
     calls: int | None = None
     """The budget's limit on calls. Known only to `search`."""
     threshold: float = 0.5
-    """The lowest score that passes."""
+    """The lowest score that passes: `value_threshold`."""
     good_enough: float | None = None
     """The score, or the value of the objective, that ends the search."""
     solutions: int = 1
@@ -48,10 +47,8 @@ class Context:
     """Which way `node.objective` should go, if there is one."""
     informed: bool = False
     """Whether nodes have a `heuristic`."""
-    temperature: float | None = None
-    """That of the writers, if they are models and it is set."""
-    fixed_seed: bool = False
-    """Whether a writer is an agent that sends one seed with every call."""
+    samples_differ: bool = True
+    """Whether one question can bring two answers. False at temperature 0, or if a writing agent has a fixed seed."""
     parse: Callable[[str], Any] | None = None
     """Gives the `answer_schema` object that an answer holds, or None."""
     writers: tuple[Writer, ...] = (Writer("generator"),)
@@ -65,9 +62,9 @@ class Context:
     calibrated: bool = False
     """Whether a score is the chance of success, as a trained critic's is."""
     ask_calls: int = 1
-    """Model calls to ask a node for steps. 0 when code does it."""
+    """Model calls for one ask, without tools. 0 when code does it."""
     rate_calls: int = 1
-    """Model calls to rate a node. 0 when code does it."""
+    """The fewest model calls to rate a node. 0 when code does it."""
     finish_calls: int = 0
     """Model calls to check a final path."""
 
@@ -75,25 +72,6 @@ class Context:
     def rates_solutions(self) -> bool:
         """Whether a solution needs a score even though code passed it."""
         return self.good_enough is not None and self.objective is None
-
-    @property
-    def rates_lazily(self) -> bool:
-        """Where a rating is free, or one call serves all siblings, nothing is gained by putting it off."""
-        return bool(self.rate_calls) and not self.rates_together
-
-    def has_run_out(self, node: ThoughtNode, tree: Tree) -> bool:
-        """Whether code has given all its steps for the node. It seldom has others, so it is asked again last."""
-        return bool(node.asks) and not self.ask_calls and not tree.has_more(node)
-
-    def worth_rating(self, node: ThoughtNode, tree: Tree) -> bool:
-        """False when finding out for certain costs no more than the rating would."""
-        if not self.rates or node.status != "open" or node.parent is None:
-            return False
-        if not self.checks or not self.rate_calls:
-            return True
-        levels = 0 if node.is_final else tree.max_depth - node.depth
-        # A step from code is cheap in calls, but a whole subtree of them is not.
-        return levels > 1 or self.rate_calls < levels * self.ask_calls + self.finish_calls
 
     def is_good_enough(self, node: ThoughtNode) -> bool:
         """Whether its score, or its objective, meets `good_enough`. With none set, any does."""

@@ -8,7 +8,16 @@ from swarms_tot.strategies.actions import Action, Expand, Rate, Rounds
 from swarms_tot.strategies.base import Strategy
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.lanes import Lanes
-from swarms_tot.strategies.moves import ROOT_SCORE, act, finish, rate_siblings, worth
+from swarms_tot.strategies.moves import (
+    ROOT_SCORE,
+    act,
+    finish,
+    has_run_out,
+    rate_siblings,
+    rates_lazily,
+    worth,
+    worth_rating,
+)
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
 
@@ -58,7 +67,7 @@ class MCTS(Strategy):
         def play(arms: Sequence[_Arm]) -> Rounds[None]:
             actions = {arm: _action(arm.node, rated, tree, context) for arm in arms}
             born = yield from act([action for action in actions.values() if action], context)
-            if not context.rates_lazily:
+            if not rates_lazily(context):
                 yield from rate_siblings(born, tree, context)
             new = _adopt(born, {arm.node: arm for arm in arms})
             for arm, action in actions.items():
@@ -89,7 +98,7 @@ class MCTS(Strategy):
             yield from lanes.advance([])
         # No node may be asked any more, but the final steps that are paid for can still be tried.
         for node in sorted(_finals_below(root), key=lambda node: -worth(node, context.threshold)):
-            if not context.checks and context.rates_lazily and node not in rated:
+            if not context.checks and rates_lazily(context) and node not in rated:
                 yield [Rate([node])]
             yield from finish([node], context)
 
@@ -124,11 +133,11 @@ def _value_of_asking(arm: _Arm, tree: Tree, context: Context) -> float:
     node = arm.node
     if not tree.can_ask(node):
         return -math.inf
-    return arm.own - ASKED * node.asks - FRUITLESS * tree.fruitless_asks(node) - context.has_run_out(node, tree)
+    return arm.own - ASKED * node.asks - FRUITLESS * tree.fruitless_asks(node) - has_run_out(node, tree, context)
 
 
 def _action(node: ThoughtNode, rated: set[ThoughtNode], tree: Tree, context: Context) -> Action | None:
-    if context.rates_lazily and node not in rated and context.worth_rating(node, tree):
+    if rates_lazily(context) and node not in rated and worth_rating(node, tree, context):
         rated.add(node)
         return Rate([node])
     return Expand(node) if tree.can_ask(node) else None

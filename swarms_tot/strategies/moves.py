@@ -1,4 +1,4 @@
-"""Sequences of rounds that many strategies share. Use each with `yield from`."""
+"""What many strategies share. Use each sequence of rounds with `yield from`."""
 
 from collections.abc import Iterable, Sequence
 
@@ -10,6 +10,8 @@ from swarms_tot.tree.node import by_parent
 
 ROOT_SCORE = 0.8
 """The root counts as rated this: a first step that is rated lower is compared with others before it is followed."""
+MAX_EMPTY_ASKS = 10
+"""After this many asks in a row that bring no whole answer at all, the writers are taken to have none."""
 
 
 def finish(nodes: Iterable[ThoughtNode], context: Context) -> Rounds[None]:
@@ -29,8 +31,29 @@ def act(actions: Sequence[Action], context: Context) -> Rounds[list[ThoughtNode]
 
 def rate_siblings(nodes: list[ThoughtNode], tree: Tree, context: Context) -> Rounds[None]:
     """Rate those that are worth it, each among its own siblings."""
-    if unrated := [node for node in nodes if context.worth_rating(node, tree)]:
+    if unrated := [node for node in nodes if worth_rating(node, tree, context)]:
         yield [Rate(siblings) for siblings in by_parent(unrated)]
+
+
+def rates_lazily(context: Context) -> bool:
+    """Where a rating is free, or one call serves all siblings, nothing is gained by putting it off."""
+    return bool(context.rate_calls) and not context.rates_together
+
+
+def worth_rating(node: ThoughtNode, tree: Tree, context: Context) -> bool:
+    """False when finding out for certain costs no more than the rating would."""
+    if not context.rates or node.status != "open" or node.parent is None:
+        return False
+    if not context.checks or not context.rate_calls:
+        return True
+    levels = 0 if node.is_final else tree.max_depth - node.depth
+    # A step from code is cheap in calls, but a whole subtree of them is not.
+    return levels > 1 or context.rate_calls < levels * context.ask_calls + context.finish_calls
+
+
+def has_run_out(node: ThoughtNode, tree: Tree, context: Context) -> bool:
+    """Whether code has given all its steps for the node. It seldom has others, so it is asked again last."""
+    return bool(node.asks) and not context.ask_calls and not tree.has_more(node)
 
 
 def worth(node: ThoughtNode, unscored: float) -> float:

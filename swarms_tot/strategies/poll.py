@@ -103,10 +103,14 @@ def _key(value: Any) -> Hashable:
     """Equal for answers that are one, and never equal to an answer's own text."""
     if isinstance(value, str):
         return (plain_form(value),)
-    fields = dict(value)
+    fields = _fields(value)
     if len(fields) > 1:
         fields.pop("reasoning", None)  # The model's working, which no two samples share.
     return _frozen(fields)
+
+
+def _fields(model: Any) -> dict[str, Any]:
+    return dict(iter(model))  # `dict` would take a model with a field named "keys" for a mapping.
 
 
 def _frozen(value: Any) -> Hashable:
@@ -119,5 +123,5 @@ def _frozen(value: Any) -> Hashable:
     if isinstance(value, list | tuple):
         return tuple(map(_frozen, value))
     if hasattr(value, "model_fields_set"):
-        return type(value).__name__, _frozen(dict(value))
+        return type(value).__name__, _frozen(_fields(value))
     return value if isinstance(value, Hashable) else repr(value)

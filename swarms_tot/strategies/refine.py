@@ -9,12 +9,10 @@ from swarms_tot.strategies.base import Ranking, Strategy
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.lanes import Lanes
 from swarms_tot.strategies.lines import Lines, Merit, Pick
-from swarms_tot.strategies.moves import worth
+from swarms_tot.strategies.moves import MAX_EMPTY_ASKS, worth
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import MAX_DEPTH, Tree
 
-MAX_EMPTY_ASKS = 10
-"""After this many in a row that bring no answer at all, the writers are taken to have none."""
 MAX_REPEATS = 50
 """After this many answers in a row that were all known, the writers are taken to have no other."""
 PATIENCE = 5

@@ -22,9 +22,9 @@ _canonical = json.JSONEncoder(sort_keys=True, allow_nan=False, separators=(",", 
 
 
 class Tree:
-    """The tree while it grows, as a strategy sees it."""
+    """The tree while it grows, as a strategy sees it. The engine makes it. Change it only through its methods."""
 
-    def __init__(self, max_depth: int, stages: Sequence[str] | None = None, max_expansions: int | None = None):
+    def __init__(self, max_depth: int, max_expansions: int | None = None):
         self.root = ThoughtNode()
         """Node 0, which has no step."""
         self.nodes = [self.root]
@@ -32,6 +32,7 @@ class Tree:
         self.max_depth = max_depth
         """The most steps on a path."""
         self.stages: Sequence[str] = ()
+        """What each step is, in order, if there are stages."""
         self.guess: ThoughtNode | None = None
         """The direct answer, if one was tried. It hangs from the root, but is no step."""
         self.failed: ThoughtNode | None = None
@@ -40,24 +41,18 @@ class Tree:
         """How often steps or answers have been asked for."""
         self.rejected = 0
         """How many steps the verifier turned down before the last level."""
-        self.max_expansions = max_expansions
-        self.on_change: Callable[[ThoughtNode, bool], None] | None = None
-        """Told of each node that changes, and whether it is new."""
-        self.on_votes: Callable[[dict[str, int]], None] | None = None
+        self._max_expansions = max_expansions
+        self._on_change: Callable[[ThoughtNode, bool], None] | None = None
+        self._on_votes: Callable[[dict[str, int]], None] | None = None
         self._holders: dict[Hashable, tuple[ThoughtNode, ...]] = {}
         self._closed: set[ThoughtNode] = set()
         self._fruitless_asks: dict[int, int] = {}
         self._with_more: set[int] = set()
-        if stages:
-            self.set_stages(stages)
-
-    def set_stages(self, stages: Sequence[str]) -> None:
-        self.stages, self.max_depth = stages, len(stages)
 
     @property
     def can_grow(self) -> bool:
         """Whether any node may still be asked."""
-        return self.expansions != self.max_expansions and len(self.nodes) < MAX_NODES
+        return self.expansions != self._max_expansions and len(self.nodes) < MAX_NODES
 
     def can_ask(self, node: ThoughtNode) -> bool:
         """Whether asking this node for steps, once more or for the first time, may bring any.
@@ -68,10 +63,6 @@ class Tree:
         if node.is_final or node.status not in ("open", "expanded") or self.is_closed(node):
             return False
         return self.has_more(node) or (node.asks < MAX_ASKS and self.fruitless_asks(node) < MAX_FRUITLESS_ASKS)
-
-    def close_branch(self, node: ThoughtNode) -> None:
-        """Spend nothing more under this node's first step."""
-        self._closed.add(branch_of(node))
 
     def is_closed(self, node: ThoughtNode) -> bool:
         """Whether `synthesize` has a solution under this node's first step, so that nothing more is spent there."""
@@ -84,6 +75,53 @@ class Tree:
     def has_more(self, node: ThoughtNode) -> bool:
         """Whether a code generator is known to have steps for this node that were not yet taken."""
         return node.id in self._with_more and len(node.children) < MAX_CHILDREN and not self.is_closed(node)
+
+    def mark(self, node: ThoughtNode, status: Status, reason: str | None = None) -> None:
+        """Set a node's status, and tell the listeners."""
+        node.status, node.reason = status, reason
+        self._changed(node, new=False)
+
+    def announce_votes(self, count: Callable[[], dict[str, int]]) -> None:
+        """Tell the listeners how the votes stand. `count` gives them, most first, and is called only if any listen."""
+        if self._on_votes:
+            self._on_votes(count())
+
+    def release(self, node: ThoughtNode) -> None:
+        """The node will never be asked for steps, so it stands for no later one with its state."""
+        if node.state is not None:
+            key = self._key(node)
+            self._holders[key] = tuple(holder for holder in self._holders.get(key, ()) if holder is not node)
+
+    def _changed(self, node: ThoughtNode, new: bool) -> None:
+        if node.answer is not None and node.pruned:
+            self.failed = node
+        if self._on_change:
+            self._on_change(node, new)
+
+    def _key(self, node: ThoughtNode) -> Hashable:
+        # The same state means something else with other files, or at another stage.
+        key = _state_key(node.state) if node.snapshot is None else (_state_key(node.state), node.snapshot)
+        return (key, node.depth) if self.stages else key
+
+
+class GrowingTree(Tree):
+    """The same tree, with what only the engine may do to it."""
+
+    def __init__(self, max_depth: int, stages: Sequence[str] | None = None, max_expansions: int | None = None):
+        super().__init__(max_depth, max_expansions)
+        if stages:
+            self.set_stages(stages)
+
+    def watch(self, on_change: Callable[[ThoughtNode, bool], None], on_votes: Callable[[dict[str, int]], None]) -> None:
+        """`on_change` is told of each node that changes, and whether it is new."""
+        self._on_change, self._on_votes = on_change, on_votes
+
+    def set_stages(self, stages: Sequence[str]) -> None:
+        self.stages, self.max_depth = stages, len(stages)
+
+    def close_branch(self, node: ThoughtNode) -> None:
+        """Spend nothing more under this node's first step."""
+        self._closed.add(branch_of(node))
 
     def record_ask(self, node: ThoughtNode, *, fruitless: bool, more: bool) -> None:
         node.asks += 1
@@ -105,33 +143,6 @@ class Tree:
         self.nodes.append(node)
         node.parent.children.append(node)
         self._changed(node, new=True)
-
-    def mark(self, node: ThoughtNode, status: Status, reason: str | None = None) -> None:
-        """Set a node's status, and tell the listeners."""
-        node.status, node.reason = status, reason
-        self._changed(node, new=False)
-
-    def announce(self, votes: dict[str, int]) -> None:
-        """Tell the listeners how the votes stand."""
-        if self.on_votes:
-            self.on_votes(votes)
-
-    def release(self, node: ThoughtNode) -> None:
-        """The node will never be asked for steps, so it stands for no later one with its state."""
-        if node.state is not None:
-            key = self._key(node)
-            self._holders[key] = tuple(holder for holder in self._holders.get(key, ()) if holder is not node)
-
-    def _changed(self, node: ThoughtNode, new: bool) -> None:
-        if node.answer is not None and node.pruned:
-            self.failed = node
-        if self.on_change:
-            self.on_change(node, new)
-
-    def _key(self, node: ThoughtNode) -> Hashable:
-        # The same state means something else with other files, or at another stage.
-        key = _state_key(node.state) if node.snapshot is None else (_state_key(node.state), node.snapshot)
-        return (key, node.depth) if self.stages else key
 
     def _merge(self, node: ThoughtNode) -> None:
         """Let the shallower and cheaper of two nodes with one state stand for both."""

@@ -296,6 +296,14 @@ def test_the_text_in_a_field_is_compared_as_an_answer_is():
     assert (list(result.votes.values()), result.parsed.city) == ([4, 1], "St Ives")
 
 
+def test_a_field_may_be_named_keys():
+    class Lock(BaseModel):
+        keys: str
+
+    model = saying({"reasoning": "", "keys": "AB"}, {"reasoning": "", "keys": "ab"})
+    assert list(vote(model, answer_schema=Lock).votes.values()) == [3]
+
+
 def test_a_schemas_own_reasoning_is_kept_but_not_compared():
     result = vote(saying(*({"reasoning": f"Way {n}.", "total": 7} for n in range(40))), answer_schema=Worked)
     assert (result.parsed, result.solved, result.llm_calls) == (Worked(reasoning="Way 0.", total=7), True, 3)

@@ -171,3 +171,26 @@ def test_astar_still_finds_a_cheapest_path(edges, seed):
         **LOOSE | {"max_depth": 12},
     )
     assert (result.best_node.path_cost if result.solved else None) == distances_to(7, edges).get(0)
+
+
+def test_an_answer_that_is_still_being_checked_is_in_no_question(tmp_path):
+    """When it was written is not in the checkpoint, so a resumed search would ask something else."""
+    settings = {"search_algorithm": "mcts", "checkpoint": tmp_path / "search.ckpt", **LOOSE | {"max_depth": 1}}
+
+    async def check(task, answer):
+        await asyncio.sleep(0.05 if answer.endswith("way 1") else 0)
+        return False
+
+    search(model=ScriptedModel(), check_answer=check, max_expansions=4, evaluation_strategy="none", **settings)
+    model = ScriptedModel()
+    search(model=model, check_answer=check, max_expansions=4, evaluation_strategy="none", **settings)
+    assert model.requests == []
+
+
+@pytest.mark.parametrize("usd", [0.2, 0.25, 0.3, 0.35])
+def test_the_calls_that_are_cancelled_leave_the_answer_its_share_of_the_budget(usd):
+    report = "word " * 1500 + "end"
+    for seed in range(5):
+        model = ScriptedModel(respond=uneven(seed), price=(2.5, 15), answer=lambda steps: report)
+        result = search(model=model, search_algorithm="best_first", budget=Budget(usd=usd), **LOOSE | {"breadth": 8})
+        assert (result.stop_reason, result.answer) == ("solved", report)

@@ -12,8 +12,9 @@ from swarms_tot.engine import Settings, max_calls
 from swarms_tot.engine.session import Session
 from swarms_tot.errors import CallbackError, CheckpointError, SettingsError
 from swarms_tot.roles.slots import Proposal
-from swarms_tot.strategies import STRATEGIES, Expand, Rate, Strategy, Tree, act, finish, survivors
+from swarms_tot.strategies import STRATEGIES, Expand, Ranking, Rate, Sample, Strategy, act, finish, survivors
 from swarms_tot.testing import ScriptedModel
+from swarms_tot.tree.growth import GrowingTree
 from tests.support.searching import ALGORITHMS, Lock, nodes, search, timeless
 
 
@@ -94,6 +95,7 @@ def test_two_asks_of_one_node_in_a_round_are_two_samples():
         (lambda tree: ([Rate(tree.root)] for _ in "1"), "lists of actions"),
         (lambda tree: ([Expand([tree.root])] for _ in "1"), "lists of actions"),
         (lambda tree: ([Expand(tree.root, writer=1)] for _ in "1"), "writer 1"),
+        (lambda tree: ([Sample()] for _ in "1"), "yields Sample needs whole_answers = True"),
         (lambda tree: ([1 / 0] for _ in "1"), "search_algorithm raised ZeroDivisionError"),
         (lambda tree: ([Rate([])] for _ in iter(int, 1)), "nothing to do"),
     ],
@@ -137,10 +139,10 @@ def test_a_wrong_use_is_refused(wrong, complaint):
 
 
 def test_a_session_needs_no_event_loop():
-    session = Session(Settings(model=ScriptedModel(), search_algorithm=Greedy()), Tree(3), None, print)
+    session = Session(Settings(model=ScriptedModel(), search_algorithm=Greedy()), GrowingTree(3), None, print)
     session.begin()
     assert session.stop_reason is None
-    assert session.take(session.assignments.pop(), Proposal([]), spent=False)
+    assert session.take(session.assignments.pop(), (0, Proposal([])), spent=False)
     assert session.stop_reason == "exhausted"
 
 
@@ -160,3 +162,48 @@ def test_a_checkpoint_ignores_the_order_of_a_set_among_the_options(tmp_path):
     assert calls(0, 8) and not calls(8, 0)  # These two collide, so the set keeps their order.
     with pytest.raises(CheckpointError, match="search_algorithm"):
         calls(0, 1)
+
+
+def test_no_path_goes_on_from_a_step_that_the_verifier_rejected():
+    def rounds(tree):
+        born = [tree.root]
+        while born:
+            born = yield [Expand(node) for node in born]
+
+    def verify(task, steps):
+        return Verdict.solved() if steps[1:] else Verdict.invalid()
+
+    assert not search(model=ScriptedModel(), search_algorithm=made_of(rounds), verifier=verify).solved
+
+
+def test_its_ranking_cannot_verify_what_code_did_not_solve():
+    class Hopeful(Greedy):
+        def rank(self, tree, context):
+            return Ranking([tree.nodes[1]], tree.nodes[1])
+
+    result = search(model=ScriptedModel(), search_algorithm=Hopeful(), verifier=lambda task, steps: Verdict.valid())
+    assert (result.solved, result.verified, result.best_node.id) == (False, False, 1)
+
+
+@pytest.mark.parametrize(("rank", "complaint"), [(lambda: 1 / 0, "ZeroDivisionError"), (list, "must return a Ranking")])
+def test_a_broken_ranking_is_named_and_the_tree_is_kept(rank, complaint):
+    broken, events = type("Broken", (Greedy,), {"rank": lambda *_: rank()})(), []
+    with pytest.raises(CallbackError, match=complaint) as caught:
+        search(model=ScriptedModel(), search_algorithm=broken, on_event=events.append)
+    assert (len(nodes(caught.value.result)), events[-1].type) == (10, "search_finished")
+
+
+def test_a_checkpoint_keeps_both_ratings_of_a_node_that_is_rated_twice(tmp_path):
+    seen = []
+
+    def rounds(tree):
+        node, *_ = yield [Expand(tree.root)]
+        for _ in range(2):
+            yield [Rate([node])]
+            seen.append(node.score)
+
+    scores = iter([0.2, 0.9])
+    for _ in range(2):
+        model = ScriptedModel(rate=lambda steps: next(scores))
+        search(model=model, search_algorithm=made_of(rounds), checkpoint=tmp_path / "saved")
+    assert (seen, model.requests) == ([0.2, 0.9, 0.2, 0.9], [])

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+from collections import Counter
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from swarms_tot.engine.cache import Cache
@@ -31,6 +33,7 @@ class Caller:
         self._sender, self._cache, self._slots = sender, cache, slots
         self._failover = Failover(route, sender)
         self._failed_prompts: set[tuple[str, int]] = set()
+        self._answered = Counter[str]()
 
     async def call(self, request: Request, keys: Keys, read: Reader) -> Called:
         """Raises only what the search cannot survive."""
@@ -40,8 +43,7 @@ class Caller:
             if entry := journal.under_old_key(keys.version_1):
                 entry = {**entry, "from_version_1": True}
             else:
-                name = *key, self.route.models[0].name
-                entry = await journal.once(name, lambda: self._fetch(key, keys, request, read))
+                entry = await self._once(key, lambda: self._fetch(key, keys, request, read))
         except OverBudget:
             return Called()
         except CallFailedError as error:
@@ -56,6 +58,16 @@ class Caller:
             self._sender.any_succeeded = True
             self._failed_prompts.clear()
         return Called(**entry)
+
+    async def _once(self, key: tuple[Any, ...], fetch: Callable[[], Awaitable[Any]]) -> Any:
+        """A question that is put again may get another reply, which must not replace the first in the checkpoint."""
+        journal, key = self._sender.journal, (*key, self.route.models[0].name)
+        if not journal.is_open:
+            return await fetch()
+        before = self._answered[name := digest(*key)]
+        entry = await journal.once((*key, before) if before else key, fetch)
+        self._answered[name] += 1
+        return entry
 
     async def _fetch(self, key: tuple[Any, ...], keys: Keys, request: Request, read: Reader) -> dict[str, Any]:
         name = ""

@@ -11,6 +11,7 @@ from swarms_tot.engine.checks import Checks
 from swarms_tot.engine.jobs import Appraise, Check, ExamineAnswer, ExamineStep, Job, Propose, WriteUp
 from swarms_tot.engine.settings import Settings
 from swarms_tot.engine.task import Task
+from swarms_tot.engine.turns import Turns
 from swarms_tot.models.route import Route
 from swarms_tot.roles.branches import Branches, takes_workdir
 from swarms_tot.roles.briefing import Briefing
@@ -33,7 +34,7 @@ from swarms_tot.workdir import Snapshots
 from swarms_tot.workers import Workers
 
 
-class Crew:
+class Roles:
     def __init__(
         self,
         settings: Settings,
@@ -74,7 +75,7 @@ class Crew:
         briefing = Briefing(host, {"check_answer": settings.check_answer, "verifier": settings.verifier})
         self._toolbox = Toolbox(tools, host, settings.max_tool_rounds, briefing)
         self.checks = Checks(settings, self._context, tree, host, filters_answers=self._whole)
-        self._writers = [self._writer(name, choice) for name, (choice, _) in casting.writing(settings).items()]
+        self._writers = Turns([self._writer(name, choice) for name, (choice, _) in casting.writing(settings).items()])
         self._evaluator = self._rater()
         if settings.review is not None:
             self._evaluator = Reviewed(self._evaluator, settings.review, settings.value_threshold, host)
@@ -91,7 +92,7 @@ class Crew:
                 assert self._evaluator
                 return self._evaluator.rate(job.nodes)
             case Propose():
-                return self._writers[job.writer].propose(job.ask)
+                return self._writers.propose(job)
             case ExamineAnswer():
                 return self.checks.examine_answer(job.parent, job.before, job.thought)
             case Check():
