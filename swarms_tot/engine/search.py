@@ -210,6 +210,6 @@ class Search:
             error=None if error is None else f"{type(error).__name__}: {error}",
             seconds=round(meter.seconds, 3),
         )
-        limit = meter.limit_met() or ("max_expansions" if tree.expansions == tree.max_expansions else None)
+        limit = meter.limit_met() or ("max_expansions" if tree.expansions == self._settings.max_expansions else None)
         self._broadcast.emit(SearchFinished(self.result, limit=limit if stop_reason == "budget" else None))
         return self.result

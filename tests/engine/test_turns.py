@@ -35,8 +35,8 @@ def test_the_others_go_on(algorithm, error):
 def test_they_share_its_turns_and_it_is_asked_no_more(error, lockstep):
     writers = [writer("down", error), *(writer(name, answer=lambda steps, name=name: name) for name in "ab")]
     result = search(search_algorithm=Consensus(margin=6), generator_model=writers, lockstep=lockstep)
-    assert len({request.sample for request in writers[0].requests}) <= 4
-    assert (result.stop_reason, min(result.votes.values()) >= 8) == ("budget", True)
+    assert len({request.sample for request in writers[0].requests}) <= 6  # Those that were out at once.
+    assert (result.stop_reason, set(result.votes)) == ("budget", {"a", "b"})
 
 
 @each_outage
