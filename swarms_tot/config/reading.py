@@ -4,6 +4,7 @@ import difflib
 import json
 import os
 import tomllib
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -54,7 +55,7 @@ def _parsed(path: Path) -> Any:
     try:
         if suffix in (".yaml", ".yml"):
             return YAML(typ="safe", pure=True).load(text) or {}
-        return json.loads(text) if suffix == ".json" else tomllib.loads(text)
+        return json.loads(text, object_pairs_hook=_each_once) if suffix == ".json" else tomllib.loads(text)
     except MarkedYAMLError as error:  # Its own message quotes lines and values, which may hold a key.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = one_line(str(error.problem).partition(" with value")[0])
@@ -62,6 +63,14 @@ def _parsed(path: Path) -> Any:
     except (ValueError, RecursionError, YAMLError) as error:
         form = {".yaml": "YAML", ".yml": "YAML", ".json": "JSON"}.get(suffix, "TOML")
         raise SettingsError(f"{path} is not valid {form}: {one_line(str(error), 200)}.") from None
+
+
+def _each_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """TOML and YAML refuse a name that stands twice, where `json` would drop the first in silence."""
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"{name} is given twice")
+    return dict(pairs)
 
 
 def _refuse_unknown(where: str, names: Iterable[Any], known: Collection[str], what: str) -> None:

@@ -1,4 +1,4 @@
-"""Turns settings and a task into a result: a session plays the strategy, and a scheduler has the roles do its jobs."""
+"""Turns settings and a task into a result: a session plays the strategy, and a scheduler has its jobs run side by side."""
 
 from swarms_tot.engine.bounds import max_calls
 from swarms_tot.engine.identity import chosen

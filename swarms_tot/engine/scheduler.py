@@ -7,7 +7,7 @@ from typing import Any
 
 from swarms_tot.engine.journal import Journal
 from swarms_tot.engine.meter import Meter
-from swarms_tot.engine.roles import Roles
+from swarms_tot.engine.runner import JobRunner
 from swarms_tot.engine.session import Assignment, Session
 from swarms_tot.tree import StopReason
 
@@ -22,9 +22,14 @@ class Scheduler:
     """
 
     def __init__(
-        self, session: Session, roles: Roles, meter: Meter, journal: Journal | None, after_round: Callable[[], None]
+        self,
+        session: Session,
+        runner: JobRunner,
+        meter: Meter,
+        journal: Journal | None,
+        after_round: Callable[[], None],
     ) -> None:
-        self._session, self._roles, self._meter = session, roles, meter
+        self._session, self._runner, self._meter = session, runner, meter
         self._journal, self._after_round = journal, after_round
         self._running: dict[asyncio.Task[Any], Assignment] = {}
         self._landed: asyncio.Queue[asyncio.Task[Any]] = asyncio.Queue()
@@ -67,12 +72,12 @@ class Scheduler:
 
     async def _land_one(self, waiting: deque[Assignment]) -> bool:
         """Whether a round ended."""
-        if not self._running and (len(waiting) == 1 or self._roles.workers.in_place):
+        if not self._running and (len(waiting) == 1 or self._runner.workers.in_place):
             assignment = waiting.popleft()  # Nothing could land before it, so it needs no task.
-            result = await self._roles.do(assignment.job)
+            result = await self._runner.do(assignment.job)
         else:
             while waiting and len(self._running) < MAX_RUNNING:
-                task = asyncio.create_task(self._roles.do(waiting[0].job))
+                task = asyncio.create_task(self._runner.do(waiting[0].job))
                 task.add_done_callback(self._landed.put_nowait)
                 self._running[task] = waiting.popleft()
             task = await self._landed.get()

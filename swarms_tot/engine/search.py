@@ -15,7 +15,7 @@ from swarms_tot.engine.folder import opened
 from swarms_tot.engine.identity import DEFAULTS, describe
 from swarms_tot.engine.journal import Journal
 from swarms_tot.engine.meter import Meter
-from swarms_tot.engine.roles import Roles
+from swarms_tot.engine.runner import JobRunner
 from swarms_tot.engine.scheduler import Scheduler
 from swarms_tot.engine.session import Session
 from swarms_tot.engine.settings import Settings
@@ -123,7 +123,8 @@ class Search:
                 snapshots = await self._open_workdir(stores, sender.journal) if self._settings.workdir else None
                 tools = await self._connect_tools(stores)
                 await self._search(
-                    Roles(self._settings, self._routes, self._task, self._tree, sender, cache, snapshots, tools), sender
+                    JobRunner(self._settings, self._routes, self._task, self._tree, sender, cache, snapshots, tools),
+                    sender,
                 )
         solved = self._conclusion and self._conclusion.solutions
         if sender.last_failure and not sender.any_succeeded and not solved:
@@ -166,11 +167,11 @@ class Search:
         refuse_clashes(tools)
         return tools
 
-    async def _search(self, roles: Roles, sender: Sender) -> None:
+    async def _search(self, runner: JobRunner, sender: Sender) -> None:
         settings, tree = self._settings, self._tree
         session = Session(settings, tree, self._start, sender.emit)
         order = None if settings.lockstep else sender.journal
-        stop_reason = await Scheduler(session, roles, self.meter, order, self._broadcast.check).run()
+        stop_reason = await Scheduler(session, runner, self.meter, order, self._broadcast.check).run()
         self.meter.wants_more_calls = session.wants_more_calls
         self.meter.exhausted |= session.wants_more_calls
         self._conclusion = Conclusion(tree, settings)
@@ -178,7 +179,7 @@ class Search:
             raise self._conclusion.error
         if stop_reason == "solved" and not self._conclusion.solutions:  # Only a strategy said so.
             stop_reason = "exhausted"
-        if not (self._writes_up and roles.answerer) or await self._conclusion.write(roles.answerer, roles.checks):
+        if not (self._writes_up and runner.answerer) or await self._conclusion.write(runner.answerer, runner.checks):
             self._stop_reason = stop_reason
 
     def _finish(self, stop_reason: StopReason, error: Exception | None = None) -> TreeOfThoughtsResult:

@@ -131,3 +131,9 @@ def test_every_event_is_json_even_of_the_deepest_tree():
 
 def test_false_turns_the_cache_off_and_names_no_file():
     assert TreeOfThoughts.from_config({"cache": False}).cache is None
+
+
+def test_a_setting_that_stands_twice_in_json_is_refused(tmp_path):
+    (path := tmp_path / "search.json").write_text('{"budget": {"calls": 5}, "budget": {"usd": 1}}')
+    with pytest.raises(SettingsError, match="budget is given twice"):
+        TreeOfThoughts.from_config(path)

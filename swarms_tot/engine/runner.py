@@ -34,7 +34,7 @@ from swarms_tot.workdir import Snapshots
 from swarms_tot.workers import Workers
 
 
-class Roles:
+class JobRunner:
     def __init__(
         self,
         settings: Settings,
