@@ -1,4 +1,4 @@
-"""Turns settings and a task into a result: a session plays the strategy, and a scheduler has its jobs run side by side."""
+"""Turns settings and a task into a result: a session plays the strategy, and a scheduler runs its jobs."""
 
 from swarms_tot.engine.bounds import max_calls
 from swarms_tot.engine.identity import chosen
