@@ -1,6 +1,6 @@
 """Many searches in one process, through real litellm, against a loopback server in another process.
 
-python benchmarks/load.py [crowd] [limited] [limiters] [endurance] [cpu]
+python benchmarks/load.py [crowd] [limited] [limiters] [strays] [endurance] [cpu]
 """
 
 import argparse
@@ -26,7 +26,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import psutil
 
-from tests.support.limiters import FixedWindow, SlidingWindow, TokenBucket
+from tests.support.limiters import AtRandom, FixedWindow, SlidingWindow, TokenBucket
 from tests.support.server import DROP, KEY, Response, Server, call, fail
 
 NARROW = {"breadth": 1, "max_depth": 2}
@@ -171,6 +171,12 @@ def limiters():
     return all(whole for whole, _, _ in runs)
 
 
+def strays():
+    print("200 searches, with one request in ten refused at random; the ideal is taken as 100 requests a second")
+    runs = [against(AtRandom(0.1), 100, 200, tells=tells) for tells in (True, False)]
+    return all(whole for whole, _, _ in runs)
+
+
 def endurance(searches=1000):
     process, wrong = psutil.Process(), 0
     print(f"{searches} searches in a row, each on an event loop of its own")
@@ -217,7 +223,7 @@ def cpu(rounds=9, searches=20):
 
 
 def main():
-    parts = {part.__name__: part for part in (crowd, limited, limiters, endurance, cpu)}
+    parts = {part.__name__: part for part in (crowd, limited, limiters, strays, endurance, cpu)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     chosen = parser.parse_args().parts or list(parts)

@@ -10,7 +10,7 @@ import pytest
 from swarms_tot.engine.calls.retry import REFUSAL_WAITS
 from swarms_tot.engine.calls.throttle import FIRST_BURST, Throttle
 from swarms_tot.models.route import DEFAULT_RETRIES
-from tests.support.limiters import FixedWindow, SlidingWindow, TokenBucket
+from tests.support.limiters import AtRandom, FixedWindow, SlidingWindow, TokenBucket
 
 START = 1000.3
 
@@ -92,6 +92,21 @@ def test_it_speeds_up_when_the_limit_is_lifted(tells):
 @told_or_not
 def test_it_slows_down_when_the_limit_is_lowered(tells):
     _, share_refused, most = simulate(Changing(TokenBucket(50), TokenBucket(5), 30), 3000, tells=tells)
+    assert share_refused < 0.1
+    assert most <= DEFAULT_RETRIES
+
+
+@told_or_not
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("share", [0.05, 0.1, 0.2])
+def test_refusals_at_random_do_not_bring_it_to_a_crawl(share, seed, tells):
+    taken, _, _ = simulate(AtRandom(share, seed), 1800, tells=tells, seed=seed)
+    assert taken < 60 + 400 * share  # Mostly the unluckiest call's own waits. Slowing at each would take thousands.
+
+
+@told_or_not
+def test_a_limit_that_follows_random_refusals_is_kept(tells):
+    _, share_refused, most = simulate(Changing(AtRandom(0.1), TokenBucket(20), 15), 6000, tells=tells)
     assert share_refused < 0.1
     assert most <= DEFAULT_RETRIES
 

@@ -1,6 +1,17 @@
 """Rate limiters as providers have them. `wait(now)` admits a request and gives 0, or gives the time to wait."""
 
+import random
 from collections import deque
+
+
+class AtRandom:
+    """No limit at all: a share of the requests is refused, however slowly they come."""
+
+    def __init__(self, share, seed=0):
+        self.share, self.chance = share, random.Random(seed)
+
+    def wait(self, now):
+        return float(self.chance.random() < self.share)
 
 
 class TokenBucket:

@@ -14,6 +14,8 @@ from swarms_tot.models.route import Route
 from swarms_tot.tree import Spend
 
 REASK = "Your last reply could not be used: {error}\nTry again."
+_MENDS = {"cut off": "Raise max_tokens", "provider stopped": "Reword the task, or use another model"}
+_USUAL_MEND = "Use a model that can call functions"
 
 SHORT_WAIT = 0.75
 """Seconds. A wait this short is no reason to ask another model."""
@@ -49,7 +51,7 @@ class Failover:
             except ModelError as error:
                 if isinstance(error, InvalidReplyError):
                     attempts.request = _with_note(request, REASK.format(error=error))
-                if (seconds := attempts.after(error)) is not None:
+                if (seconds := attempts.after(error, pace_of(model).is_paused)) is not None:
                     await asyncio.sleep(seconds)
                     continue
                 del left[place]
@@ -70,7 +72,7 @@ class Failover:
 
     def _explained(self, error: ModelError, model: Model) -> ModelError:
         if isinstance(error, InvalidReplyError):
-            mend = "Raise max_tokens" if "cut off" in str(error) else "Use a model that can call functions"
+            mend = next((mend for sign, mend in _MENDS.items() if sign in str(error)), _USUAL_MEND)
             error = InvalidReplyError(
                 f'{model.name} gave no usable reply in {1 + MAX_REASKS} tries. {mend}. It was last told: "{error}"'
             )

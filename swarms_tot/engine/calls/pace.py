@@ -35,6 +35,10 @@ class Pace:
         self._changed = threading.Condition()
         self._has_usher = False
 
+    @property
+    def is_paused(self) -> bool:
+        return self._throttle.paused_until > time.monotonic()
+
     def wait(self) -> float:
         """About how many seconds the model's limit would hold up a new request."""
         with self._changed:

@@ -56,7 +56,7 @@ class Attempts:
         """Seconds until a refused call may join the line again."""
         return max(self._refused_until - time.monotonic(), 0)
 
-    def after(self, error: ModelError) -> float | None:
+    def after(self, error: ModelError, line_is_paused: bool) -> float | None:
         """Count a failure. Returns the seconds to back off, or None if this model is not to be asked again."""
         self.has_begun = True
         drawn = _allowances(error)
@@ -64,7 +64,9 @@ class Attempts:
         if not drawn or any(self._used[name] > self._limits[name] for name in drawn):
             return None
         if isinstance(error, RateLimitError):
-            self._refused_until = time.monotonic() + REFUSAL_WAITS[min(self.refusals, len(REFUSAL_WAITS) - 1)]
+            least = REFUSAL_WAITS[min(self.refusals, len(REFUSAL_WAITS) - 1)]
+            # In a paused line it waits with the rest, at the front. Otherwise it keeps the time that it was told.
+            self._refused_until = time.monotonic() + max(least, 0 if line_is_paused else error.retry_after or 0)
             self.refusals += 1
             return 0
         return backoff(self._used["retry"]) if "retry" in drawn else 0

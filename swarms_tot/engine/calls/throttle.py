@@ -1,10 +1,12 @@
 """How fast a model may be asked, as learned from its refusals. It is told the time, and never waits itself.
 
 Sending too fast costs a refusal and a pause, but sending too slowly goes unnoticed. So the rate starts high,
-falls at each refusal, and always creeps up again.
+falls at each refusal, and always creeps up again. If slowing down does not stop the refusals, they may come at
+random. Then a trial speeds up in spite of them, and ends when they come thick and fast, as they do at a real limit.
 """
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import deque
 from dataclasses import dataclass
 
@@ -20,6 +22,10 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.25, 8.0
 """Seconds, when a refusal names no time. The pause doubles while nothing gets through."""
 CALM = 8
 """Requests accepted for each one refused, below which the rate is well over the limit."""
+THICK = 10
+"""So many refusals among twice as many requests end a trial."""
+TRIAL_SECONDS = 30
+"""A trial ends after this long in any case, since a limit that is only just passed looks random too."""
 
 
 @dataclass
@@ -37,6 +43,7 @@ class _Run:
     """When its first refusal came."""
     was_told: bool = False
     """Whether a refusal said how long to wait."""
+    is_trial: bool = False
 
     @property
     def accepted(self) -> int:
@@ -63,10 +70,15 @@ class Throttle:
         self._run = _Run()
         self._in_flight = 0
         self._busy_since = self._last_busy = self._slowed_at = -math.inf
-        self._last_second: deque[float] = deque()
         self._sustained: deque[tuple[float, float]] = deque()
         self._empty_runs = 0
         self._was_rough = False
+        self._top_rate = 0.0
+        self._doubts = self._failed_trials = 0
+        """Refusals that a limit would not explain. Each trial that fails at once makes the next wait for more."""
+        self._sent_at: deque[float] = deque(maxlen=1024)
+        self._strays: deque[float] = deque(maxlen=THICK)
+        """When the trial's last refused requests were sent."""
 
     @property
     def has_room(self) -> bool:
@@ -98,9 +110,7 @@ class Throttle:
             self._next = max(self._next, now + REFUSAL_SECONDS)
         self._in_flight += 1
         self._run.sent += 1
-        self._last_second.append(now)
-        while self._last_second[0] < now - 1:
-            self._last_second.popleft()
+        self._sent_at.append(now)
 
     def end(self, now: float) -> None:
         """A request has ended, in whatever way."""
@@ -112,6 +122,8 @@ class Throttle:
 
     def refuse(self, now: float, sent_at: float, retry_after: float | None) -> None:
         run = self._run
+        if run.is_trial and not run.refused and self._is_stray(now, sent_at):
+            return
         if sent_at >= run.began:  # Or else the rate has been lowered since.
             run.refused += 1
             run.ended = min(run.ended, now)
@@ -119,6 +131,14 @@ class Throttle:
             doublings = 0 if run.accepted or run.rate == math.inf else min(self._empty_runs + 1, 10)
             retry_after = retry_after or min(FIRST_PAUSE * 2**doublings, LONGEST_PAUSE)
         self.pause(now, retry_after or 0)
+
+    def _is_stray(self, now: float, sent_at: float) -> bool:
+        self._strays.append(sent_at)
+        among = bisect_right(self._sent_at, max(self._strays)) - bisect_left(self._sent_at, min(self._strays))
+        if len(self._strays) == THICK and among <= 2 * THICK:
+            self._failed_trials = self._failed_trials + 1 if self._run.sent < 4 * THICK else 0
+            return False
+        return now < self._run.began + TRIAL_SECONDS
 
     def _begin_run(self, now: float) -> None:
         last = self._run
@@ -135,10 +155,28 @@ class Throttle:
         while self._sustained[0][0] < now - MEMORY_SECONDS:
             self._sustained.popleft()
         floor = 0.95 * max(rate for _, rate in self._sustained)
-        too_fast = min(last.rate_at(last.ended), max(len(self._last_second), FIRST_RATE))
+        last_second = len(self._sent_at) - bisect_left(self._sent_at, self._sent_at[-1] - 1)
+        too_fast = min(last.rate_at(last.ended), max(last_second, FIRST_RATE))
         # The longer a rate held, the nearer it was to the limit.
         share = 0.5 if last.accepted <= 3 and not is_first else 0.88 if last.accepted > last.patience / 4 else 0.75
         rate = max(too_fast * share, floor)
         # The more a pause costs, the longer it is before the next is risked. A first refusal may be a fluke.
         self._run = _Run(now, rate, max(rate * (25 if last.was_told and not is_first else 2), 40))
         self._slowed_at, self._empty_runs = last.ended, 0
+        if self._seems_random(last, too_fast, floor):
+            self._run, self._doubts = _Run(now, rate, 2 * THICK, is_trial=True), 0
+            self._strays.clear()
+
+    def _seems_random(self, last: _Run, refused_at: float, floor: float) -> bool:
+        """A limit does not refuse at a rate that was kept up, nor at a quarter of one that it mostly let through."""
+        mostly_accepted = last.accepted >= 2 * last.refused
+        kept_up = 1.1 * floor if floor > CALM else 0  # A lower one rests on too few requests.
+        if last.sent >= 200:
+            self._top_rate = 0
+        elif mostly_accepted and last.accepted > 3:
+            self._top_rate = max(self._top_rate, refused_at)
+        if mostly_accepted and refused_at <= max(kept_up, self._top_rate / 4):
+            self._doubts += 1
+        elif last.sent >= 30:
+            self._doubts = 0
+        return self._doubts >= 2 * 4**self._failed_trials
