@@ -1,4 +1,4 @@
-"""Models that a provider serves. Only `bridge` and `target` import litellm, and they are loaded on first use."""
+"""Models that a provider serves. litellm is imported only when it is first needed."""
 
 from swarms_tot.models.provider.model import ProviderModel
 from swarms_tot.models.provider.setup import Access, Tuning, split

@@ -14,7 +14,7 @@ from swarms_tot.models.provider.profiles import profile_of
 from swarms_tot.models.provider.quirks import quirks_of
 from swarms_tot.models.provider.replies import reply_from
 from swarms_tot.models.provider.setup import Access, Exchange, Tuning, public_url, split
-from swarms_tot.models.provider.writing import Draft, thinking_of, write
+from swarms_tot.models.provider.writing import thinking_of, write
 from swarms_tot.models.secrets import Secrets, is_secret_name
 from swarms_tot.text import one_line
 from swarms_tot.threads import in_thread
@@ -89,18 +89,18 @@ class ProviderModel(Model):
         quirks = self._quirks
         if cap := request.max_tokens or self.max_tokens:
             cap = quirks.highest_cap(cap, request, self.count_tokens)
-        draft = write(request, cap, self._bridge.target.profile, self._tuning, quirks)
-        exchange = await self._bridge.send(draft)
+        exchange = write(request, cap, self._bridge.profile, self._tuning, quirks)
+        await self._bridge.send(exchange)
         if exchange.failure or not (reply := reply_from(exchange, request, self._provider)):
-            raise self._error(exchange, draft, request)
-        if "tools" in draft.parts:
+            raise self._error(exchange, request, cap)
+        if "tools" in exchange.parts:
             quirks.calls_made |= bool(reply.calls)
             quirks.calls_ignored += not reply.calls and not reply.truncated
             if exchange.headers.get("server") == "llama.cpp":  # It reads a named choice as "auto".
                 quirks.refused.add("a named tool_choice")
         return reply
 
-    def _error(self, exchange: Exchange, draft: Draft, request: Request) -> errors.ModelError:
+    def _error(self, exchange: Exchange, request: Request, cap: int | None) -> errors.ModelError:
         where = self.endpoint or (exchange.url and "/".join(public_url(exchange.url).split("/")[:3]))
         error = faults.error_for(exchange, f"{self.name} at {where}" if where else self.name, self._provider)
         if exchange.failure or error.usage:
@@ -109,14 +109,14 @@ class ProviderModel(Model):
         said = re.sub(rf"(?<!\w){re.escape(self.name.rpartition('/')[2])}(?!\w)", "", faults.complaint_of(exchange))
         status, kind, adapted = faults.status_of(exchange), type(error), None
         if kind is errors.ContextWindowError:
-            adapted = self._quirks.learn_window(said, request, draft.cap, self.count_tokens)
+            adapted = self._quirks.learn_window(said, request, cap, self.count_tokens)
         elif (kind is errors.ModelError and status >= 400) or (
             kind in (errors.ModelNotFoundError, errors.TransientError)
             and status in (200, 400, 404, 500, 501)
             and _REFUSAL.search(said)
         ):
-            adapted = self._quirks.learn(said, draft.parts, draft.cap)
-        if "the Responses API" in draft.parts and status in (404, 405, 501) and "model" not in said.lower():
+            adapted = self._quirks.learn(said, exchange.parts, cap)
+        if "the Responses API" in exchange.parts and status in (404, 405, 501) and "model" not in said.lower():
             adapted = self._quirks.refuse("the Responses API")  # A gateway may serve any model by chat alone.
         return errors.UnsupportedError(adapted) if adapted else error
 

@@ -1,6 +1,9 @@
-"""List prices, from the data that genai-prices ships with. Nothing is downloaded."""
+"""List prices: from the data that genai-prices ships with, or else from litellm's list."""
 
+import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from typing import Any
 
 from swarms_tot.models.base import Price
@@ -8,14 +11,15 @@ from swarms_tot.models.provider.profiles import profile_of
 from swarms_tot.models.provider.setup import split
 from swarms_tot.tree.usage import Usage
 
+_RATES = {"input_mtok": "input_cost_per_token", "cache_read_mtok": "cache_read_input_token_cost"}
+_RATES |= {"output_mtok": "output_cost_per_token", "cache_write_mtok": "cache_creation_input_token_cost"}
+
 
 class ListPrice(Price):
     """Its fields are the plain rates. What it charges follows the list: long prompts, cache writes, the hour."""
 
-    model: Any
-    """The list's entry."""
-    write_rate: str
-    """The name of the rate for cache writes, which depends on how long they are kept."""
+    model: Any  # The list's entry.
+    write_rate: str  # The name of the rate for cache writes, which depends on how long they are kept.
 
     def of(self, usage: Usage) -> float:
         rates, read = self.model.get_prices(datetime.now(UTC)), usage.input_tokens
@@ -38,27 +42,41 @@ class ListPrice(Price):
 
 
 def price_of(name: str, url: str = "", keeps_an_hour: bool = False) -> Price | None:
-    """None if the list does not have the model at this provider."""
-    import genai_prices
-
+    """None if neither list has the model at this provider."""
     provider, model = split(name)
     if provider == "ollama" and "cloud" not in name:
         return Price(0, 0)
-    model = model.removeprefix("responses/").removeprefix("converse/").removeprefix("invoke/")
+    if not (entry := _entry(name, provider, re.sub(r"^(responses|converse|invoke)/", "", model), url)):
+        return None
+    rates = entry.get_prices(datetime.now(UTC))
+    price = ListPrice(_rate(rates, "input_mtok"), _rate(rates, "output_mtok"), _rate(rates, "cache_read_mtok") or None)
+    has_hour = keeps_an_hour and rates.cache_write_1h_mtok
+    price.model, price.write_rate = entry, "cache_write_1h_mtok" if has_hour else "cache_write_mtok"
+    return price
+
+
+def _entry(name: str, provider: str, model: str, url: str) -> Any:
+    from genai_prices import calc_price, types
+
     places: list[dict[str, Any]] = [{"provider_id": profile_of(provider, model).priced_as or provider}]
     if not provider:  # An open model at the user's own address does not cost what its maker charges.
         places = [{"provider_api_url": url}] * bool(url) + [{}] * (not url or model.startswith(("gemini-", "grok-")))
     for place in places:
-        try:
-            found = genai_prices.calc_price(genai_prices.Usage(), model, **place)
-        except LookupError:
-            continue
-        rates = (_rate(found.model_price, f"{kind}_mtok") for kind in ("input", "output", "cache_read"))
-        price = ListPrice(next(rates), next(rates), next(rates) or None)
-        has_hour = keeps_an_hour and found.model_price.cache_write_1h_mtok
-        price.model, price.write_rate = found.model, "cache_write_1h_mtok" if has_hour else "cache_write_mtok"
-        return price
-    return None
+        with suppress(LookupError):
+            return calc_price(types.Usage(), model, **place).model
+    from litellm import model_cost
+
+    listed = model_cost.get(name) if "/" in name or not url else None
+    if not listed and provider and model_cost.get(model, {}).get("litellm_provider", "").startswith(provider):
+        listed = model_cost[model]
+    rates: Any = {
+        ours: Decimal(str(listed[its])) * 10**6
+        for ours, its in _RATES.items()
+        if listed and listed.get(its) is not None
+    }
+    return {"input_mtok", "output_mtok"} <= rates.keys() and types.ModelInfo(
+        name, types.ClauseEquals(name), prices=types.ModelPrice(**rates)
+    )
 
 
 def _rate(rates: Any, key: str, input_tokens: int = 0, otherwise: Any = 0) -> float:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
 from functools import lru_cache
 
 from loguru import logger
@@ -18,6 +17,7 @@ _WANTS_A_WORD = r"none.{1,20}required|required.{1,20}none|must be (a )?string"
 # For each part of a request, the words by which servers name it, and what is done once it is refused. The first that
 # is named is blamed, so the parts that are cheapest to give up, or that are the real cause, come first.
 _PARTS = {
+    "chat": (r"/responses|responses api|not a chat model|operation (is unsupported|does not work)", _RESPONSES),
     "a thinking budget": (r"thinking.type.enabled|adaptive", "its thinking is adaptive"),
     "a named tool_choice": (rf"(?s)^(?=.*tool.?choice).*({_WANTS_A_WORD})", "any call is required instead"),
     "tool_choice": (r"tool.?choice|forced? (tool|function)", _ANOTHER_WAY),
@@ -33,30 +33,26 @@ _PARTS = {
     **dict.fromkeys(("reasoning_effort", "reasoning", "thinking"), (r"reasoning|thinking", _LEFT_OUT)),
     "cache_control": (r"cache.?(control|point)|prompt caching", _LEFT_OUT),
     "system": (r"system.{0,12}(role|message|prompt)|role.{0,40}system|(system|developer).instruct|alternate", _MOVED),
-    "chat": (r"/responses|responses api|not a chat model|operation (is unsupported|does not work)", _RESPONSES),
     "the Responses API": (r"(unknown|invalid|no such) (url|route|path|endpoint)", "the chat API is used"),
 }
 _LEAST_ROOM = 256
 _CAP_NAMES = ("max_tokens", "max_completion_tokens")
 _TOO_HIGH = re.compile(r"too large|at most|less than|maximum|range|exceed|<=|must be between|larger than")
-_WINDOW = re.compile(r"(?:context (?:length|window|size) (?:is|of) |must be <= |_len=\D*|limit: [\d +]+> )(\d{3,8})")
+_WINDOW = re.compile(
+    r"(?:context (?:length|window|size) (?:is only|is|of) |must be <= |_len=\D*|limit: [\d +]+> )(\d{3,8})"
+)
 
 
-@dataclass
 class Quirks:
     """Facts are only ever added, so calls that are refused together learn the same fact once."""
 
-    name: str
-    refused: set[str] = field(default_factory=set)
-    ceiling: int | None = None
-    """The highest output cap that the server takes."""
-    window: int | None = None
-    """The context window, if the server wants the prompt and the whole cap to fit in it."""
-    caps: dict[int, int] = field(default_factory=dict)
-    """By a prompt's length, a cap for prompts that took more of the window than they seemed to."""
-    calls_made: bool = False
-    calls_ignored: int = 0
-    _warned: dict[str, object] = field(default_factory=dict)
+    def __init__(self, name: str, endpoint: str) -> None:
+        self.name, self.calls_made, self.calls_ignored = name, False, 0
+        self.refused: set[str] = set()
+        self.ceiling: int | None = None  # The highest output cap that the server takes.
+        self.window: int | None = None  # If the server wants the prompt and the whole cap to fit in it.
+        self.caps: dict[int, int] = {}  # By length, for prompts that took more of the window than they seemed to.
+        self._warned: dict[str, object] = {}
 
     @property
     def ignores_tools(self) -> bool:
@@ -109,6 +105,4 @@ class Quirks:
         return self.refuse(part) if part else None
 
 
-@lru_cache(maxsize=1024)
-def quirks_of(name: str, endpoint: str) -> Quirks:
-    return Quirks(name)
+quirks_of = lru_cache(maxsize=1024)(Quirks)

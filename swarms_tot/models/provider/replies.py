@@ -6,7 +6,6 @@ from typing import Any
 
 from swarms_tot.errors import CallFailedError, ContextWindowError, InvalidReplyError, ModelError
 from swarms_tot.models.base import FunctionCall, Reply, Request, text_of
-from swarms_tot.models.provider import responses
 from swarms_tot.models.provider.setup import Exchange, at
 from swarms_tot.models.schemas import whole_characters
 from swarms_tot.text import one_line
@@ -16,6 +15,7 @@ _FINISHED = {"stop", "tool_calls", "tool_call", "function_call", "end_turn", "st
 _FINISHED |= {"eos", "eos_token", "complete", "completed"}
 _OUT_OF_ROOM = {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"}
 _BROKEN = {"error", "failed", "network_error", "insufficient_system_resource"}
+_SPOILT = re.compile("length|max_|error|refus|sensitive|safety|filter|recit|block|prohibit|malformed|abort", re.I)
 _REFUSED = "The model refused to reply"
 _COUNT = re.compile(r"[1-9][0-9]{0,8}")
 # No tokenizer joins two of these into one token.
@@ -32,47 +32,65 @@ def reply_from(exchange: Exchange, request: Request, provider: str) -> Reply | N
     if isinstance(body, str) and body.lstrip().startswith(("data:", ":", "event:")):
         body = _gathered(body)
     usage = usage_in(body)
-    choices = [responses.choice_in(body)] if isinstance(at(body, "output"), list) else _list(at(body, "choices"))
-    own = at(body, "stop_reason") or at(body, "stopReason") or at(body, "candidates", 0, "finishReason")
-    reasons = {str(reason).lower() for reason in (own, *(at(one, "finish_reason") for one in choices)) if reason}
+    choices = [_choice_in(body)] if isinstance(at(body, "output"), list) else _list(at(body, "choices"))
+    reasons = _reasons(body, choices)
     choices = choices or _list(at(exchange.translated, "choices"))
     if reasons & _BROKEN or any(at(choice, "error") for choice in choices):
         return None
-    error = _stopped(body, choices, reasons, request)
+    error = _stopped(body, at(choices, 0), reasons - _FINISHED - _OUT_OF_ROOM, request)
     if usage and (provider == "ollama" or at(body, "system_fingerprint") == "fp_ollama"):
         error = _cut(request, usage.input_tokens) or error
     if error:
-        error.args, error.usage = (exchange.secrets.scrub_error(str(error)),), usage
-        error.maybe_billed = usage is None
+        error.args, error.usage, error.maybe_billed = (exchange.secrets.scrub_error(str(error)),), usage, not usage
         raise error
     if not choices and (not usage or at(body, "error")):  # If it was billed it is a reply, though an empty one.
         return None
 
-    def clean(text: str) -> str:
-        return exchange.secrets.scrub_reply(whole_characters(text))
+    def clean(content: Any) -> str:
+        return exchange.secrets.scrub_reply(whole_characters(_text(content)))
 
-    texts, calls = [], []
+    text, calls = "", []
     for choice in choices:  # We ask for one. Some gateways put the text in one and the call in another.
         message = at(choice, "message") or at(choice, "delta")
-        texts.append(_text(at(message, "content") or at(choice, "text")))
+        text += _text(at(message, "content") or at(choice, "text"))
         made = [at(call, "function") or call for call in _list(at(message, "tool_calls"))]
         for call in made or _list(at(message, "function_call")):
             arguments = at(call, "arguments")
             arguments = arguments if isinstance(arguments, str | None) else json.dumps(arguments)
-            calls.append(FunctionCall(clean(_text(at(call, "name"))), clean(arguments or "")))
-    return Reply(clean("".join(texts)), tuple(calls), usage, truncated=bool(reasons & _OUT_OF_ROOM))
+            calls.append(FunctionCall(clean(at(call, "name")), clean(arguments)))
+    return Reply(clean(text), tuple(calls), usage, truncated=bool(reasons & _OUT_OF_ROOM))
 
 
-def _stopped(body: Any, choices: list[Any], reasons: set[str], request: Request) -> ModelError | None:
+def _choice_in(body: dict[str, Any]) -> dict[str, Any]:
+    """The output of OpenAI's Responses API, as a chat reply's choice. Its reasoning is left out."""
+    items = _list(body["output"])
+    parts = [part for item in items if item.get("type") == "message" for part in _list(item.get("content"))]
+    message = {"content": parts, "tool_calls": [item for item in items if item.get("type") == "function_call"]}
+    return {"message": message, "finish_reason": at(body, "incomplete_details", "reason") or body.get("status")}
+
+
+def _reasons(body: Any, choices: list[Any]) -> set[str]:
+    """A gateway may call any ending "stop", and give the provider's own word beside it."""
+    said = [at(body, "stop_reason"), at(body, "stopReason"), at(body, "candidates", 0, "finishReason")]
+    for one in choices:
+        native = one.get("native_finish_reason") or at(one, "provider_specific_fields", "native_finish_reason")
+        said += [one.get("finish_reason"), _SPOILT.search(str(native)) and native]
+    return {str(reason).lower() for reason in said if reason}
+
+
+def _stopped(body: Any, choice: Any, odd: set[str], request: Request) -> ModelError | None:
     """Only a reason that is known to mean "finished" is taken so. A refusal is asked again once."""
-    message, odd = at(choices, 0, "message"), reasons - _FINISHED - _OUT_OF_ROOM
-    refusal = at(message, "refusal") or at(body, "promptFeedback", "blockReason")
+    message = at(choice, "message")
+    refusals = [at(part, "refusal") for part in [message, *_list(at(message, "content"))]]
+    refusal = next(filter(None, refusals), at(body, "promptFeedback", "blockReason"))
     if not (odd or refusal):
         return None
     details = at(body, "stop_details", "explanation") or at(body, "stop_details", "category")
     details = details or at(body, "candidates", 0, "finishMessage") or at(body, "promptFeedback", "blockReasonMessage")
+    flags = [one.get("category") for one in _list(at(body, "candidates", 0, "safetyRatings")) if one.get("blocked")]
+    flags += [n for one in _list(at(choice, "content_filter_results")) for n in one if at(one, n, "filtered")]
     is_refusal = refusal or odd & {"refusal", "guardrail_intervened"}
-    said = [*sorted(odd), refusal, details or (is_refusal and at(message, "content"))]
+    said = [*sorted(odd), refusal, *flags, details or (is_refusal and _text(at(message, "content")))]
     why = one_line(": ".join(map(_text, filter(None, said))), 400)
     if not is_refusal:
         return InvalidReplyError(f"The provider stopped the reply ({why}).")
@@ -120,13 +138,9 @@ def _list(value: Any) -> list[Any]:
 
 def _text(content: Any) -> str:
     if isinstance(content, list):
-        parts = (part if isinstance(part, str) else at(part, "text") for part in content if not _is_thinking(part))
-        return "".join(part for part in parts if isinstance(part, str))
+        said = [part for part in content if not str(at(part, "type")).startswith(("reasoning", "thinking", "redacted"))]
+        return "".join(part if isinstance(part, str) else _text(at(part, "text")) for part in said)
     return json.dumps(content) if isinstance(content, dict) else content if isinstance(content, str) else ""
-
-
-def _is_thinking(part: Any) -> bool:
-    return str(at(part, "type")).startswith(("reasoning", "thinking", "redacted"))
 
 
 def _gathered(stream: str) -> dict[str, Any] | None:

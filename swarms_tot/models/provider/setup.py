@@ -38,49 +38,39 @@ class Access:
     base_url: str | None = None
     api_key: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
-    arguments: Mapping[str, Any] = field(default_factory=dict)
-    """Further arguments for litellm, such as `api_version`."""
+    arguments: Mapping[str, Any] = field(default_factory=dict)  # For litellm, such as `api_version`.
     tls: bool | str = True
-    ambient_key: bool = True
-    """Whether the provider's key from the environment may be sent there."""
+    ambient_key: bool = True  # Whether the provider's key from the environment may be sent there.
 
     def url_for(self, provider: str) -> str | None:
-        prefix = provider.upper()
-        return self.base_url or os.getenv(f"{prefix}_BASE_URL") or os.getenv(f"{prefix}_API_BASE") or None
+        return self.base_url or os.getenv(f"{provider.upper()}_BASE_URL") or os.getenv(f"{provider.upper()}_API_BASE")
 
 
 @dataclass(frozen=True)
 class Tuning:
     """What any provider may be told."""
 
-    sampling: Mapping[str, Any] = field(default_factory=dict)
-    """Under OpenAI's names: `top_p`, `stop`, `seed`, `reasoning_effort` and so on."""
+    sampling: Mapping[str, Any] = field(default_factory=dict)  # Under OpenAI's names: `top_p`, `seed` and so on.
     max_tokens: int | None = None
     timeout: float | None = None
-    caching: Mapping[str, Any] | None = None
-    """swarms' `cache_config`, or None when `prompt_caching` is off."""
+    caching: Mapping[str, Any] | None = None  # swarms' `cache_config`, or None when `prompt_caching` is off.
 
 
 @dataclass(repr=False, eq=False)
 class Exchange:
     """One request and its outcome. Failures travel as data: an exception's frames would carry the key along."""
 
-    secrets: Secrets
+    asked: dict[str, Any] = field(default_factory=dict)  # Under OpenAI's names.
+    parts: set[str] = field(default_factory=set)  # What a refusal could be blamed on.
+    secrets: Secrets = field(default_factory=Secrets)
     url: str = ""
-    asked: Mapping[str, Any] = field(default_factory=dict)
-    """The request, under OpenAI's names."""
+    was_sent: bool = False  # Whether the server may have got the request.
     status: int = 0
-    """0 if no response came."""
     headers: dict[str, str] = field(default_factory=dict)
     text: str = ""
-    body: Any = None
-    """The text as JSON, or else as it is."""
-    translated: Any = None
-    """litellm's reading of a body that is not in OpenAI's form."""
-    failure: type[ModelError] | None = None
-    """Set when the kind of failure is known without the body, which then describes it."""
-    was_sent: bool = False
-    """Whether the server may have got the request."""
+    body: Any = None  # The text as JSON, or else as it is.
+    translated: Any = None  # litellm's reading of a body that is not in OpenAI's form.
+    failure: type[ModelError] | None = None  # If it is known without a response. The body then describes it.
 
     def fail(self, failure: type[ModelError], description: str) -> None:
         self.failure, self.body = failure, description

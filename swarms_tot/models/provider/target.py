@@ -3,16 +3,20 @@
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import httpx
 import litellm
 
 from swarms_tot.errors import AuthenticationError, ModelError, ModelNotFoundError, needs_extra
-from swarms_tot.models.provider.profiles import NOT_CHAT, Profile, is_in_table, profile_of
+from swarms_tot.models.provider import wire
+from swarms_tot.models.provider.profiles import is_in_table, profile_of
 from swarms_tot.models.provider.setup import Access, split
 
 _NO_KEY = "none"
@@ -21,67 +25,118 @@ _CREDENTIAL = re.compile(r"^(aws|azure|vertex)_|^(api_version|token)$|secret|pas
 _FOR_AWS = re.compile(r"aws_(.*_(id|name|endpoint)|secret_access_key|(session|web_identity)_token)$")
 
 
-@dataclass(frozen=True, repr=False)
 class Target:
-    """Where requests for one model go."""
+    """Where requests for one model go. Working that out may block, and raises for what is sure to fail."""
 
-    model: str
-    profile: Profile
-    url: str | None
-    """In full. None for Bedrock's own, which litellm works out."""
-    key: str | None
-    arguments: dict[str, Any]
-    """What litellm is given of the user's `llm_args`."""
-    is_chat: bool = True
-    """False for a name that litellm would send to the Responses API, wherever it is served."""
-    token: Callable[[], str] | None = None
-    """Gives a fresh bearer token, in place of the key. It may block."""
+    token: Callable[[], str] | None = None  # Gives a fresh bearer token, in place of the key. It may block.
 
+    def __init__(self, name: str, access: Access) -> None:
+        provider, named = _split(name, access)
+        self.model = model = re.sub(r"^(responses|converse|invoke)/", "", named)
+        self.profile = profile = profile_of(provider, model)
+        if not is_in_table(provider) and provider not in litellm.openai_compatible_providers:
+            raise ModelError(
+                f"{name} is not asked, as litellm's way to {provider} cannot be checked and counted. "
+                "Use an OpenAI-compatible address with llm_base_url, or pass a Model of your own."
+            )
+        base = access.url_for(provider) or litellm.api_base
+        key = access.api_key or (None if access.ambient_key or profile.is_cloud else _NO_KEY)
+        key = key or _first_set(f"{provider.upper()}_API_KEY", *profile.key_variables)
+        if not profile.url and not profile.is_cloud:
+            _, _, found, base = litellm.get_llm_provider(f"{provider}/{model}", api_base=base, api_key=key or None)
+            key = key or found
+        if provider not in ("bedrock", "vertex_ai", "ollama"):
+            key = key or getattr(litellm, f"{provider}_key", None) or litellm.api_key
+        if profile.needs_key and not (key or base):
+            raise AuthenticationError(
+                f"{name} needs a key. Set {provider.upper()}_API_KEY, or pass llm_api_key, or api_key in a ModelSpec."
+            )
+        if provider == "openai" and not base:
+            self.profile = replace(profile, cap_name="max_completion_tokens")
+        is_listed = provider == "openai" and litellm.model_cost.get(model, {}).get("mode") == "responses"
+        if is_listed or named.startswith("responses/"):
+            self.profile = replace(self.profile, needs_responses=True)
+        if provider == "fireworks_ai" and not model.startswith("accounts/"):
+            self.model = f"accounts/fireworks/models/{model}"
 
-def locate(name: str, access: Access) -> Target:
-    """This may block, and raises for what is sure to fail."""
-    provider, named = _split(name, access)
-    model = re.sub(r"^(responses|converse|invoke)/", "", named)
-    profile = profile_of(provider, model)
-    if not is_in_table(provider) and provider not in litellm.openai_compatible_providers:
-        raise ModelError(
-            f"{name} is not asked, as litellm would reach {provider} over a connection of its own, unchecked and "
-            "uncounted. Use an OpenAI-compatible address with llm_base_url, or pass a Model of your own."
+        self.key, self.url, self._given = key or None, base or os.path.expandvars(profile.url), access.arguments
+        self.arguments = {name: value for name, value in self._given.items() if not _CREDENTIAL.search(name)}
+        if profile.is_signed:  # litellm works out the address too.
+            with needs_extra("bedrock"):
+                import_module("boto3")
+            self.arguments |= {name: value for name, value in self._given.items() if _FOR_AWS.match(name)}
+        elif provider == "vertex_ai":
+            self._on_vertex()
+        elif not base and (not self.url or "$" in self.url):
+            unset = re.search(r"\$(\w+)", self.url)
+            variable = unset[1] if unset else f"{provider.upper()}_API_BASE"
+            raise ModelError(f"{name} has no address. Set {variable}, or pass llm_base_url.")
+        elif provider.startswith("azure"):
+            self._on_azure(provider)
+        else:
+            self.url, self.key = _joined(self.url, profile.path.format(model=model)), key or _NO_KEY
+        if provider == "watsonx":
+            self._on_watsonx(access.tls)
+
+    def _setting(self, *names: str) -> Any:
+        """From `llm_args`, or else in capitals from the environment."""
+        return next(filter(None, map(self._given.get, names)), None) or _first_set(*map(str.upper, names))
+
+    def _on_azure(self, provider: str) -> None:
+        """An address that ends in /openai/v1 is OpenAI's API. Older ones name the deployment and version."""
+        url, path, fixed = self.url, "/chat/completions", self._setting("azure_ad_token")
+        self.token = self._given.get("azure_ad_token_provider") or ((lambda: fixed) if fixed else None)
+        if not (self.key or self.token):
+            raise AuthenticationError(f"Azure needs a key. Set {provider.upper()}_API_KEY, or pass llm_api_key.")
+        if provider == "azure" and not re.search("/openai/(v1|deployments/)", url):
+            path = f"/openai/deployments/{self.model}{path}"
+        elif ".services.ai.azure.com" in url and "/openai/" not in url:
+            path = f"/models{path}"
+        if not re.search("/openai/v1|api-version=", url) and (provider == "azure" or "api_version" in self._given):
+            version = self._given.get("api_version") or litellm.api_version or os.getenv("AZURE_API_VERSION")
+            url += f"{'&' if '?' in url else '?'}api-version={version or litellm.AZURE_DEFAULT_API_VERSION}"
+        self.url = _joined(url, path)
+
+    def _on_vertex(self) -> None:
+        """Signs in with google-auth alone: for Claude, litellm would need the whole of Google's AI platform."""
+        with needs_extra("vertex"):
+            import google.auth
+            from google.auth.transport.requests import Request
+
+        account, project, location = (
+            self._setting(f"vertexai_{name}", f"vertex_{name}", f"vertex_ai_{name}")
+            for name in ("credentials", "project", "location")
         )
-    base = access.url_for(provider) or litellm.api_base
-    key = access.api_key or (None if access.ambient_key or profile.is_cloud else _NO_KEY)
-    key = key or (os.getenv(f"{provider.upper()}_API_KEY") or os.getenv(profile.key_variable, "")).strip()
-    if not profile.url and not profile.is_cloud:
-        _, _, found, base = litellm.get_llm_provider(f"{provider}/{model}", api_base=base, api_key=key or None)
-        key = key or found
-    if provider not in ("bedrock", "vertex_ai", "ollama"):
-        key = key or getattr(litellm, f"{provider}_key", None) or litellm.api_key
-    if profile.needs_key and not (key or base):
-        raise AuthenticationError(
-            f"{name} needs a key. Set {provider.upper()}_API_KEY, or pass llm_api_key, or api_key in a ModelSpec."
-        )
-    if provider == "openai" and not base:
-        profile = replace(profile, cap_name="max_completion_tokens")
-    if provider == "fireworks_ai" and not model.startswith("accounts/"):
-        model = f"accounts/fireworks/models/{model}"
+        if account and isinstance(account, str | os.PathLike):
+            account = json.loads(Path(account).read_bytes() if os.path.isfile(account) else str(account))
+        load: Any = google.auth.load_credentials_from_dict
+        scopes, location = ["https://www.googleapis.com/auth/cloud-platform"], location or "us-central1"
+        credentials, its_project = load(account, scopes) if account else google.auth.default(scopes)
+        self.token = lambda: (credentials.valid or credentials.refresh(Request()), credentials.token)[1]
+        base = self.url or f"https://{location}-aiplatform.googleapis.com".replace("//global-", "//")
+        path = f"/v1/projects/{project or its_project}/locations/{location}{self.profile.path.format(model=self.model)}"
+        self.url = _joined(base, f":{path.split(':')[-1]}" if "/models/" in base else path)
 
-    given = access.arguments
-    plain = {argument: value for argument, value in given.items() if not _CREDENTIAL.search(argument)}
-    is_chat = not re.match(NOT_CHAT, model) and litellm.model_cost.get(model, {}).get("mode") != "responses"
-    if named.startswith("responses/") or (provider == "openai" and not is_chat):
-        profile = replace(profile, needs_responses=True)
-    target = Target(model, profile, base, key or None, plain, is_chat)
-    if provider == "bedrock":
-        with needs_extra("bedrock"):
-            import_module("boto3")
-        return replace(target, arguments=plain | {a: value for a, value in given.items() if _FOR_AWS.match(a)})
-    if provider == "vertex_ai":
-        return _on_vertex(target, given)
-    if not (base := base or profile.url):
-        raise ModelError(f"{name} has no address. Set {provider.upper()}_API_BASE, or pass llm_base_url.")
-    if provider.startswith("azure"):
-        return _on_azure(target, given, provider)
-    return replace(target, url=_joined(base, profile.path.format(model=model)), key=key or _NO_KEY)
+    def _on_watsonx(self, tls: bool | str) -> None:
+        """The key buys a token that lasts an hour. litellm would ask for it over a connection that may be unchecked."""
+
+        @lru_cache(maxsize=1)
+        def bought(half_hour: float) -> str:
+            url = os.getenv("WATSONX_IAM_URL") or "https://iam.cloud.ibm.com/identity/token"
+            form = {"grant_type": "urn:ibm:params:oauth:grant-type:apikey", "apikey": self.key}
+            return str(httpx.post(url, data=form, verify=wire.trust(tls)).raise_for_status().json()["access_token"])
+
+        fixed = self._given.get("token") or self._setting("watsonx_token")
+        self.token = lambda: fixed or bought(time.time() // 1800)
+        self.url += "" if "?" in self.url else f"?version={self._given.get('api_version', '2024-03-13')}"
+        places = {
+            name: _first_set(f"WATSONX_{name.upper()}", f"WX_{name.upper()}") for name in ("project_id", "space_id")
+        }
+        self.arguments = {"model_id": self.model} | {name: at for name, at in places.items() if at} | self.arguments
+
+
+def _first_set(*variables: str) -> str:
+    return next(filter(None, map(os.getenv, variables)), "").strip()
 
 
 def _split(name: str, access: Access) -> tuple[str, str]:
@@ -98,56 +153,6 @@ def _split(name: str, access: Access) -> tuple[str, str]:
                 f"'openai/{name}' or 'ollama/{name}', or set llm_base_url."
             ) from None
     return provider.removesuffix("_beta") or "openai", model
-
-
-def _on_azure(target: Target, given: Mapping[str, Any], provider: str) -> Target:
-    """An address that ends in /openai/v1 is OpenAI's API as it stands. Older ones name the deployment and version."""
-    fixed = given.get("azure_ad_token") or os.getenv("AZURE_AD_TOKEN")
-    token = given.get("azure_ad_token_provider") or ((lambda: fixed) if fixed else None)
-    if not (target.key or token):
-        raise AuthenticationError(f"Azure needs a key. Set {provider.upper()}_API_KEY, or pass llm_api_key.")
-    url, path = target.url or "", "/chat/completions"
-    if "/openai/v1" in url:
-        return replace(target, url=_joined(url, path), token=token)
-    if provider == "azure" and "/openai/deployments/" not in url:
-        path = f"/openai/deployments/{target.model}{path}"
-    elif ".services.ai.azure.com" in url and "/openai/" not in url:
-        path = f"/models{path}"
-    if "api-version=" not in url and (provider == "azure" or "api_version" in given):
-        version = given.get("api_version") or litellm.api_version or os.getenv("AZURE_API_VERSION")
-        url += f"{'&' if '?' in url else '?'}api-version={version or litellm.AZURE_DEFAULT_API_VERSION}"
-    return replace(target, url=_joined(url, path), token=token)
-
-
-def _on_vertex(target: Target, given: Mapping[str, Any]) -> Target:
-    """Signs in with google-auth alone: for Claude, litellm would need the whole of Google's AI platform."""
-    with needs_extra("vertex"):
-        import google.auth
-        from google.auth.transport.requests import Request
-
-    def setting(name: str) -> Any:
-        named = given.get(f"vertex_{name}") or given.get(f"vertex_ai_{name}")
-        return named or os.getenv(f"VERTEXAI_{name.upper()}") or os.getenv(f"VERTEX_{name.upper()}")
-
-    account, scopes = setting("credentials"), ["https://www.googleapis.com/auth/cloud-platform"]
-    if isinstance(account, str | os.PathLike):
-        account = json.loads(Path(account).read_bytes() if os.path.isfile(account) else str(account))
-    load: Any = google.auth.load_credentials_from_dict
-    credentials, project = load(account, scopes) if account else google.auth.default(scopes)
-
-    def token() -> str:
-        if not credentials.valid:
-            credentials.refresh(Request())
-        return str(credentials.token)
-
-    location = setting("location") or "us-central1"
-    base = target.url or f"https://{location}-aiplatform.googleapis.com".replace("//global-", "//")
-    route = {
-        "gemini": f"{'endpoints' if target.model.isdigit() else 'publishers/google/models'}/{{}}:generateContent",
-        "anthropic": "publishers/anthropic/models/{}:rawPredict",
-    }.get(target.profile.protocol, "endpoints/openapi/chat/completions")
-    path = f"/v1/projects/{setting('project') or project}/locations/{location}/{route.format(target.model)}"
-    return replace(target, url=_joined(base, f":{route.split(':')[-1]}" if "/models/" in base else path), token=token)
 
 
 def _joined(base: str, path: str) -> str:

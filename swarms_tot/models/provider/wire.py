@@ -87,7 +87,7 @@ async def post(exchange: Exchange, headers: dict[str, str], body: bytes, tls: bo
     exchange.secrets.add_url(proxy or "")
     content, session = bytearray(), _loops[os.getpid()].session
     try:
-        context = url.scheme != "https" or _context(tls)
+        context = url.scheme != "https" or trust(tls)
         sent = session.post(url, headers=headers, data=body, ssl=context, proxy=proxy, allow_redirects=False)
         async with sent as response:
             while len(content) <= MAX_RESPONSE_BYTES and (chunk := await response.content.readany()):
@@ -106,7 +106,7 @@ async def post(exchange: Exchange, headers: dict[str, str], body: bytes, tls: bo
     return None
 
 
-def _context(tls: bool | str) -> ssl.SSLContext | bool:
+def trust(tls: bool | str) -> ssl.SSLContext | bool:
     if tls is True:
         tls = next(filter(os.path.exists, (os.getenv("SSL_CERT_FILE", ""), certifi.where())))
     return _trusting(tls, os.path.getmtime(tls)) if tls else False

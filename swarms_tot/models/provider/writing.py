@@ -1,30 +1,19 @@
 """Writes a request, under OpenAI's names, in the best form that its server is not known to refuse."""
 
 import json
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from swarms_tot.models.base import Function, Request, text_of
 from swarms_tot.models.provider.profiles import Profile
 from swarms_tot.models.provider.quirks import Quirks
-from swarms_tot.models.provider.setup import Tuning
+from swarms_tot.models.provider.setup import Exchange, Tuning, at
 from swarms_tot.models.schemas import instructions, whole_characters
 
 Turns = list[dict[str, Any]]
 
 _BUDGETS = {"none": 0, "minimal": 1024, "low": 1024, "medium": 2048, "high": 4096, "xhigh": 8192, "max": 16384}
-
-
-@dataclass(repr=False)
-class Draft:
-    """A request that is ready to be sent."""
-
-    parameters: dict[str, Any]
-    """A copy, as litellm edits it."""
-    parts: set[str]
-    """What a refusal of it could be blamed on."""
-    cap: int | None
 
 
 def thinking_of(sampling: Mapping[str, Any], profile: Profile) -> dict[str, Any]:
@@ -35,7 +24,7 @@ def thinking_of(sampling: Mapping[str, Any], profile: Profile) -> dict[str, Any]
     return {"type": "enabled", "budget_tokens": budget}
 
 
-def write(request: Request, cap: int | None, profile: Profile, tuning: Tuning, quirks: Quirks) -> Draft:
+def write(request: Request, cap: int | None, profile: Profile, tuning: Tuning, quirks: Quirks) -> Exchange:
     """The request, with the user's settings and this cap."""
     wanted = {"temperature": request.temperature, **tuning.sampling}
     wanted |= {"thinking": None, "reasoning_effort": None} | _reasoning(tuning.sampling, cap, profile, quirks)
@@ -46,7 +35,7 @@ def write(request: Request, cap: int | None, profile: Profile, tuning: Tuning, q
     for part in wanted.keys() & lacks:
         quirks.warn_of(part)
     parameters = {part: value for part, value in wanted.items() if part not in lacks}
-    draft = Draft(parameters, set(), cap)
+    draft = Exchange(parameters)
     note = _offer(draft, request.functions, lacks, quirks.ignores_tools)
     parameters["messages"] = _turns(request.messages, note, draft, lacks)
     if "tools" not in parameters:
@@ -54,14 +43,14 @@ def write(request: Request, cap: int | None, profile: Profile, tuning: Tuning, q
     if cap:
         names = [profile.cap_name, "max_tokens", "max_completion_tokens"] if profile.protocol == "openai" else []
         parameters[next((name for name in names if name not in lacks), "max_tokens")] = cap
+    if profile.protocol == "openai" and "the Responses API" not in lacks:
+        draft.parts.add("the Responses API" if "chat" in lacks or profile.needs_responses else "chat")
     if (config := tuning.caching) is not None:
         marks = profile.caching == "marks" if config.get("override") is None else config["override"]
-        if marks and "cache_control" not in lacks and profile.protocol != "gemini":
+        if marks and not {"cache_control", "chat"} & lacks and profile.protocol != "gemini":
             _mark_for_cache(draft, request.shared, config)
         hints = {"prompt_cache_key", "prompt_cache_retention"} - lacks if profile.caching == "hints" else ()
         parameters |= {hint: config[hint] for hint in hints if config.get(hint)}
-    if profile.protocol == "openai" and "the Responses API" not in lacks:
-        draft.parts.add("the Responses API" if "chat" in lacks or profile.needs_responses else "chat")
     draft.parts.update(parameters, ["a thinking budget"] if "budget_tokens" in parameters.get("thinking", ()) else [])
     if "seed" in parameters:
         parameters[profile.seed_name] = parameters.pop("seed") + request.sample
@@ -94,9 +83,9 @@ def _leaving_room(budget: int, cap: int | None) -> int:
     return min(budget, max(cap - 1024, cap // 2)) if cap else budget
 
 
-def _offer(draft: Draft, functions: tuple[Function, ...], lacks: set[str], ignores_tools: bool) -> str:
+def _offer(draft: Exchange, functions: tuple[Function, ...], lacks: set[str], ignores_tools: bool) -> str:
     """Offer the functions as tools, or else as a schema. Returns what the prompt must add."""
-    parameters = draft.parameters
+    parameters = draft.asked
     named = [{"name": f.name, "description": f.description or f.name, "parameters": f.parameters} for f in functions]
     described = json.loads(json.dumps(named))
     if any("$defs" in function.parameters for function in functions):
@@ -130,7 +119,7 @@ def _any_of(functions: list[dict[str, Any]]) -> Any:
     return {"anyOf": calls} | ({"$defs": definitions} if definitions else {})
 
 
-def _turns(messages: Turns, note: str, draft: Draft, lacks: set[str]) -> Turns:
+def _turns(messages: Turns, note: str, draft: Exchange, lacks: set[str]) -> Turns:
     """The note joins the system turn, which keeps the prefix cacheable."""
     turns: Turns = json.loads(whole_characters(json.dumps(messages, ensure_ascii=False)))
     system = text_of(turns.pop(0)["content"]) if turns[0]["role"] == "system" else ""
@@ -148,23 +137,45 @@ def _parts(content: str | Turns) -> Turns:
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
-def _mark_for_cache(draft: Draft, shared: int, config: Mapping[str, Any]) -> None:
+def _mark_for_cache(draft: Exchange, shared: int, config: Mapping[str, Any]) -> None:
     """A prompt is cached up to each of four marks: after the tools, the system turn, the examples and the task."""
-    turns = draft.parameters["messages"]
+    turns = draft.asked["messages"]
     for turn in turns:
         turn["content"] = _parts(turn["content"])
-    marked = draft.parameters.get("tools", [])[-1:] if config.get("cache_tools", True) else []
+    marked = draft.asked.get("tools", [])[-1:] if config.get("cache_tools", True) else []
     if turns[0]["role"] == "system" and config.get("cache_system_prompt", True):
         marked.append(turns[0]["content"][-1])
     if config.get("cache_messages", True):
         marked += [turn["content"][-1] for turn in turns[-2:-1] if turn["role"] != "system"]
         parts = turns[-1]["content"]
-        at = next((at for at, part in enumerate(parts) if "text" in part), None)
+        first = next((place for place, part in enumerate(parts) if "text" in part), None)
         # What follows the task differs on each call, and writing it to the cache would only cost more.
-        if shared and at is not None:
-            task, rest = parts[at]["text"][:shared], parts[at]["text"][shared:]
-            parts[at : at + 1] = _parts(task) + _parts(rest) if rest.strip() else _parts(task + rest)
-            marked.append(parts[at])
+        if shared and first is not None:
+            task, rest = parts[first]["text"][:shared], parts[first]["text"][shared:]
+            parts[first : first + 1] = _parts(task) + _parts(rest) if rest.strip() else _parts(task + rest)
+            marked.append(parts[first])
     for part in marked:
         part["cache_control"] = {"type": "ephemeral"} | ({"ttl": "1h"} if config.get("ttl") == "1h" else {})
     draft.parts.add("cache_control")
+
+
+def as_responses(url: str, chat: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """A chat request's address and body, rewritten for OpenAI's Responses API. As with chat, nothing is stored."""
+    url, on_azure = re.subn(r"/deployments/[^/]+(?=/chat/completions)", "/v1", url)
+    url = re.sub(r"api-version=[^&]*&?", "", url).rstrip("?&") if on_azure else url
+    body = {"store": False, **chat}
+    body["input"] = body.pop("messages")
+    for part in (part for turn in body["input"] if isinstance(turn["content"], list) for part in turn["content"]):
+        image = at(part, "image_url", "url")
+        part |= {"type": "input_image", "image_url": image, "detail": "auto"} if image else {"type": "input_text"}
+    if cap := body.pop("max_completion_tokens", None) or body.pop("max_tokens", None):
+        body["max_output_tokens"] = cap
+    if "tools" in body:  # Left to be strict, it would make every field required.
+        body["tools"] = [{"type": "function", "strict": False, **tool["function"]} for tool in body["tools"]]
+    if name := at(body, "tool_choice", "function", "name"):
+        body["tool_choice"] = {"type": "function", "name": name}
+    if schema := at(body.pop("response_format", None), "json_schema"):
+        body["text"] = {**body.get("text", {}), "format": {"type": "json_schema", "strict": False, **schema}}
+    if effort := body.pop("reasoning_effort", None):
+        body["reasoning"] = {**body.get("reasoning", {}), "effort": effort}
+    return url.replace("/chat/completions", "/responses"), body
