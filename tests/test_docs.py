@@ -13,7 +13,8 @@ from yarl import URL
 
 from docs.reference import generate
 from swarms_tot.models import resolve
-from swarms_tot.models.provider import ProviderModel, wire
+from swarms_tot.models.provider import wire
+from swarms_tot.models.provider.model import ProviderModel
 from swarms_tot.testing import ScriptedModel
 from tests.support.server import KEY, Server, call, say
 

@@ -8,7 +8,7 @@ from collections.abc import Container
 from dataclasses import dataclass, replace
 from typing import Any
 
-from swarms_tot.models.base import Model, Request
+from swarms_tot.models.base import Model, Request, most_tokens, text_of
 from swarms_tot.tree import Budget, Spend, Usage
 
 DEFAULT_OUTPUT_CAP = 4096
@@ -68,6 +68,8 @@ class Meter:
         self._caps: dict[str, int] = {}
         self._miscounts: dict[str, tuple[float, int]] = {}
         """By model: the most that it has billed above its own count of the input, as a ratio and in tokens."""
+        self._last_read: dict[tuple[str, ...], tuple[Counter[str], int]] = {}
+        """By model and functions: the lines of the last request that was billed, and its input tokens."""
         self._settled = asyncio.Event()
         self._began = time.monotonic()
 
@@ -146,7 +148,10 @@ class Meter:
             self._held_usd -= ticket.usd
             self._add(ticket.request.role, ticket.model, spend)
             self.paid_now += spend.usage
-            if 0 < ticket.counted < (billed := spend.usage.input_tokens):
+            billed = spend.usage.input_tokens
+            if ticket.counted and billed:
+                self._last_read[_kind(ticket.request, ticket.model)] = _lines(ticket.request), billed
+            if 0 < ticket.counted < billed:
                 ratio, excess = self._miscounts.get(ticket.model.name, (1.0, 0))
                 worst = max(ratio, billed / ticket.counted), max(excess, billed - ticket.counted)
                 self._miscounts[ticket.model.name] = worst
@@ -205,7 +210,7 @@ class Meter:
     async def _room_for(self, request: Request, model: Model) -> Ticket | None:
         counted = model.count_tokens(request)
         while True:
-            read = self._most_input(counted, model)
+            read = self._most_input(request, counted, model)
             wanted = model.max_tokens or max(self._caps.get(model.name, DEFAULT_OUTPUT_CAP), model.min_tokens)
             cap = int(min(wanted, self._output_room(read, model)))
             shares = 2 if self._keeps_room and request.role != "answer" else 1  # The other is for the answer.
@@ -221,12 +226,15 @@ class Meter:
         usd = model.price.worst(read).of(worst) if model.price else 0.0
         return Ticket(replace(request, max_tokens=cap), model, worst.total_tokens, usd, cap < wanted, counted)
 
-    def _most_input(self, counted: int, model: Model) -> int:
-        """The provider may count in smaller tokens, or may add a prompt of its own. Either is allowed for."""
-        if model.name not in self._miscounts:
-            return counted
-        ratio, excess = self._miscounts[model.name]
-        return math.ceil(1.05 * max(counted * ratio, counted + excess))
+    def _most_input(self, request: Request, counted: int, model: Model) -> int:
+        """The model's own count, corrected by what the provider has billed."""
+        if model.name in self._miscounts:  # It may count in smaller tokens, or may add a prompt of its own.
+            ratio, excess = self._miscounts[model.name]
+            return math.ceil(1.05 * max(counted * ratio, counted + excess))
+        if last := self._last_read.get(_kind(request, model)):  # Only the lines that are new need an estimate.
+            new = "\n".join((_lines(request) - last[0]).elements())
+            return min(counted, math.ceil(1.02 * last[1]) + most_tokens(new))
+        return counted
 
     def _output_room(self, read: int, model: Model) -> float:
         """The most output that the budget can pay for, after this much input."""
@@ -241,3 +249,12 @@ class Meter:
             if price.output:
                 room = min(room, left * 1e6 // price.output)
         return room
+
+
+def _kind(request: Request, model: Model) -> tuple[str, ...]:
+    """Requests of one kind differ only in their text."""
+    return model.name, model.endpoint, request.role, *(function.name for function in request.functions)
+
+
+def _lines(request: Request) -> Counter[str]:
+    return Counter(line for turn in request.messages for line in text_of(turn["content"]).split("\n"))

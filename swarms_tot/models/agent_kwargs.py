@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from swarms_tot.errors import SettingsError
-from swarms_tot.models.provider import Access, Tuning
+from swarms_tot.models.provider.setup import Access, Tuning
 from swarms_tot.models.route import DEFAULT_RETRIES
 
 HONOURED = frozenset(

@@ -131,7 +131,7 @@ class Model(ABC):
         for message in request.messages:
             content = message["content"]
             images = 0 if isinstance(content, str) else sum(part["type"] != "text" for part in content)
-            tokens += 8 + _most_tokens(text_of(content)) + images * TOKENS_PER_IMAGE
+            tokens += 8 + most_tokens(text_of(content)) + images * TOKENS_PER_IMAGE
         return tokens
 
 
@@ -163,7 +163,7 @@ def estimate_tokens(text: str) -> int:
     return len(text.encode(errors="replace")) // 3 + 1
 
 
-def _most_tokens(text: str) -> int:
+def most_tokens(text: str) -> int:
     """A count that errs high: 2.4 bytes a token in words, 2 in other scripts, and 1 in digits, signs and keys."""
     less_words = _WORD.sub("", text)
     whole, rest, dense = (

@@ -11,7 +11,8 @@ from typing import Any
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.agent_kwargs import HONOURED, AgentKwargs, Values, tls_of
 from swarms_tot.models.base import Model, ModelSpec, Price
-from swarms_tot.models.provider import Access, ProviderModel, split
+from swarms_tot.models.provider.model import ProviderModel
+from swarms_tot.models.provider.setup import Access, split
 from swarms_tot.models.route import Route
 from swarms_tot.models.runner import AdoptedModel, RunnerModel
 

@@ -20,7 +20,8 @@ from tests.support.server import DROP, HANG, KEY, Server, call, fail, say
 
 NAMES = """gpt-4o azure/x azure_ai/x claude-x gemini/x ollama/x groq/x mistral/x deepseek/x xai/x openrouter/a/b
     together_ai/x fireworks_ai/x hosted_vllm/x lm_studio/x litellm_proxy/x databricks/x cerebras/x perplexity/x
-    deepinfra/x vercel_ai_gateway/x cohere_chat/x huggingface/a/b gpt-5.4 o1-pro openai/responses/x""".split()  # noqa: SIM905
+    deepinfra/x vercel_ai_gateway/x cohere_chat/x huggingface/a/b gpt-5.4 o1-pro openai/responses/x
+    cloudflare/x snowflake/x gradient_ai/x openai_like/x groq/gpt-5-codex""".split()  # noqa: SIM905
 
 
 @pytest.fixture
@@ -85,7 +86,7 @@ def test_reasoning_with_tools_takes_no_unchecked_route(name, neighbour, secure):
     assert secure.requests == []
 
 
-@pytest.mark.parametrize("name", ["replicate/a/b", "cloudflare/x", "sagemaker/x", "watsonx/x"])
+@pytest.mark.parametrize("name", ["replicate/a/b", "sagemaker/x", "oci/x"])
 def test_a_provider_that_takes_no_client_of_ours_is_refused(name):
     with Server() as server, pytest.raises(errors.ModelError, match="OpenAI-compatible"):
         complete(model_at(server, name))

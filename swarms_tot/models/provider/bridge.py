@@ -29,7 +29,7 @@ T = TypeVar("T")
 _NOWHERE, _STAND_IN = "swarms-tot://provider/v1", "held-by-swarms-tot"
 _PATHS = ("/chat/completions", "/messages", ":generateContent", "/converse", "/invocations")
 # Of a model that it does not know, litellm drops settings and later prints complaints. The server never sees these.
-_ALIASES = {"openai": "openai/openai/gpt-4o", "gemini": "gemini/gemini-2.5-flash"}
+_ALIASES = {"openai": "openai/openai/{}", "gemini": "gemini/gemini-2.5-flash"}
 # Each call is one request, whatever the host program has set for the process. The empty list also keeps us off
 # litellm's logging queue, which serves only the first event loop that uses it.
 _ONCE = {"num_retries": 0, "max_retries": 0, "fallbacks": [], "cache": {"no-cache": True, "no-store": True}}
@@ -64,12 +64,8 @@ class Bridge(httpx.AsyncBaseTransport):
 
     def __init__(self, name: str, access: Access, secrets: Secrets) -> None:
         self._target = target = Target(name, access)
-        self.profile, self._access, self._secrets, self._route_to = (
-            target.profile,
-            access,
-            secrets,
-            cache(wire.route_to),
-        )
+        self.profile, self._access, self._secrets = target.profile, access, secrets
+        self._route_to = cache(wire.route_to)
         secrets.add(target.key)
         secrets.add_url(target.url)
         http: Any = httpx.AsyncClient(transport=self, trust_env=False)
@@ -109,7 +105,7 @@ class Bridge(httpx.AsyncBaseTransport):
         arguments |= {"model": f"{protocol}/{target.model}", "api_base": _NOWHERE, "api_key": _STAND_IN}
         listed = litellm.model_cost.get(arguments["model"]) or litellm.model_cost.get(target.model, {})
         if protocol in _ALIASES and listed.get("mode") != "chat":
-            arguments["model"] = _ALIASES[protocol]
+            arguments["model"] = _ALIASES[protocol].format(target.model)
         if protocol == "openai":  # litellm would drop or reroute settings by the model's name. `_mended` adds them.
             return arguments | {"messages": json.loads(json.dumps(asked["messages"]))}
         if self.profile.is_signed:

@@ -66,17 +66,12 @@ def _entry(name: str, provider: str, model: str, url: str) -> Any:
             return calc_price(types.Usage(), model, **place).model
     from litellm import model_cost
 
-    listed = model_cost.get(name) if "/" in name or not url else None
+    listed = model_cost.get(name, {}) if "/" in name or not url else {}
     if not listed and provider and model_cost.get(model, {}).get("litellm_provider", "").startswith(provider):
         listed = model_cost[model]
-    rates: Any = {
-        ours: Decimal(str(listed[its])) * 10**6
-        for ours, its in _RATES.items()
-        if listed and listed.get(its) is not None
-    }
-    return {"input_mtok", "output_mtok"} <= rates.keys() and types.ModelInfo(
-        name, types.ClauseEquals(name), prices=types.ModelPrice(**rates)
-    )
+    rates = {ours: Decimal(str(listed[its])) * 10**6 for ours, its in _RATES.items() if listed.get(its) is not None}
+    entry = types.ModelInfo(name, types.ClauseEquals(name), prices=types.ModelPrice(**rates))
+    return entry if {"input_mtok", "output_mtok"} <= rates.keys() else None
 
 
 def _rate(rates: Any, key: str, input_tokens: int = 0, otherwise: Any = 0) -> float:

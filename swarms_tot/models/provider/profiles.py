@@ -16,9 +16,7 @@ class Profile:
     key_header: str = "authorization"
     key_variables: tuple[str, ...] = ()  # Besides <PROVIDER>_API_KEY.
     needs_key: bool = False
-    is_cloud: bool = (
-        False  # Each account has its own address, so the environment's credentials go to any that is named.
-    )
+    is_cloud: bool = False  # Each account has its own address, so the environment's credentials go to any.
     is_signed: bool = False  # By litellm, so its request is sent as it stands.
     priced_as: str = ""  # The provider's name in genai-prices, if it differs.
     lacks: tuple[str, ...] = ()  # Parts of a request that it is known to refuse or ignore.

@@ -38,9 +38,7 @@ _PARTS = {
 _LEAST_ROOM = 256
 _CAP_NAMES = ("max_tokens", "max_completion_tokens")
 _TOO_HIGH = re.compile(r"too large|at most|less than|maximum|range|exceed|<=|must be between|larger than")
-_WINDOW = re.compile(
-    r"(?:context (?:length|window|size) (?:is only|is|of) |must be <= |_len=\D*|limit: [\d +]+> )(\d{3,8})"
-)
+_WINDOW = re.compile(r"(?:context \w+ (?:is only|is|of) |must be <= |_len=\D*|limit: [\d +]+> )(\d{3,8})")
 
 
 class Quirks:

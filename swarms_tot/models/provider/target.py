@@ -129,9 +129,7 @@ class Target:
         fixed = self._given.get("token") or self._setting("watsonx_token")
         self.token = lambda: fixed or bought(time.time() // 1800)
         self.url += "" if "?" in self.url else f"?version={self._given.get('api_version', '2024-03-13')}"
-        places = {
-            name: _first_set(f"WATSONX_{name.upper()}", f"WX_{name.upper()}") for name in ("project_id", "space_id")
-        }
+        places = {name: self._setting(f"watsonx_{name}", f"wx_{name}") for name in ("project_id", "space_id")}
         self.arguments = {"model_id": self.model} | {name: at for name, at in places.items() if at} | self.arguments
 
 
