@@ -15,7 +15,7 @@ from tests.support.limiters import AtRandom, FixedWindow, SlidingWindow, TokenBu
 START = 1000.3
 
 
-def simulate(limiter, calls, *, tells=True, latency=1.0, at_once=200, seed=0):
+def simulate(limiter, calls, *, tells=True, latency=1.0, at_once=200, seed=0, lag=0.04):
     """The seconds taken, the share of requests refused, and the most refusals of one call."""
     chance, throttle, order = random.Random(seed), Throttle(), itertools.count()
     now, line, events = START, [0] * at_once, []
@@ -34,7 +34,7 @@ def simulate(limiter, calls, *, tells=True, latency=1.0, at_once=200, seed=0):
         now, _, event = heapq.heappop(events)
         match event:
             case "arrives", refusals, sent_at if wait := limiter.wait(now):
-                later(0.04, "refused", refusals, sent_at, math.ceil(wait) if tells else None)
+                later(lag, "refused", refusals, sent_at, math.ceil(wait) if tells else None)
             case "arrives", _, _:
                 later(latency * chance.uniform(0.5, 1.5), "answered")
             case "refused", refusals, sent_at, retry_after:
@@ -102,6 +102,13 @@ def test_it_slows_down_when_the_limit_is_lowered(tells):
 def test_refusals_at_random_do_not_bring_it_to_a_crawl(share, seed, tells):
     taken, _, _ = simulate(AtRandom(share, seed), 1800, tells=tells, seed=seed)
     assert taken < 60 + 400 * share  # Mostly the unluckiest call's own waits. Slowing at each would take thousands.
+
+
+@every_limiter
+@pytest.mark.parametrize("lag", [0.3, 1.2])
+def test_a_limit_whose_refusals_come_late_is_not_taken_for_chance(limiter, lag):
+    _, share_refused, _ = simulate(limiter(20), 1800, lag=lag)
+    assert share_refused < 0.2
 
 
 @told_or_not

@@ -24,6 +24,8 @@ CALM = 8
 """Requests accepted for each one refused, below which the rate is well over the limit."""
 THICK = 10
 """So many refusals among twice as many requests end a trial."""
+LONG_RUN = 200
+"""Requests."""
 TRIAL_SECONDS = 30
 """A trial ends after this long in any case, since a limit that is only just passed looks random too."""
 
@@ -136,7 +138,8 @@ class Throttle:
         self._strays.append(sent_at)
         among = bisect_right(self._sent_at, max(self._strays)) - bisect_left(self._sent_at, min(self._strays))
         if len(self._strays) == THICK and among <= 2 * THICK:
-            self._failed_trials = self._failed_trials + 1 if self._run.sent < 4 * THICK else 0
+            self._top_rate = 0
+            self._failed_trials = self._failed_trials + 1 if self._run.accepted < LONG_RUN / 2 else 0
             return False
         return now < self._run.began + TRIAL_SECONDS
 
@@ -164,14 +167,14 @@ class Throttle:
         self._run = _Run(now, rate, max(rate * (25 if last.was_told and not is_first else 2), 40))
         self._slowed_at, self._empty_runs = last.ended, 0
         if self._seems_random(last, too_fast, floor):
-            self._run, self._doubts = _Run(now, rate, 2 * THICK, is_trial=True), 0
+            self._run, self._doubts = _Run(now, rate, 4 * THICK, is_trial=True), 0
             self._strays.clear()
 
     def _seems_random(self, last: _Run, refused_at: float, floor: float) -> bool:
         """A limit does not refuse at a rate that was kept up, nor at a quarter of one that it mostly let through."""
         mostly_accepted = last.accepted >= 2 * last.refused
-        kept_up = 1.1 * floor if floor > CALM else 0  # A lower one rests on too few requests.
-        if last.sent >= 200:
+        kept_up = 1.1 * floor if floor > 5 or last.was_told else 0  # Or else it rests on too few requests.
+        if last.sent >= LONG_RUN:
             self._top_rate = 0
         elif mostly_accepted and last.accepted > 3:
             self._top_rate = max(self._top_rate, refused_at)
