@@ -89,6 +89,16 @@ def test_a_higher_count_is_learned_from_the_first_reply(tokens, miscount, in_dol
     assert Price(*PRICE).of(model.billed) <= budget.usd if in_dollars else model.billed.total_tokens <= tokens
 
 
+def test_a_lower_count_is_learned_too():
+    def lightly(request):
+        return len(text_in(request)) // 5
+
+    model = Biller(lightly, max_tokens=50)
+    search(TASKS["english"], model=model, budget=Budget(tokens=14_000))
+    # By the estimate alone, which is twice the truth, what is left could pay for one more call.
+    assert 14_000 - model.billed.total_tokens / len(model.caps) < model.billed.total_tokens <= 14_000
+
+
 def test_what_was_learned_outlives_a_restart(tmp_path):
     model = Biller(lambda request: 4 * densely(request), max_tokens=100)
     for tokens in (5000, 10_000):

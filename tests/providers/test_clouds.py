@@ -1,5 +1,6 @@
-"""Azure, Bedrock and Vertex AI, with made-up credentials and every address on loopback."""
+"""The clouds, with made-up credentials and every address on loopback."""
 
+import contextlib
 import json
 import logging
 import sys
@@ -144,3 +145,41 @@ def test_a_missing_extra_is_named(name, module, extra, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(errors.MissingExtraError, match=rf"\[{extra}\]"):
         exchange(name)
+
+
+@pytest.mark.parametrize("is_trusted", [True, False])
+def test_watsonx_buys_one_token_over_a_checked_connection(is_trusted, monkeypatch):
+    token = Response({"access_token": SECRET, "expires_in": 3600})
+    with Server(lambda seen: token if seen.path == "/token" else None, tls=True) as server:
+        monkeypatch.setenv("WATSONX_IAM_URL", f"{server.origin}/token")
+        monkeypatch.setenv("WATSONX_PROJECT_ID", "mine")
+        given = {"ssl_verify": server.ca_bundle if is_trusted else True}
+        model = model_at(server, "watsonx/ibm/granite", llm_base_url=server.origin, llm_args=given)
+        if not is_trusted:
+            with pytest.raises(errors.ModelError, match="CERTIFICATE"):
+                complete(model)
+            assert server.requests == []
+            return
+        assert [answer_in(complete(model)) for _ in range(2)] == ["42", "42"]
+    bought, seen = server.requests[0], server.requests[-1]
+    assert bought.body["apikey"] == KEY and KEY not in json.dumps([seen.body, seen.headers])
+    assert (seen.path, seen.headers["authorization"]) == ("/ml/v1/text/chat?version=2024-03-13", f"Bearer {SECRET}")
+    assert (seen.body["model_id"], seen.body["project_id"]) == ("ibm/granite", "mine")
+
+
+def test_sagemaker_is_signed_and_no_secret_goes_into_its_body(monkeypatch):
+    for name, value in AWS.items():
+        monkeypatch.setenv(name.upper(), value)
+    with Server() as server:
+        given = {"sagemaker_base_url": f"{server.origin}/endpoints/mine/invocations"}
+        assert answer_in(complete(model_at(server, "sagemaker_chat/mine", llm_api_key=None, llm_args=given))) == "42"
+        with contextlib.suppress(errors.ModelError):  # Some versions of litellm would enclose these, and are refused.
+            complete(model_at(server, "sagemaker_chat/mine", llm_api_key=None, llm_args=given | AWS))
+    assert server.requests[0].headers["authorization"].startswith("AWS4-HMAC-SHA256")
+    assert SECRET not in json.dumps([seen.body for seen in server.requests])
+
+
+def test_an_address_that_needs_an_account_names_the_variable(monkeypatch):
+    monkeypatch.delenv("CLOUDFLARE_ACCOUNT_ID", raising=False)
+    with Server() as server, pytest.raises(errors.ModelError, match="CLOUDFLARE_ACCOUNT_ID"):
+        complete(model_at(server, "cloudflare/x", llm_base_url=None))

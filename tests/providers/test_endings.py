@@ -10,7 +10,7 @@ import pytest
 from swarms_tot import errors
 from swarms_tot.tree import Usage
 from tests.providers.helpers import GEMINI_CALL, agent_at, answer_in, complete, exchange, gemini, model_at
-from tests.support.server import DROP, KEY, USAGE, Response, Server, call, claude, completion, fail
+from tests.support.server import DROP, KEY, USAGE, Response, Server, call, claude, completion, fail, say
 
 
 def failure(response, name="gpt-4o"):
@@ -91,6 +91,7 @@ def test_reasoning_that_fills_the_cap():
         (Response('{"choices": [{"mess'), True),
         (Response("{", headers={"Content-Length": 99, "Connection": "close"}), True),
         (fail(200, "Upstream failed", code=502), True),
+        (fail(502, "The upstream hung up"), True),
         (fail(504), True),
         (fail(200, "Slow down", code=429), False),
         (fail(429), False),
@@ -163,3 +164,45 @@ def test_a_reset_time_from_a_server_that_gives_no_date():
     assert failure(fail(429, headers={"X-RateLimit-Reset": int(time.time()) + 200})).retry_after == pytest.approx(
         200, abs=60
     )
+
+
+def with_choice(response, **fields):
+    response.body["choices"][0].update(fields)
+    return response
+
+
+WHOLE = "FinalAnswer", {"answer": "The ans"}
+FLAGGED = [{"category": "HARM_CATEGORY_HARASSMENT", "blocked": True}]
+
+
+@pytest.mark.parametrize(
+    ("name", "response", "explanation"),
+    [
+        ("a/b", with_choice(call(*WHOLE), native_finish_reason="sensitive"), "sensitive"),
+        ("a/b", with_choice(call(*WHOLE), provider_specific_fields={"native_finish_reason": "refusal"}), "refus"),
+        ("a/b", with_choice(say("", "error"), native_finish_reason="MALFORMED_FUNCTION_CALL"), "MALFORMED"),
+        ("a/b", completion({"content": [{"type": "refusal", "refusal": "No locks."}]}), "No locks"),
+        ("a/b", with_choice(say("", "content_filter"), content_filter_results={"hate": {"filtered": True}}), "hate"),
+        ("a/b", Response({"base_resp": {"status_code": 1008, "status_msg": "insufficient balance"}}), "balance"),
+        ("gemini/g", gemini(finish="SAFETY", safetyRatings=FLAGGED), "HARASSMENT"),
+    ],
+)
+def test_the_explanation_is_found_whichever_field_holds_it(name, response, explanation):
+    assert explanation in str(failure(response, name))
+
+
+def test_a_gateways_stop_does_not_hide_a_cut():
+    assert exchange("a/b", with_choice(call(*WHOLE), native_finish_reason="MAX_TOKENS"))[1].truncated
+    assert not exchange("a/b", with_choice(call(*WHOLE), native_finish_reason="normal"))[1].truncated
+
+
+def test_a_stopped_reply_is_not_blamed_on_function_calling():
+    with Server(lambda seen: say("", "sensitive")) as server, pytest.raises(errors.ModelError, match="Reword the task"):
+        agent_at(server).search("Go.")
+
+
+@pytest.mark.parametrize("kind", ["reasoning", "reasoning_text", "thinking", "redacted_thinking"])
+def test_a_part_of_the_content_that_is_thinking_is_never_the_answer(kind):
+    draft, final = {"type": kind, "text": '{"answer": "41"}'}, {"type": "text", "text": '{"answer": "42"}'}
+    assert answer_in(exchange("a/b", say([final, draft]))[1]) == "42"
+    assert exchange("a/b", say([draft]))[1].text == ""

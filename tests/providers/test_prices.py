@@ -1,6 +1,7 @@
 """List prices, and budgets in dollars."""
 
 import genai_prices
+import litellm
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -82,3 +83,12 @@ def test_any_bill_is_as_genai_prices_works_it_out_and_within_what_is_set_aside(n
     usage = genai_prices.Usage(input_tokens=read, output_tokens=written, **counts)
     assert bill == pytest.approx(float(genai_prices.calc_price(usage, name, provider_id="litellm").total_price))
     assert bill <= worst + 1e-12
+
+
+def test_a_model_that_only_litellm_lists_has_its_price(monkeypatch):
+    listed = {"input_cost_per_token": 2e-6, "output_cost_per_token": 8e-6, "cache_creation_input_token_cost": 3e-6}
+    monkeypatch.setitem(litellm.model_cost, "deepinfra/a/b", listed)
+    assert price("deepinfra/a/b") == Price(2, 8) and price("deepinfra/a/b").worst(100) == Price(3, 8)
+    with Server(maze) as server:
+        result = agent_at(server, model_name="deepinfra/a/b", budget=Budget(usd=0.10)).search("Go.")
+    assert result.cost_usd == pytest.approx(result.llm_calls * (100 * 2 + 20 * 8) / 1e6)

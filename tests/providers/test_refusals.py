@@ -159,3 +159,19 @@ def test_tools_work_in_every_dialect(rules):
         assert_clean(agent_at(server, tools=[peek]).search("Go."))
     assert server.requests[0].body["tool_choice"] == "required"
     assert any("left is open" in seen.prompt for seen in server.requests)
+
+
+def test_reasoning_with_tools_moves_to_the_responses_api_and_loses_neither():
+    said = "Function tools with reasoning_effort are not supported in /v1/chat/completions. Please use /v1/responses."
+    with Server(lambda seen: fail(400, said) if "messages" in seen.body else fail(401)) as server:
+        agent = agent_at(server, {"reasoning_effort": "high"}, model_name="gpt-5.4")
+        with pytest.raises(errors.AuthenticationError):
+            agent.search("Go.")
+    _, seen = server.requests
+    assert (seen.path, seen.body["reasoning"], len(seen.body["tools"])) == ("/v1/responses", {"effort": "high"}, 1)
+
+
+def test_the_cap_is_lowered_for_vllms_other_wording():
+    said = "You requested 8100 output tokens. However, the model's context length is only 8192 tokens."
+    with Server(refusing((lambda body: body["max_tokens"] > 8000, fail(400, said)))) as server:
+        assert_clean(agent_at(server, {"max_tokens": 8100}).search("Go."))
