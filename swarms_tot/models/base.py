@@ -22,13 +22,17 @@ class Function:
     """A function that the model may call."""
 
     name: str
+    """What the model calls it by."""
     description: str
+    """What the model is told that it does."""
     parameters: dict[str, Any]
     """A JSON schema. It holds `$ref` only where the schema is recursive."""
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """What a model is asked, in one request."""
+
     messages: list[dict[str, Any]]
     """Chat turns in OpenAI's form: a system turn, any examples as plain text turns, then one user turn."""
     functions: tuple[Function, ...]
@@ -36,6 +40,7 @@ class Request:
     role: str = "generator"
     """"generator", "evaluator", "answer" or "planner"."""
     temperature: float | None = None
+    """None leaves it to the model."""
     max_tokens: int | None = None
     """A cap that a budget needs kept, reasoning included. It replaces the model's own."""
     sample: int = 0
@@ -51,7 +56,10 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class FunctionCall:
+    """A call that the model made."""
+
     name: str
+    """The function's name."""
     arguments: str
     """As the model wrote them: usually JSON, not yet checked. A dictionary is written out as JSON."""
 
@@ -62,8 +70,12 @@ class FunctionCall:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """What a model gave for one request."""
+
     text: str = ""
+    """What it wrote outside its calls. A call that is written here as text is read too."""
     calls: tuple[FunctionCall, ...] = ()
+    """The functions that it called."""
     usage: Usage | None = None
     """None when the provider did not say; it is then estimated."""
     truncated: bool = False
@@ -79,10 +91,14 @@ class Price(NamedTuple):
     """Dollars per million tokens."""
 
     input: float
+    """For input."""
     output: float
+    """For output, reasoning included."""
     cached_input: float | None = None
+    """For input that is read from the provider's cache. None bills it as other input."""
 
     def of(self, usage: Usage) -> float:
+        """What this usage costs, in dollars."""
         cached = 0 if self.cached_input is None else min(usage.cached_tokens, usage.input_tokens)
         read = (usage.input_tokens - cached) * self.input + cached * (self.cached_input or 0)
         return (read + usage.output_tokens * self.output) / 1e6
@@ -96,6 +112,7 @@ class Model(ABC):
     """Subclass this and write `complete`. Retries, budgets and caching are added around it."""
 
     name: str = "custom"
+    """How results, events and errors name it."""
     endpoint: str = ""
     """Where the model is served, free of credentials. Rate limits and cache entries are kept apart by it."""
     max_tokens: int | None = None
@@ -137,16 +154,26 @@ class Model(ABC):
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """A model's name, with what it does not share with the rest of the agent."""
+    """A model's name, with what it does not share with the rest of the agent.
+
+    Every model gets the agent's sampling settings, cap and timeout. The address, key, headers and other `llm_args` in
+    `agent_kwargs` belong to the agent's own model. They are shared with models of the same provider and, with
+    `llm_base_url`, with names that point to no provider. Other providers use the environment's address and key.
+    """
 
     name: str
+    """As litellm names it, or `local/...` for the embedded model."""
     _: KW_ONLY
     base_url: str | None = field(default=None, repr=False)  # It may hold a key.
+    """Its own address, which is sent only this `api_key`. Azure, AWS, Databricks, Vertex AI and watsonx also use
+    their credentials from the environment."""
     api_key: str | None = field(default=None, repr=False)
+    """Its own key, which no other model is given."""
     price: tuple[float, float] | None = None
     """Dollars per million input tokens and per million output tokens."""
     tls: bool | str | os.PathLike[str] = True
-    """True checks certificates, False does not, and a path names a CA bundle."""
+    """True checks certificates, False does not, and a path names a CA bundle. A spec that sets any other field does
+    not inherit the agent's `ssl_verify=False`."""
     system_prompt: str | None = None
     """In place of the agent's, for the role that this model plays."""
 
