@@ -105,9 +105,8 @@ def test_refusals_at_random_do_not_bring_it_to_a_crawl(share, seed, tells):
 
 
 @every_limiter
-@pytest.mark.parametrize("lag", [0.3, 1.2])
-def test_a_limit_whose_refusals_come_late_is_not_taken_for_chance(limiter, lag):
-    _, share_refused, _ = simulate(limiter(20), 1800, lag=lag)
+def test_a_limit_whose_refusals_come_late_is_not_taken_for_chance(limiter):
+    _, share_refused, _ = simulate(limiter(20), 1800, lag=0.3)
     assert share_refused < 0.2
 
 

@@ -182,4 +182,4 @@ class Throttle:
             self._doubts += 1
         elif last.sent >= 30:
             self._doubts = 0
-        return self._doubts >= 2 * 4**self._failed_trials
+        return bool(self._doubts >= 2 * 4**self._failed_trials)
