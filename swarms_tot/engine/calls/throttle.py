@@ -173,7 +173,7 @@ class Throttle:
     def _seems_random(self, last: _Run, refused_at: float, floor: float) -> bool:
         """A limit does not refuse at a rate that was kept up, nor at a quarter of one that it mostly let through."""
         mostly_accepted = last.accepted >= 2 * last.refused
-        kept_up = 1.1 * floor if floor > 5 or last.was_told else 0  # Or else it rests on too few requests.
+        kept_up = 1.1 * floor if floor > CALM or last.was_told else 0  # Or else it rests on too few requests.
         if last.sent >= LONG_RUN:
             self._top_rate = 0
         elif mostly_accepted and last.accepted > 3:
