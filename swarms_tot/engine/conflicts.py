@@ -111,6 +111,10 @@ def _with_the_strategy(settings: Declared, strategy: Strategy, context: Context)
             strategy.whole_answers and getattr(settings, name),
             f"{name} is for steps, and {strategy.name} writes whole answers. Leave it out.",
         )
+    yield (
+        settings.review and not (strategy.needs_ratings(context) or strategy.revises or settings.escalate),
+        f"{strategy.name} rates nothing, so review would never be asked. Leave it out.",
+    )
     objection = strategy.objection(context)
     yield objection, objection or ""
 

@@ -182,6 +182,7 @@ def test_max_calls_is_reached_and_never_passed():
         ({"same": "math"}, "same must be a function"),
         ({"temperature": 0}, "temperature 0"),
         ({"agent_kwargs": {"llm_args": {"temperature": 0.0}}}, "temperature 0"),
+        ({"review": print}, "review would never be asked"),
         ({"num_solutions": 2}, "num_solutions"),
         ({"stages": ["One"]}, "whole answers"),
     ],
