@@ -66,6 +66,9 @@ def command(
     Programs are looked for in the project's `.venv` or `venv`, the active virtual environment, beside the running
     Python, and then on `PATH`.
 
+    With a `workdir`, a model that edits files is shown the command, and what it says of the untouched folder. That
+    takes one more run, which never ends the search.
+
     With pytest, the score is the share of tests that passed, not counting skipped ones, and a run of no tests fails.
 
     The feedback is cut in the middle to under 6,000 characters, and shows a parametrised test's source once.

@@ -21,6 +21,7 @@ _PASSED = re.compile(
 )
 _SECRET_NAME = re.compile(r"key|token|secret|passw|credential|cookie|auth(?!or)|(^|_)(pat|pass|dsn)$", re.I)
 _PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+_PATH_LITERAL = re.compile(r"""(['"])(/[^'"\\\n]*)\1""")
 _SHORTEST_SECRET = 8
 """A shorter value, such as "test", may well be in honest output."""
 
@@ -35,7 +36,7 @@ def variables(root: Path, folder: Path | None, scratch: Path, extra: Mapping[str
     ]
     # These come before site-packages, where an editable install points to the user's own folder.
     sources = [root] if (root / "src/__init__.py").exists() else [root, root / "src"]
-    sources += _editable(root, folder) if folder else []
+    sources += _editable(root, folder, scratch / "editable") if folder else []
     return {
         **{name: value for name, value in os.environ.items() if _PASSED.fullmatch(name)},
         "PATH": _search_path(root, folder),
@@ -67,20 +68,35 @@ def _environments(root: Path, folder: Path | None) -> list[Path]:
     return [Path(home) for home in homes if home and Path(home, "pyvenv.cfg").exists()]
 
 
-def _editable(root: Path, folder: Path) -> list[Path]:
-    """The places in the copy that stand for those in the user's folder from which editable installs import."""
+def _editable(root: Path, folder: Path, hooks: Path) -> list[Path]:
+    """What Python's path needs, so that editable installs import from the copy and not from the user's folder.
+
+    An install lists folders in a `.pth` file, or has that import a hook which maps each package to its place. A hook
+    is rewritten into `hooks`, where Python finds it first.
+    """
     homes = dict.fromkeys(home.resolve() for home in [*_environments(root, folder), Path(sys.prefix)])
-    places: list[str] = []
+
+    def moved(place: str) -> Path | None:
+        real = Path(os.path.realpath(place))
+        is_own = os.path.isabs(place) and real.is_relative_to(folder) and not any(map(real.is_relative_to, homes))
+        return root / real.relative_to(folder) if is_own else None
+
+    def literal(match: re.Match[str]) -> str:
+        path = moved(match[2])  # Compiled parts stay in `build`, which no copy has.
+        return repr(str(path)) if path and path.relative_to(root).parts[:1] != ("build",) else match[0]
+
+    places: list[Path | None] = []
     for packages in (found for home in homes for found in home.glob("lib/python*/site-packages")):
         with suppress(OSError):
             for file in sorted(packages.glob("*.pth")):
-                places += file.read_text("utf-8", "replace").splitlines()
-            for file in sorted(packages.glob("__editable__*finder.py")):  # Setuptools maps each package to its place.
-                mapped = re.findall(r"'(\w+)': '(/[^']*)/\1'", file.read_text("utf-8", "replace"))
-                places += [above for _, above in mapped]
-    real = dict.fromkeys(Path(os.path.realpath(place)) for place in places if os.path.isabs(place))
-    own = (path for path in real if path.is_relative_to(folder) and not any(map(path.is_relative_to, homes)))
-    return [moved for path in own if (moved := root / path.relative_to(folder)) not in (root, root / "src")]
+                places += map(moved, file.read_text("utf-8", "replace").splitlines())
+            for file in sorted(packages.glob("_*editable*.py")):
+                source = file.read_text("utf-8", "replace")
+                if (rewritten := _PATH_LITERAL.sub(literal, source)) != source and not (hooks / file.name).exists():
+                    hooks.mkdir(exist_ok=True)
+                    (hooks / file.name).write_text(rewritten, "utf-8")
+                    places.append(hooks)
+    return [place for place in dict.fromkeys(places) if place and place not in (root, root / "src")]
 
 
 def secrets(extra: Mapping[str, str], folders: Iterable[Path]) -> set[str]:

@@ -127,8 +127,8 @@ def _deliver(result: TreeOfThoughtsResult, showing: Showing, whole: bool) -> Non
         if showing.as_json:
             print(json.dumps(result.to_dict()), flush=True)
         elif whole:
-            diff = result.diff.removesuffix("\n")
-            print(printable(f"{result.answer}\n\n{diff}" if diff else result.answer), flush=True)
+            diff = result.diff and f"\n{result.diff}"
+            print(printable(f"{result.answer}\n{diff}"), end="", flush=True)
     finally:
         if showing.html:
             showing.html.write_text(result.to_html(), encoding="utf-8")

@@ -73,16 +73,19 @@ class Toolbox:
         Args:
             errand: Tells the calls from those made for other questions about the same path.
         """
-        made, asides = list[ToolCall](), list[Aside]()
+        made, asides, ending = list[ToolCall](), list[Aside](), function_for(schema).name
+        names = one_line(", ".join([ending, *self._tools]), 400)
         if self.works_on_files:  # A version to revise has feedback of its own.
             question = replace(question, project=await self._briefing.project(with_verdict=not node.whole))
 
         def read_either(reply: Reply) -> Any:
             if question.may_use_tools and (calls := find_calls(reply, self._tools)):
-                return self._round_in(reply, calls, function_for(schema).name, read)
+                return self._round_in(reply, calls, ending, read)
             try:
                 return read(reply, tuple(self._tools))
             except InvalidReplyError:
+                if question.may_use_tools and not reply.truncated and self._unknown(reply, ending):
+                    raise InvalidReplyError(f"It called a tool that does not exist. There are: {names}.") from None
                 if not question.may_use_tools and branch.snapshot != node.snapshot and not users_schema:
                     return {"tool_calls": []}  # Only the summary is missing, which is worth no further request.
                 raise
@@ -116,11 +119,10 @@ class Toolbox:
 
     def _round_in(self, reply: Reply, calls: Sequence[FunctionCall], ending: str, read: Reader) -> dict[str, Any]:
         """A reply that calls tools, as it is stored."""
-        due, offered = calls[:MAX_CALLS_PER_ROUND], Offered([ending, *self._tools], {})
-        unknown = [call.name for call in reply.calls if call.name and not offered.name(call.name)]
+        due, unknown = calls[:MAX_CALLS_PER_ROUND], self._unknown(reply, ending)
         aside: dict[str, Any] = {
             "text": cut_in_the_middle(reply.text.strip(), MAX_ASIDE_CHARS) if reply.calls else "",
-            "unknown": [one_line(name, 64) for name in dict.fromkeys(unknown)][:MAX_CALLS_PER_ROUND],
+            "unknown": unknown[:MAX_CALLS_PER_ROUND],
             "unrun": len(calls) - len(due),
             "answered": bool(find_calls(reply, [ending])),
         }
@@ -130,6 +132,11 @@ class Toolbox:
             with suppress(InvalidReplyError):
                 entry["answer"] = read(reply, tuple(self._tools))
         return entry | {"aside": aside} if any(aside.values()) else entry
+
+    def _unknown(self, reply: Reply, ending: str) -> list[str]:
+        offered = Offered([ending, *self._tools], {})
+        names = dict.fromkeys(call.name for call in reply.calls if call.name and not offered.name(call.name))
+        return [one_line(name, 64) for name in names]
 
     async def _make(
         self,

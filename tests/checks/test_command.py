@@ -241,6 +241,27 @@ def test_a_branch_is_tested_and_not_the_editable_install_or_old_bytecode(project
     assert {str(path.relative_to(branch)) for path in branch.rglob("*.*")} == set(map(os.path.normpath, files))
 
 
+def test_an_editable_installs_hook_finds_a_package_in_the_branch_under_any_name(project, tmp_path):
+    folder = project({"lib/__init__.py": RIGHT, "tests/check.py": SCRIPT})
+    branch = project({"lib/__init__.py": HALF, "tests/check.py": SCRIPT}, tmp_path / "branch")
+    venv.create(folder / ".venv", symlinks=True)
+    hook = f"""
+import importlib.util, sys
+
+MAPPING = {{'slug': {str(folder / "lib")!r}}}
+
+class Finder:
+    def find_spec(name, path=None, target=None):
+        if name in MAPPING:
+            return importlib.util.spec_from_file_location(name, MAPPING[name] + '/__init__.py')
+"""
+    start = "import sys, __editable___slug_finder as hook; sys.meta_path.append(hook.Finder)"
+    site = Path(sysconfig.get_path("purelib", "venv", {"base": folder / ".venv"}))
+    project({"__editable___slug_finder.py": hook, "__editable__.slug.pth": start}, site)
+    check = checks.command("python tests/check.py")
+    assert check("task", "") and "AssertionError" in check("task", "", workdir=branch).reason
+
+
 def test_branches_with_the_same_files_get_the_same_feedback_and_stay_clean(project, tmp_path):
     branches = [project({"slug.py": HALF, "test_slug.py": TESTS}, tmp_path / name) for name in ("one", "another")]
     before = contents(branches[0])

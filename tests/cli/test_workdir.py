@@ -101,6 +101,12 @@ def test_the_hint_applies_what_was_found_with_no_second_search(cli, server, proj
     assert cli(*hint(ran)).code == 0 and b"a + b" in held(project)["calc.py"] and len(server.requests) == 1
 
 
+def test_a_diff_of_windows_lines_ends_cleanly(cli, server, project):
+    put(project, {"calc.py": BROKEN.replace(b"\n", b"\r\n")})
+    server.handler = lambda seen: call("edit_file", {"path": "calc.py", "old": "a - b", "new": "a + b"})
+    assert cli(*COMMAND[:-1], "true", *server.flags, "--budget-calls", 2).out.endswith("+    return a + b\n")
+
+
 def test_changes_that_cannot_be_applied_are_not_lost(cli, server, project):
     def meanwhile(seen):
         put(project, {"calc.py": b"mine"})

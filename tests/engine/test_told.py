@@ -59,6 +59,11 @@ def test_what_came_beside_the_tool_calls_is_not_dropped(tmp_path):
     assert search(model=(unasked := answering()), **settings).solved and not unasked.requests
 
 
+def test_a_call_to_no_tool_is_told_which_there_are():
+    refine(model=(model := answering(FunctionCall("run_tests", {}))), tools=[look], check_answer=lambda *_: True)
+    assert "does not exist. There are: WriteAnswer, look." in model.requests[1].prompt
+
+
 def test_the_end_of_the_tools_is_announced():
     model = ScriptedModel(respond=lambda request: FunctionCall("look", {}) if request.functions[1:] else None)
     refine(model=model, tools=[look], max_tool_rounds=2, check_answer=lambda *_: True)
