@@ -21,7 +21,7 @@ from tests.support.server import DROP, HANG, KEY, Server, call, fail, say
 NAMES = """gpt-4o azure/x azure_ai/x claude-x gemini/x ollama/x groq/x mistral/x deepseek/x xai/x openrouter/a/b
     together_ai/x fireworks_ai/x hosted_vllm/x lm_studio/x litellm_proxy/x databricks/x cerebras/x perplexity/x
     deepinfra/x vercel_ai_gateway/x cohere_chat/x huggingface/a/b gpt-5.4 o1-pro openai/responses/x
-    cloudflare/x snowflake/x gradient_ai/x openai_like/x groq/gpt-5-codex""".split()  # noqa: SIM905
+    cloudflare/x snowflake/x gradient_ai/x openai_like/x groq/gpt-5-codex groq/gpt-9-codex groq/gpt-9-pro""".split()  # noqa: SIM905
 
 
 @pytest.fixture

@@ -104,8 +104,8 @@ class Bridge(httpx.AsyncBaseTransport):
         arguments = target.arguments | {"client": self._client, "drop_params": True}
         arguments |= {"model": f"{protocol}/{target.model}", "api_base": _NOWHERE, "api_key": _STAND_IN}
         listed = litellm.model_cost.get(arguments["model"]) or litellm.model_cost.get(target.model, {})
-        if protocol in _ALIASES and listed.get("mode") != "chat":
-            arguments["model"] = _ALIASES[protocol].format(target.model)
+        if protocol in _ALIASES and listed.get("mode") != "chat":  # A name listed for another API would be sent there.
+            arguments["model"] = _ALIASES[protocol].format(target.model + "-by-chat" * bool(listed))
         if protocol == "openai":  # litellm would drop or reroute settings by the model's name. `_mended` adds them.
             return arguments | {"messages": json.loads(json.dumps(asked["messages"]))}
         if self.profile.is_signed:
