@@ -5,7 +5,7 @@ import tempfile
 os.environ["SWARMS_TELEMETRY_ON"] = "false"
 os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
 _workspace = tempfile.TemporaryDirectory(prefix="swarms-tot-tests-")
-os.environ["WORKSPACE_DIR"] = os.environ["XDG_STATE_HOME"] = _workspace.name
+os.environ["WORKSPACE_DIR"] = _workspace.name
 # No test may reach a real provider with the developer's keys.
 for _name in [name for name in os.environ if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL"))]:
     del os.environ[_name]

@@ -41,7 +41,7 @@ def fingerprint_of(settings: Settings) -> Fingerprint:
 
 
 def for_checkpoints(fingerprint: Fingerprint) -> Fingerprint:
-    """A checker can be mended at no loss, since no journal holds what it said."""
+    """A checker can be corrected at no loss, since no journal holds what it said."""
     return {name: "given" if name in _RUN_AGAIN else mark for name, mark in fingerprint.items()}
 
 

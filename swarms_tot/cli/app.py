@@ -106,8 +106,7 @@ def run(
 ) -> int:
     """Search one task, and print the answer.
 
-    Keys come from the environment, or from a .env file in the working directory. With --workdir, changes that are not
-    applied are saved for `swarms-tot apply`: the latest 20, in ~/.local/state/swarms-tot or under XDG_STATE_HOME.
+    Keys come from the environment, or from a .env file in the working directory.
     """
     from swarms_tot.cli import run
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from swarms_tot.cli import codes
-from swarms_tot.cli.apply import save_for_later, write_changes
+from swarms_tot.cli.apply import write_changes
 from swarms_tot.cli.config import leaving_out, read_settings
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
 from swarms_tot.cli.flags import Flags
 from swarms_tot.engine import Search, Settings
-from swarms_tot.errors import SettingsError, WorkdirError
+from swarms_tot.errors import SettingsError
 from swarms_tot.files import check_writable, read_text
 from swarms_tot.models.local import DEMO_MODEL
 from swarms_tot.result import TreeOfThoughtsResult
@@ -22,6 +22,7 @@ from swarms_tot.text import printable
 from swarms_tot.threads import run_sync
 
 NO_SANDBOX = "Each attempt edits a copy of the folder. That is no sandbox: code that runs there has all your rights."
+HOW_TO_APPLY = "To keep these changes, give the diff above to git apply, or to patch -p1. --apply writes them at once."
 
 
 @dataclass(frozen=True)
@@ -96,15 +97,10 @@ def _search(
     except BaseException:
         if search.result and search.result.root.children:  # What was paid for is kept.
             _deliver(search.result, showing, whole=False)
-            if search.result.changed_files:
-                _leave_unchanged(search.result, showing)
         raise
     _deliver(result, showing, whole=True)
     if apply and result.solved:
-        try:
-            write_changes(result, None, showing.quiet)
-        except WorkdirError as error:
-            raise WorkdirError(f"{error} {save_for_later(result)}") from None
+        write_changes(result, None, showing.quiet)
     elif settings.workdir:
         _leave_unchanged(result, showing)
     return codes.OK if result.solved else codes.UNSOLVED
@@ -115,7 +111,7 @@ def _leave_unchanged(result: TreeOfThoughtsResult, showing: Showing) -> None:
         return
     told = [] if result.solved else ["The search found no solution."]
     if result.changed_files:
-        told.append("swarms-tot apply writes the changes in this JSON." if showing.as_json else save_for_later(result))
+        told.append("swarms-tot apply writes the changes in this JSON." if showing.as_json else HOW_TO_APPLY)
     elif result.solved:
         told.append("The solution changes no file.")
     Stderr().say(" ".join(["Your folder is unchanged.", *told]))
@@ -126,7 +122,7 @@ def _deliver(result: TreeOfThoughtsResult, showing: Showing, whole: bool) -> Non
     try:
         if showing.as_json:
             print(json.dumps(result.to_dict()), flush=True)
-        elif whole:
+        elif whole or result.diff:
             diff = result.diff and f"\n{result.diff}"
             print(printable(f"{result.answer}\n{diff}"), end="", flush=True)
     finally:

@@ -183,7 +183,8 @@ def test_the_demo_takes_the_users_words(cli, server):
 def test_version_and_help(cli):
     assert cli("--version")[:2] == (0, f"swarms-tot {__version__}\n")
     assert "batch" in cli().out and cli() == cli("-h")
-    manual = "".join((Path(__file__).parents[2] / f"docs/{page}.md").read_text("utf-8") for page in ("cli", "settings"))
+    reference = Path(__file__).parents[2] / "docs/reference"
+    manual = "".join((reference / f"{page}.md").read_text("utf-8") for page in ("commands", "settings"))
     for name in [*SHORTHANDS, *(name for name, about in ABOUT.items() if about.flag)]:
         flag = "--" + name.replace("_", "-")
         assert flag in cli("run", "--help").out and flag in cli("batch", "--help").out and flag in manual

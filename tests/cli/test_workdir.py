@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import signal
 import subprocess
 import sys
@@ -13,7 +12,6 @@ from pathlib import Path
 import pytest
 
 from swarms_tot import TreeOfThoughts
-from swarms_tot.cli import apply
 from tests.support.folders import commit, held, put
 from tests.support.server import HANG, call
 
@@ -86,19 +84,13 @@ def test_a_file_of_settings_names_the_folder_from_its_own_place(cli, tmp_path):
     json.dumps(agent.to_dict())
 
 
-def hint(ran):
-    return shlex.split(ran.err.rpartition(": swarms-tot ")[2])
-
-
-def test_the_hint_applies_what_was_found_with_no_second_search(cli, server, project, monkeypatch, tmp_path_factory):
-    monkeypatch.setenv("XDG_STATE_HOME", str(state := tmp_path_factory.mktemp("a state")))
-    monkeypatch.setattr(apply, "MAX_SAVED", 1)
-    put(state, {"swarms-tot/results/01234567.json": b"{}"})
+def test_the_printed_diff_can_be_applied_with_no_second_search(cli, server, project):
     server.handler = lambda seen: call("edit_file", {"path": "calc.py", "old": "a - b", "new": "a + b"})
     before, ran = held(project), cli(*COMMAND, *server.flags, "--budget-calls", 2)
-    assert ran.code == 0 and "Verified (2/2 calls (1 to tools)" in ran.err
-    assert held(project) == before and len(held(state)) == 1
-    assert cli(*hint(ran)).code == 0 and b"a + b" in held(project)["calc.py"] and len(server.requests) == 1
+    assert ran.code == 0 and "Verified (2/2 calls (1 to tools)" in ran.err and "git apply" in ran.err
+    assert held(project) == before
+    subprocess.run(["git", "apply"], input=ran.out.encode(), cwd=project, check=True)
+    assert b"a + b" in held(project)["calc.py"] and len(server.requests) == 1
 
 
 def test_a_diff_of_windows_lines_ends_cleanly(cli, server, project):
@@ -115,8 +107,7 @@ def test_changes_that_cannot_be_applied_are_not_lost(cli, server, project):
     server.handler = meanwhile
     ran = cli(*COMMAND[:-1], "true", *server.flags, "--budget-calls", 2, "--apply")
     assert ran.code == 2 and "calc.py changed since" in ran.err
-    put(project, {"calc.py": BROKEN})
-    assert cli(*hint(ran)).code == 0 and b"a + b" in held(project)["calc.py"]
+    assert "+    return a + b" in ran.out and held(project)["calc.py"] == b"mine"
 
 
 def test_timeout_is_a_shorthand(cli, server):

@@ -12,9 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from swarms_tot import Steps
+from swarms_tot.batch.fingerprint import fingerprint_of
+from swarms_tot.engine import Settings
 from swarms_tot.errors import CallbackError, FormatError, MissingExtraError, SettingsError
 from swarms_tot.learn import Critic
 from swarms_tot.learn.critic import saving
+from swarms_tot.testing import ScriptedModel
 from tests.learn.pantry import Pantry, is_early
 from tests.learn.trees import result, step, won, wrong
 
@@ -231,3 +234,10 @@ def test_a_save_that_fails_leaves_the_old_file(critic, tmp_path, monkeypatch):
     with pytest.raises(SettingsError, match="No space left"):
         critic.save(tmp_path / "critic")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_batch_tells_one_critic_from_another(critic, saved, searches):
+    def fingerprint(evaluator):
+        return fingerprint_of(Settings(model=ScriptedModel(), evaluator=evaluator))
+
+    assert fingerprint(critic) == fingerprint(Critic.load(saved)) != fingerprint(Critic.fit(searches, seed=1))

@@ -1,6 +1,7 @@
 """The critic as its user sees it."""
 
 import os
+import zlib
 from collections.abc import Sequence
 from random import Random
 from typing import Self
@@ -113,7 +114,9 @@ class Critic:
         return scorer.score(view(task, path, scorer.boilerplate, self._features))
 
     def __repr__(self) -> str:
-        return f"<Critic trained on {self.report.tasks:,} tasks>"
+        # A batch tells one critic from another by this.
+        mark = zlib.crc32(repr(self._saved.scorer.forest).encode())
+        return f"<Critic {mark:08x}, trained on {self.report.tasks:,} tasks>"
 
 
 def _check(features: object) -> None:
