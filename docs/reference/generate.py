@@ -32,9 +32,8 @@ PAGES = {
 """The public modules on each page."""
 INTERNAL = {
     *("Contest", "MCP_KWARGS", "marker_for", "methods_from", "needs_extra", "servers_in"),
-    *(f"Tree.{name}" for name in ("attach", "close_branch", "failed", "on_change", "record_ask", "set_stages")),
     *(f"terminal.{name}" for name in ("brief", "count", "plain", "spending")),
-    *("CacheError.may_pass", "CommandCheck.for_folder", "MCPServer.connect"),
+    *("CommandCheck.for_folder", "MCPServer.connect"),
 }
 """Names that other parts of the package use, and that are promised to nobody."""
 

@@ -10,9 +10,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-
 from swarms_tot.config.arguments import LIMITS, SHORTHANDS, Source, table
 from swarms_tot.errors import SettingsError
 from swarms_tot.files import read_text
@@ -51,18 +48,26 @@ def read_config(config: str | os.PathLike[str] | Mapping[str, Any]) -> Source:
 
 
 def _parsed(path: Path) -> Any:
-    text, suffix = read_text(str(path)), path.suffix.lower()
+    text, form = read_text(str(path)), {".yaml": "YAML", ".yml": "YAML", ".json": "JSON"}.get(path.suffix.lower())
     try:
-        if suffix in (".yaml", ".yml"):
-            return YAML(typ="safe", pure=True).load(text) or {}
-        return json.loads(text, object_pairs_hook=_each_once) if suffix == ".json" else tomllib.loads(text)
+        if form == "YAML":
+            return _from_yaml(text)
+        return json.loads(text, object_pairs_hook=_each_once) if form else tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise SettingsError(f"{path} is not valid {form or 'TOML'}: {one_line(str(error), 200)}.") from None
+
+
+def _from_yaml(text: str) -> Any:
+    from ruamel.yaml import YAML  # Importing it adds warning filters, so it waits until it is needed.
+    from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+    try:
+        return YAML(typ="safe", pure=True).load(text) or {}
     except MarkedYAMLError as error:  # Its own message quotes lines and values, which may hold a key.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        problem = one_line(str(error.problem).partition(" with value")[0])
-        raise SettingsError(f"{path} is not valid YAML: {problem} (at line {line}).") from None
-    except (ValueError, RecursionError, YAMLError) as error:
-        form = {".yaml": "YAML", ".yml": "YAML", ".json": "JSON"}.get(suffix, "TOML")
-        raise SettingsError(f"{path} is not valid {form}: {one_line(str(error), 200)}.") from None
+        raise ValueError(f"{str(error.problem).partition(' with value')[0]} (at line {line})") from None
+    except YAMLError as error:
+        raise ValueError(error) from None
 
 
 def _each_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

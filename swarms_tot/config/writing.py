@@ -11,9 +11,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from ruamel.yaml import YAML
-from ruamel.yaml.scalarstring import DoubleQuotedScalarString
-
 from swarms_tot.checks import CommandCheck
 from swarms_tot.config.arguments import Source, not_overridden
 from swarms_tot.models import ModelSpec
@@ -66,6 +63,8 @@ def as_yaml(source: Source, beside: Path) -> tuple[str, list[str]]:
 
 
 def _dumped(values: dict[str, Any]) -> str:
+    from ruamel.yaml import YAML
+
     yaml, text = YAML(pure=True), StringIO()
     yaml.width = sys.maxsize  # One line a setting.
     yaml.dump(values, text)
@@ -89,6 +88,8 @@ def _table(values: Mapping[Any, Any], within: str, left_out: list[str]) -> dict[
 
 def _written(value: Any, name: str, left_out: list[str]) -> Any:
     """Raises `LookupError` for a key, or an object that has no name."""
+    from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
     if isinstance(value, str | os.PathLike):
         text = str(os.fspath(value))
         if re.fullmatch(r"https?://\S+", text) and (bare := _without_secrets(text)) != text:

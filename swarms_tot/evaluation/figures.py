@@ -49,6 +49,7 @@ class Case:
     """By the method's name. One that has not finished the task is absent."""
 
     def is_marked_for(self, method: str) -> bool:
+        """Whether that method finished the task with no error."""
         return method in self.marked and self.marked[method].right is not None
 
 

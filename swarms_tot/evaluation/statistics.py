@@ -15,8 +15,11 @@ class Estimate(NamedTuple):
     """A share, or a difference of two, with its 95% interval: Wilson's, or Bonett and Price's."""
 
     value: float
+    """As it was measured."""
     low: float
+    """The interval's lower end."""
     high: float
+    """Its upper end."""
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from swarms_tot.batch.job import OUTAGE
 from swarms_tot.engine import Settings
 from swarms_tot.engine.calls.pace import forget_paces
 from swarms_tot.errors import CallTimeoutError, RateLimitError, TransientError, TreeOfThoughtsError
-from swarms_tot.models.provider import ProviderModel
+from swarms_tot.models.provider.model import ProviderModel
 from swarms_tot.testing import ScriptedModel
 from swarms_tot.tree import Spend
 from tests.batch.kills import run_with_kills

@@ -4,6 +4,7 @@ import sys
 from typing import NamedTuple
 
 import pytest
+from loguru import logger
 
 from swarms_tot.cli import main
 from tests.support.server import KEY, Server
@@ -59,6 +60,7 @@ def cli(tmp_path, monkeypatch, capsys):
         return Ran(main([str(argument) for argument in arguments]), *capsys.readouterr())
 
     yield run
+    logger.remove()
     os.environ.clear()
     os.environ.update(environment)
     for name, module in list(sys.modules.items()):
