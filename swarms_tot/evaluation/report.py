@@ -75,7 +75,12 @@ class Evaluation:
         return "\n\n".join([self.table(), legend, self.conclusion, *self.cautions])
 
     def to_dict(self) -> dict[str, Any]:
-        """As JSON values. docs/formats.md describes them."""
+        """As JSON values, as in `report.json`. Shares run from 0 to 1.
+
+        `methods` has each method's `Figures` by name, `tasks` has each `Case`, and `choice` is the `Choice`, or null if
+        no task was compared. `compared` counts the tasks that the figures are of. `mark`, `cost_measure`, `conclusion`
+        and `notes` are as on this class.
+        """
         choice = self.choice and {**asdict(self.choice), "too_few_tasks": self.choice.too_few_tasks}
         return {
             "format_version": FORMAT_VERSION,

@@ -45,6 +45,7 @@ class Refine(Strategy):
     A revision is shown its version (100,000 characters), the feedback (8,000), and what the last 5 revisions of that
     version changed (12,000 for the latest, and 1,500 for each other). Longer text is cut in the middle, with a mark. A
     fresh draft is shown only how the last 5 drafts fared.
+    With an objective, both are also shown the best value, and the latest 30 answers of up to 300 characters.
     """
 
     name = "refine"
