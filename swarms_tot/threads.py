@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 IDLE_SECONDS = 2.0
 PATIENCE_SECONDS = 0.002
+BUSY_DISCOUNT = 0.8
 
 
 class _Pool:
@@ -72,7 +73,7 @@ class CallQueue:
     def __init__(self) -> None:
         self._calls: deque[tuple[Future[Any], Callable[..., Any], tuple[Any, ...]]] = deque()
         self._lock = threading.Lock()
-        self._since: float | None = None
+        self._since: tuple[float, float] | None = None
 
     def submit(self, function: Callable[..., T], *args: Any) -> Future[T]:
         future: Future[T] = Future()
@@ -80,19 +81,24 @@ class CallQueue:
         with self._lock:
             self._calls.append((future, function, args))
             if self._since is None:
-                self._since = time.monotonic()
+                self._since = _clocks()
                 _pool.submit(self._work)
         return future
 
     def held_up_for(self) -> float:
-        """The seconds that the present call has taken."""
-        since = self._since
-        return 0 if since is None else time.monotonic() - since
+        """The seconds that the present call has taken.
+
+        Those in which this process computed count for little: the call may only have waited for Python's own lock.
+        """
+        if (since := self._since) is None:
+            return 0
+        passed, computed = (now - then for now, then in zip(_clocks(), since, strict=True))
+        return passed - BUSY_DISCOUNT * min(computed, passed)
 
     def _work(self) -> None:
         while True:
             with self._lock:
-                self._since = time.monotonic() if self._calls else None
+                self._since = _clocks() if self._calls else None
                 if not self._calls:
                     return
                 future, function, args = self._calls.popleft()
@@ -100,6 +106,10 @@ class CallQueue:
                 future.set_result(function(*args))
             except Exception as error:
                 future.set_exception(error)
+
+
+def _clocks() -> tuple[float, float]:
+    return time.monotonic(), time.process_time()
 
 
 async def in_thread(function: Callable[..., T], *args: Any) -> T:

@@ -2,6 +2,7 @@ import asyncio
 import itertools
 import shutil
 import sqlite3
+import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from multiprocessing import get_context
@@ -13,7 +14,7 @@ from loguru import logger
 
 from swarms_tot import Budget
 from swarms_tot.batch import search_many
-from swarms_tot.engine import Search, Settings
+from swarms_tot.engine import Search, Settings, Store
 from swarms_tot.errors import CacheError
 from swarms_tot.testing import ScriptedModel
 from tests.support.searching import ALGORITHMS, Lock, search
@@ -106,6 +107,14 @@ def test_a_locked_cache_gets_one_warning_and_the_search_goes_on(cache, lock, war
         results = [search(task, model=ScriptedModel(), cache=cache, budget=Budget(seconds=4)) for task in "abc"]
     assert [(result.stop_reason, result.llm_calls) for result in results] == [("solved", 21)] * 3
     assert len(warned) == 1
+
+
+def test_a_busy_process_is_not_taken_for_a_locked_cache(cache, monkeypatch, warned):
+    search(model=ScriptedModel(), cache=cache, max_depth=1)
+    get, pauses = Store.get, [0.7]
+    monkeypatch.setattr(time, "process_time", time.monotonic)  # As in a long collection of garbage.
+    monkeypatch.setattr(Store, "get", lambda *given: time.sleep(pauses.pop() if pauses else 0) or get(*given))
+    assert (search(model=ScriptedModel(), cache=cache, max_depth=1).llm_calls, warned, pauses) == (0, [], [])
 
 
 def test_a_read_only_cache_still_answers(cache, monkeypatch, warned):
