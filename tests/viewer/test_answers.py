@@ -157,6 +157,21 @@ def test_a_long_diff_that_was_cut_still_names_every_file(show, tmp_path):
     assert re.search("characters left out.*Also changed: b.txt, c.txt", page.text_content(".revision"))
 
 
+def test_files_and_writers_keep_their_names_as_text(show, tmp_path):
+    names = ['<img src=x onerror=alert(1)> "é".txt', "a b/写.py", "back\u202etxt.py"]
+
+    def write(task, steps, workdir):
+        put(workdir, dict.fromkeys(names, b"</script>\n"))
+        yield "Wrote them."
+
+    write.__name__ = "</script><img src=x onerror=alert(2)>"
+    (folder := tmp_path / "project").mkdir()
+    page = show(search(search_algorithm="refine", generator=write, check_answer=lambda *_: True, workdir=folder))
+    assert texts(page, "#panel-result .file summary .text") == [*names[:2], r"back\342\200\256txt.py"]
+    page.click("#node-1")
+    assert f"Written by {write.__name__}" in page.inner_text("#panel-node") and page.locator("img").count() == 0
+
+
 def test_a_consensus_shows_its_votes_as_they_come(show):
     result = searches.voted()
     page = show(result)

@@ -53,7 +53,7 @@ def test_a_tree_past_the_limits_is_told_so(monkeypatch):
         chain(11).to_html()
 
 
-def test_mermaid_shows_the_best_path_statuses_and_twins():
+def test_mermaid_shows_the_best_path_statuses_and_merges():
     lines = {line.strip() for line in every_status().to_mermaid().splitlines()}
     assert {line for line in lines if "==>" in line} == {"n0 ==> n2", "n2 ==> n7", "n7 ==> n9"}
     assert lines >= {

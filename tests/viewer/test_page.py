@@ -58,7 +58,7 @@ def test_the_result_is_summed_up(show):
     assert selected(page) == 10
 
 
-def test_a_merged_node_leads_to_its_twin_and_back(show):
+def test_a_merged_node_leads_to_its_original_and_back(show):
     page = show(every_status())
     page.click("#node-2 .fold")
     assert 7 not in ids(page)

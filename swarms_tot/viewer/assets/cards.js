@@ -76,13 +76,13 @@ function cardFoot(node) {
     files.length > 2 ? plural(files.length, "file") : files.map((path) => path.split("/").at(-1)).join(", ");
   const words = [SEVERAL_WRITERS && node.generated_by, names].filter(Boolean).join(" · ");
   const isChange = (node.diff ? !CUT.test(node.diff) : HAS_CODE && isRevision(node)) && editsOf(node).length > 0;
-  const same = !node.twin && repeated(node) && element("span", `same as #${repeated(node).id}`);
+  const same = !node.original && repeated(node) && element("span", `same as #${repeated(node).id}`);
   return element("div.foot", element("span.by", words), isChange ? tally(editsOf(node)) : same);
 }
 
 function cardStatus(node, kind) {
-  if (kind === "merged" && node.twin) {
-    return statusTag(kind, [node.whole ? "same as " : "merged into ", nodeLink("span", node.twin)]);
+  if (kind === "merged" && node.original) {
+    return statusTag(kind, [node.whole ? "same as " : "merged into ", nodeLink("span", node.original)]);
   }
   if (kind === "open" && votesFor(node)) return statusTag(kind, "answer");
   return statusTag(kind, kind === "solved" ? "unverified" : undefined);
@@ -100,8 +100,8 @@ function updateCard(card, node) {
     best: isBest(node),
     scored: node.score != null,
     selected: node === view.selected,
-    twin: node === view.selected.twin && isSettled(view.selected),
-    agrees: BY_VOTE && node.twin && isBest(node.twin),
+    original: node === view.selected.original && isSettled(view.selected),
+    agrees: BY_VOTE && node.original && isBest(node.original),
     match: view.matches?.has(node),
     faded: view.matches && !view.matches.has(node),
   }).flatMap(([name, on]) => (on ? name : []));

@@ -54,18 +54,14 @@ function rowsOf(runs, asProse) {
 function changeBlock(runs, asProse = false) {
   const rows = rowsOf(runs, asProse);
   const isNear = (place) => rows.slice(Math.max(0, place - CONTEXT), place + CONTEXT + 1).some((row) => row.changed);
-  const shown = [];
-  let folded = [];
+  const [shown, folded] = [[], []];
   const closeFold = () => {
-    const make = (
-      (hidden) => () =>
-        hidden.map((row) => row.make())
-    )(folded);
+    const hidden = folded.splice(0);
+    const make = () => hidden.map((row) => row.make());
     const open = ({ currentTarget: fold }) => fold.replaceWith(element("div", make()));
     shown.push(
-      folded.length > CONTEXT ? button("button.note", open, `Show ${plural(folded.length, "more line")}`) : make(),
+      hidden.length > CONTEXT ? button("button.note", open, `Show ${plural(hidden.length, "more line")}`) : make(),
     );
-    folded = [];
   };
   rows.forEach((row, place) => {
     if (!holdsSought(row.text) && !(shown.length < MOST_ROWS && isNear(place))) return folded.push(row);

@@ -35,7 +35,7 @@ const TREE_KEYS = {
 const PAGE_KEYS = {
   "/": () => (finder.focus(), finder.select()),
   n: (event) => nextMatch(event.shiftKey ? -1 : 1),
-  m: () => kindOf(view.selected) === "merged" && choose(view.selected.twin ?? view.selected),
+  m: () => kindOf(view.selected) === "merged" && choose(view.selected.original ?? view.selected),
   b: BUTTONS["fold-best"],
   a: BUTTONS.unfold,
   p: BUTTONS.play,

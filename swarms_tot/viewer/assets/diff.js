@@ -80,6 +80,16 @@ function sideOf(run, side) {
   return lines;
 }
 
+/** The file that a diff's heading names. A name in quotes has some of its bytes in octal. */
+function pathIn(heading) {
+  const [, quote, path = ""] = heading.match(/^diff --git ("?)a\/(.*)\1 \1b\/\2\1$/) ?? [];
+  const decoded = (escapes) =>
+    new TextDecoder().decode(Uint8Array.from(escapes.match(/\d+/g), (byte) => parseInt(byte, 8)));
+  // What is invisible, or would reorder the line, stays spelled out.
+  const shown = (escapes) => (/[\p{C}\p{Zl}\p{Zp}\ufffd]/u.test(decoded(escapes)) ? escapes : decoded(escapes));
+  return quote ? path.replace(/(\\[0-7]{3})+/g, shown) : path;
+}
+
 /** A unified diff in git's form as files, each with runs of lines. A run may also be a `{note}` or a `{line}` number. */
 function filesOf(diff) {
   const files = [];
@@ -87,7 +97,7 @@ function filesOf(diff) {
   for (const line of diff.replace(/\n$/, "").split("\n")) {
     const isHeading = line.startsWith("diff --git ");
     if (isHeading || !files.length) {
-      files.push({ path: line.match(/^diff --git "?a\/(.*?)"? "?b\/\1"?$/)?.[1] ?? "", runs: [] });
+      files.push({ path: pathIn(line), runs: [] });
       inHunk = false;
       if (isHeading) continue;
     }

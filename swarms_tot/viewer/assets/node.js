@@ -6,19 +6,19 @@ let nodeShown;
 /** It is left alone while nothing in it changes, so that a replay does not disturb its reader. */
 function showNode() {
   const [node, panel] = [view.selected, byId("panel-node")];
-  const [kind, settled, twins] = [kindOf(node), isSettled(node), node.twins.filter(isSettled)];
-  const look = [node.id, kind, settled, twins.length, replaying(), view.whole, view.sought].join();
+  const [kind, settled, duplicates] = [kindOf(node), isSettled(node), node.duplicates.filter(isSettled)];
+  const look = [node.id, kind, settled, duplicates.length, replaying(), view.whole, view.sought].join();
   if (nodeShown === look) return;
   nodeShown = look;
   const why = ["pruned", "rejected", "merged"].includes(kind) ? `Why it was ${kind}` : "Reason";
-  const voted = node.twin ?? node;
+  const voted = node.original ?? node;
   fill(
     panel,
     element("h2", `Node ${node.id}`, statusTag(kind), cardValue(node, kind)),
     origin(node),
     node === root ? mainText("Task", node.content) : work(node),
-    settled && !node.twin && passage(why, node.reason, feedbackBlock),
-    settled && node.twin && section(node.whole ? "Same answer as" : "Merged into", stepList([node.twin])),
+    settled && !node.original && passage(why, node.reason, feedbackBlock),
+    settled && node.original && section(node.whole ? "Same answer as" : "Merged into", stepList([node.original])),
     !replaying() && mainText("Answer", node.answer),
     passage("Rationale", node.rationale),
     passage(node.objective == null ? "Critique" : "Feedback", node.evaluation, feedbackBlock),
@@ -26,12 +26,12 @@ function showNode() {
     node.tool_calls && section("Tool calls", node.tool_calls.map(toolCall)),
     passage("State", node.state, outputBlock),
     node.depth > 1 && section(node.whole ? "Versions" : "Path", pathList(node)),
-    twins.length > 0 &&
+    duplicates.length > 0 &&
       section(
         node.whole ? "Also given by" : "Merged into this node",
         element(
           "p.links",
-          twins.map((twin) => nodeLink("button", twin)),
+          duplicates.map((other) => nodeLink("button", other)),
         ),
       ),
     section("Facts", element("dl.facts", nodeFacts(node, votesFor(voted)))),
@@ -48,7 +48,7 @@ const isOutput = (text) => isCode(text) || /Error\b|\bassert|\bFAIL|^[-=_]{4}/m.
 function origin(node) {
   const writer = node.generated_by && ["Written by ", element("b.text", node.generated_by), ". "];
   const revises = isRevision(node) && ["It revises ", nodeLink("button", node.parent), ". "];
-  const same = !node.twin && repeated(node) && ["Its text is that of ", nodeLink("button", repeated(node)), "."];
+  const same = !node.original && repeated(node) && ["Its text is that of ", nodeLink("button", repeated(node)), "."];
   return Boolean(writer || revises || same) && element("p.hint", writer, revises, same || null);
 }
 

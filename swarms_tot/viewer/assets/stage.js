@@ -95,10 +95,11 @@ function drawCards(nodes) {
 }
 
 function drawEdges(nodes, trail) {
-  const paths = { plain: "", trail: "", best: "", twin: "" };
+  const paths = { plain: "", trail: "", best: "", original: "" };
   for (const node of nodes) paths[isBest(node) ? "best" : trail.has(node) ? "trail" : "plain"] += edgeTo(node);
-  const { twin } = view.selected;
-  if (twin && isSettled(view.selected) && layout.nodes.includes(twin)) paths.twin = arc(view.selected, twin);
+  const { original } = view.selected;
+  if (original && isSettled(view.selected) && layout.nodes.includes(original))
+    paths.original = arc(view.selected, original);
   for (const [name, path] of Object.entries(paths)) byId(`edges-${name}`).setAttribute("d", path);
 }
 

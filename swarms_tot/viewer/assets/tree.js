@@ -17,12 +17,12 @@ const nodeById = new Map(result.nodes.map((node) => [node.id, node]));
 const timeline = result.nodes.toSorted((a, b) => a.id - b.id);
 const END = timeline.length - 1;
 
-timeline.forEach((node, time) => Object.assign(node, { time, children: [], twins: [] }));
+timeline.forEach((node, time) => Object.assign(node, { time, children: [], duplicates: [] }));
 for (const node of timeline) {
   node.parent = nodeById.get(node.parent);
   node.parent?.children.push(node);
-  node.twin = node.kind === "merged" ? nodeById.get(node.merged_into) : undefined;
-  node.twin?.twins.push(node);
+  node.original = node.kind === "merged" ? nodeById.get(node.merged_into) : undefined;
+  node.original?.duplicates.push(node);
 }
 root.content = result.task;
 
@@ -34,12 +34,12 @@ const HAS_SCORES = timeline.some((node) => node.score != null);
 const OF_WHOLE_ANSWERS = END > 0 && timeline.every((node) => node === root || node.whole);
 
 // A result holds each node's last status, with no date. So a replay shows it from the first moment at
-// which it could be known: a pruning, once the search has left that depth; a merge, once the twin exists.
+// which it could be known: a pruning, once the search has left that depth; a merge, once the original exists.
 // A solution waits for the end.
 let depthLeft = END;
 for (const node of timeline.toReversed()) {
   if (node.time < END && timeline[node.time + 1].depth !== node.depth) depthLeft = node.time + 1;
-  const waitsFor = [node.time, node.children.at(-1)?.time, node.twin?.time, node.kind === "pruned" && depthLeft];
+  const waitsFor = [node.time, node.children.at(-1)?.time, node.original?.time, node.kind === "pruned" && depthLeft];
   node.settled = isSolution(node) ? END : Math.max(...waitsFor.map((time) => time || 0));
 }
 

@@ -7,7 +7,7 @@ const votesAtEnd = new Map(result.votes?.map((vote) => [vote.node, vote.count]))
 /** The votes so far for the answer that this node was the first to give. */
 function votesFor(node) {
   if (!votesAtEnd.has(node.id)) return 0;
-  return replaying() ? 1 + node.twins.filter(exists).length : votesAtEnd.get(node.id);
+  return replaying() ? 1 + node.duplicates.filter(exists).length : votesAtEnd.get(node.id);
 }
 
 /** Each answer so far as `{node, answer, count}`, most votes first. */
