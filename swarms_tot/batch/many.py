@@ -1,21 +1,22 @@
 """Sets up a batch: checks its arguments, chooses where it runs, and makes a job of each task."""
 
+import copy
 import os
 import sqlite3
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from types import ModuleType
 from typing import Any
 
-from swarms_tot.batch.binding import asking_for_row, with_row
 from swarms_tot.batch.checkpoint import BatchCheckpoint
 from swarms_tot.batch.dispatcher import Dispatcher, Finished
 from swarms_tot.batch.fingerprint import Fingerprint, fingerprint_of, for_checkpoints
 from swarms_tot.batch.job import Entry, Job
 from swarms_tot.batch.runners import ExecutorRunner, LoopRunner, Runner
-from swarms_tot.engine import Settings, digest
+from swarms_tot.engine import Settings, asking_for_row, digest
 from swarms_tot.errors import SettingsError
 from swarms_tot.tree import Budget, Spend
 
@@ -125,7 +126,10 @@ class Batch:
 
     def _job(self, index: int, entry: Entry, checkpoint: BatchCheckpoint | None) -> Job:
         settings, _, asking = self._known(entry)
-        job = Job(index, entry.task, with_row(settings, asking, entry.row) if entry.row and asking else settings)
+        if entry.row and asking:  # The answers are taken out here, so they never reach a search or a worker.
+            row = copy.deepcopy(entry.row.without_answers)
+            settings = settings.model_copy(update={name: partial(getattr(settings, name), row=row) for name in asking})
+        job = Job(index, entry.task, settings)
         if checkpoint is None:
             return job
         section = checkpoint.section(entry.label, entry.task, for_checkpoints(self.fingerprint(entry)))

@@ -3,6 +3,7 @@
 from swarms_tot.engine.bounds import max_calls
 from swarms_tot.engine.identity import chosen
 from swarms_tot.engine.meter import Meter
+from swarms_tot.engine.row import asking_for_row
 from swarms_tot.engine.search import Search
 from swarms_tot.engine.settings import Settings
 from swarms_tot.engine.store import JournalStore, MemoryStore, SharedByPath, Store, digest
@@ -17,6 +18,7 @@ __all__ = [
     "Settings",
     "SharedByPath",
     "Store",
+    "asking_for_row",
     "chosen",
     "digest",
     "max_calls",

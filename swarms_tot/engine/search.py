@@ -15,6 +15,7 @@ from swarms_tot.engine.folder import opened
 from swarms_tot.engine.identity import DEFAULTS, describe
 from swarms_tot.engine.journal import Journal
 from swarms_tot.engine.meter import Meter
+from swarms_tot.engine.row import refuse_missing_row
 from swarms_tot.engine.runner import JobRunner
 from swarms_tot.engine.scheduler import Scheduler
 from swarms_tot.engine.session import Session
@@ -57,6 +58,7 @@ class Search:
         self._settings, self._checkpoint = settings, checkpoint
         self._start = None if start is None else read_draft(start)
         self._task = read_task(task, messages, imgs)
+        refuse_missing_row(settings)
         self._routes = settings.routes()
         self._broadcast = Broadcast(settings, listeners)
         stages = None if settings.stages == "auto" else settings.stages
