@@ -1,7 +1,5 @@
 """Every error that the package raises. Each message names the cause and the fix."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any

@@ -4,11 +4,19 @@ import re
 
 # Control characters, marks that reorder a line, and lone surrogates, which cannot be encoded.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
     """The text with all that a terminal would obey spelled out. Newlines and tabs stay."""
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def whole_characters(text: str) -> str:
+    """The text with surrogates paired up or replaced, so that it can be encoded."""
+    if not _SURROGATE.search(text):
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def one_line(text: str, width: int = 120) -> str:

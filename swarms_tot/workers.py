@@ -39,7 +39,7 @@ class Workers:
     Each quick call earns a function credit, and a slow one costs it much more.
 
     Args:
-        timeout: Seconds for each `check`.
+        timeout: `check_timeout`, for the callers to which it applies.
     """
 
     def __init__(self, limit: int, watched: Iterable[str] = (), timeout: float | None = None) -> None:
@@ -50,15 +50,9 @@ class Workers:
         self.in_place = False
         self._next_breath = 0.0
 
-    async def each(
-        self, job: Callable[[T], Coroutine[Any, Any, R]], items: Sequence[T], done: list[R] | None = None
-    ) -> list[R]:
-        """Run a job on every item, and give the results in the items' order.
-
-        If one raises, the rest are cancelled, and `done` holds the results of those that had finished.
-        """
-        done = [] if done is None else done
-        waiting = iter(items)
+    async def each(self, job: Callable[[T], Coroutine[Any, Any, R]], items: Sequence[T]) -> list[R]:
+        """Run a job on every item, and give the results in the items' order. If one raises, the rest are cancelled."""
+        done, waiting = list[R](), iter(items)
         if len(items) == 1 or self.in_place:
             for item in waiting:
                 done.append(await job(item))
@@ -66,19 +60,17 @@ class Workers:
                     break
         if tasks := [asyncio.create_task(job(item)) for item in waiting]:
             try:
-                await asyncio.gather(*tasks)
+                done += await asyncio.gather(*tasks)
             finally:
-                done.extend(t.result() for t in tasks if t.done() and not t.cancelled() and not t.exception())
                 if running := [task for task in tasks if task.cancel()]:
                     await asyncio.gather(*running, return_exceptions=True)
         return done
 
-    def check(self, name: str, function: Callable[..., Any], *args: Any) -> Coroutine[Any, Any, Any]:
-        """`call`, but `OverrunError` is raised at the timeout. A thread is left to itself, and its slot is freed."""
-        return self.call(name, function, *args, timeout=self.timeout)
-
     async def call(self, name: str, function: Callable[..., Any], *args: Any, timeout: float | None = None) -> Any:
-        """Call a function of the user's, sync or async."""
+        """Call a function of the user's, sync or async.
+
+        At the timeout `OverrunError` is raised. A thread is then left to itself, and its slot is freed.
+        """
         function = function.acall if isinstance(function, Cancellable) else function
         clock = None
         try:

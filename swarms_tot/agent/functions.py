@@ -1,18 +1,19 @@
 """Answers with a function call, for an orchestrator that has put functions in `tools_list_dictionary`."""
 
-import copy
 import json
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel
 from swarms.structs.auction_swarm import BID_TOOL
 from swarms.structs.groupchat import RESPOND_TOOL
 
 from swarms_tot.engine import Settings
 from swarms_tot.errors import ModelError, SettingsError
+from swarms_tot.models import Function
+from swarms_tot.models.functions import model_for
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.text import one_line
 
@@ -30,7 +31,7 @@ class Approach:
     reply: Callable[[TreeOfThoughtsResult], str | list[Json]] = lambda result: result.answer
 
 
-def plan(settings: Settings, tools: Sequence[Json] | None, messages: Sequence[Mapping[str, Any]]) -> Approach:
+def approach(settings: Settings, tools: Sequence[Json] | None, messages: Sequence[Mapping[str, Any]]) -> Approach:
     if not tools:
         return Approach(settings)
     has_model = bool(settings.routes())
@@ -118,20 +119,11 @@ def _schema_of(function: Json) -> type[BaseModel]:
     # With an empty registry, a `$ref` to a URL is never fetched.
     validator = Draft202012Validator(function["parameters"], registry=Registry())
 
-    class Arguments(BaseModel):
-        model_config = ConfigDict(extra="allow")
+    def check(arguments: Json) -> None:
+        if fault := exceptions.best_match(validator.iter_errors(arguments)):
+            raise ValueError(one_line(f"{fault.json_path}: {fault.message}"))
 
-        @classmethod
-        def model_json_schema(cls, *args: Any, **kwargs: Any) -> Json:
-            return copy.deepcopy(dict(function["parameters"]))
-
-        @model_validator(mode="after")
-        def fit_the_schema(self) -> Self:
-            if fault := exceptions.best_match(validator.iter_errors(self.model_extra or {})):
-                raise ValueError(one_line(f"{fault.json_path}: {fault.message}"))
-            return self
-
-    return type(function["name"], (Arguments,), {"__doc__": function["description"], "__module__": __name__})
+    return model_for(Function(function["name"], function["description"], function["parameters"]), check)
 
 
 def _call(name: str, arguments: Json) -> Json:

@@ -322,13 +322,13 @@ class TreeOfThoughts(QuietAgent):
         if task and isinstance(task, dict | list | tuple):  # Another agent's output.
             task = format_data_structure(task)
         self._check_output_type()
-        plan = functions.plan(self._settings(budget), self.tools_list_dictionary, messages or ())
-        with self._recorded(plan.settings, task, messages, [*_listed(img), *_listed(imgs)], start=start) as search:
+        approach = functions.approach(self._settings(budget), self.tools_list_dictionary, messages or ())
+        with self._recorded(approach.settings, task, messages, [*_listed(img), *_listed(imgs)], start=start) as search:
             result = await search.run()
         conversation = _new_conversation()
         conversation.add("User", task)
         conversation.add(self.name, f"Reasoning path:\n{numbered(result.steps)}")
-        conversation.add(self.name, plan.reply(result))
+        conversation.add(self.name, approach.reply(result))
         self.conversation = conversation
         return conversation
 

@@ -6,7 +6,8 @@ from swarms_tot.engine.meter import Meter
 from swarms_tot.engine.row import asking_for_row
 from swarms_tot.engine.search import Search
 from swarms_tot.engine.settings import Settings
-from swarms_tot.engine.store import JournalStore, MemoryStore, SharedByPath, Store, digest
+from swarms_tot.engine.sharing import SharedByPath
+from swarms_tot.engine.store import JournalStore, MemoryStore, Store, digest
 from swarms_tot.engine.task import Image
 
 __all__ = [

@@ -10,7 +10,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-from swarms_tot.engine.store import CacheUnavailableError, SharedByPath, Store
+from swarms_tot.engine.sharing import SharedByPath
+from swarms_tot.engine.store import CacheUnavailableError, Store
 from swarms_tot.errors import CacheError
 from swarms_tot.threads import CallQueue, in_thread
 
@@ -36,7 +37,7 @@ class Cache:
         return store.version if (store := self._store) else None
 
     async def open(self) -> None:
-        await self._wait_for(self._queue.submit(self._try, "read", bool, CacheUnavailableError))
+        await self._wait_for(self._queue.submit(self._try, "read", lambda store: None, CacheUnavailableError))
 
     async def get(self, key: str) -> Any:
         """The value, or None."""
@@ -48,7 +49,7 @@ class Cache:
         self._queue.submit(self._write)
 
     async def flush(self) -> None:
-        await self._wait_for(self._queue.submit(bool))
+        await self._wait_for(self._queue.submit(lambda: None))
 
     def close(self) -> None:
         """It can be opened again."""

@@ -13,7 +13,7 @@ from swarms_tot.settings import DEFAULT_MODEL, Declared
 from swarms_tot.strategies import Writer
 
 
-def writing(settings: Declared) -> dict[str, tuple[Any, bool]]:
+def writer_choices(settings: Declared) -> dict[str, tuple[Any, bool]]:
     """Each writer under the name of its route, and whether it is a model and not code."""
     if settings.generator is not None:
         found = [(one, is_agent(one)) for one in _listed(settings.generator)]
@@ -23,7 +23,7 @@ def writing(settings: Declared) -> dict[str, tuple[Any, bool]]:
 
 
 def model_writes(settings: Declared) -> bool:
-    return any(is_model for _, is_model in writing(settings).values())
+    return any(is_model for _, is_model in writer_choices(settings).values())
 
 
 def samples_differ(settings: Declared) -> bool:
@@ -36,7 +36,7 @@ def samples_differ(settings: Declared) -> bool:
         own = _llm_args(getattr(model, "llm_args", None))
         return "seed" in own or own.get("temperature", getattr(model, "temperature", None)) == 0
 
-    return not any(repeats_itself(choice) for choice, is_model in writing(settings).values() if is_model)
+    return not any(repeats_itself(choice) for choice, is_model in writer_choices(settings).values() if is_model)
 
 
 def _llm_args(given: Any) -> dict[str, Any]:
@@ -45,7 +45,7 @@ def _llm_args(given: Any) -> dict[str, Any]:
 
 def writers(settings: Declared) -> tuple[Writer, ...]:
     """The writers as a strategy knows them. Each has a name of its own."""
-    choices, found, seen = writing(settings).values(), [], Counter[str]()
+    choices, found, seen = writer_choices(settings).values(), [], Counter[str]()
     for choice, is_model in choices:
         price = None
         if is_model:
@@ -64,18 +64,18 @@ def writers(settings: Declared) -> tuple[Writer, ...]:
 def wants_an_answerer(settings: Declared) -> bool:
     """Whether anything but an evaluator brings in a model to write the answer from the steps."""
     asked_for = settings.escalate or settings.synthesize or settings.answer_model is not None
-    return asked_for or bool(_working(settings, model_rates=False))
+    return asked_for or bool(_working_models(settings, model_rates=False))
 
 
 def answering_model(settings: Declared, model_rates: bool) -> Any:
-    working, shared = list(_working(settings, model_rates).values()), _shared_model(settings)
+    working, shared = list(_working_models(settings, model_rates).values()), _shared_model(settings)
     # With only agents in the roles, nobody chose the default model, and there may be no key for it.
     unchosen = all(map(is_agent, working)) or isinstance(settings.generator_model, list | tuple)
     return _first(settings.answer_model, working[0] if working and unchosen and shared == DEFAULT_MODEL else shared)
 
 
 def routes(settings: Declared, model_rates: bool, whole_answers: bool) -> dict[str, Route]:
-    choices = _working(settings, model_rates)
+    choices = _working_models(settings, model_rates)
     if settings.escalate or (not whole_answers and (choices or wants_an_answerer(settings))):
         choices["answer"] = answering_model(settings, model_rates)
     distinct = {id(choice): choice for choice in choices.values()}
@@ -83,8 +83,9 @@ def routes(settings: Declared, model_rates: bool, whole_answers: bool) -> dict[s
     return {role: found[id(choice)] for role, choice in choices.items()}
 
 
-def _working(settings: Declared, model_rates: bool) -> dict[str, Any]:
-    choices = {role: choice for role, (choice, is_model) in writing(settings).items() if is_model}
+def _working_models(settings: Declared, model_rates: bool) -> dict[str, Any]:
+    """By role, all but the one that writes the answer."""
+    choices = {role: choice for role, (choice, is_model) in writer_choices(settings).items() if is_model}
     if model_rates:
         choices["evaluator"] = _first(settings.evaluator, settings.evaluator_model, _shared_model(settings))
     if settings.stages == "auto":

@@ -7,8 +7,7 @@ from typing import Any
 
 from swarms_tot.engine.settings import Settings
 from swarms_tot.errors import CallbackError
-from swarms_tot.roles.branches import keyed
-from swarms_tot.roles.host import Host
+from swarms_tot.roles.host import Host, keyed
 from swarms_tot.strategies import Context
 from swarms_tot.text import brief
 from swarms_tot.tree import Steps, Thought, ThoughtNode, Verdict

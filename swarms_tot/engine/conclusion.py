@@ -7,8 +7,8 @@ from pydantic import BaseModel
 from swarms_tot.engine.checks import Checks
 from swarms_tot.engine.settings import Settings
 from swarms_tot.errors import CallbackError
+from swarms_tot.roles.answerer import Answerer
 from swarms_tot.roles.questions import Tried
-from swarms_tot.roles.writers import Answerer
 from swarms_tot.strategies.base import Ranking, most_promising
 from swarms_tot.text import brief
 from swarms_tot.tree import ThoughtNode

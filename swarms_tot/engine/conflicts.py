@@ -96,15 +96,15 @@ def _with_the_strategy(settings: Declared, strategy: Strategy, context: Context)
     yield (
         not settings.lockstep and strategy.needs_lockstep,
         f"lockstep=False does not suit {strategy.name}, which needs each whole level or round before it can choose. "
-        f"Leave it out, or use {having('needs_lockstep', False)}.",
+        f"Leave it out, or use {algorithms_with('needs_lockstep', False)}.",
     )
     yield (
         context.informed and not strategy.uses_heuristic,
-        f"heuristic guides only {having('uses_heuristic')}. For the others, give an evaluator.",
+        f"heuristic guides only {algorithms_with('uses_heuristic')}. For the others, give an evaluator.",
     )
     yield (
         context.objective and not strategy.revises,
-        f"{context.objective} needs {having('revises')}. For the others, give an evaluator.",
+        f"{context.objective} needs {algorithms_with('revises')}. For the others, give an evaluator.",
     )
     for name in ("stages", "step_cost", "synthesize"):
         yield (
@@ -119,7 +119,7 @@ def _with_the_strategy(settings: Declared, strategy: Strategy, context: Context)
     yield objection, objection or ""
 
 
-def having(quality: str, value: bool = True) -> str:
+def algorithms_with(quality: str, value: bool = True) -> str:
     """The built-in algorithms that would do, as an error names them."""
     names = [f'"{name}"' for name, kind in STRATEGIES.items() if getattr(kind, quality) is value]
     return f"search_algorithm={' or '.join(names)}"

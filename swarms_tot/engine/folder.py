@@ -12,7 +12,7 @@ from swarms_tot.workdir import Snapshots, Workdir
 
 
 @asynccontextmanager
-async def opened(
+async def open_snapshots(
     workdir: Workdir, leave_out: Sequence[str | os.PathLike[str]], tests: Sequence[str], journal: Journal
 ) -> AsyncIterator[Snapshots]:
     """Raises `CheckpointError` if the journal began on other files."""

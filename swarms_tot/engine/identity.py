@@ -14,7 +14,7 @@ _COMPARED = [name for name, about in ABOUT.items() if about.compared]
 
 
 def describe(settings: Settings, task: Task, routes: dict[str, Route], start: str | None) -> dict[str, Any]:
-    """Limits, keys, endpoints and the code inside functions are left out, so that they can be mended."""
+    """Limits, keys, endpoints and the code inside functions are left out, so that they can be corrected."""
     return {
         "task": task.text,
         "imgs": task.images,

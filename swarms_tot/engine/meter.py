@@ -166,7 +166,8 @@ class Meter:
             self._add(role, model, Spend(cached_calls=1))
         return admitted
 
-    def admit_tool_call(self) -> bool:
+    def admit_work(self) -> bool:
+        """Count a call of a tool, or of code that writes a whole answer, if there is room."""
         admitted = self._has_call("generator")
         self._tool_calls += admitted
         return admitted

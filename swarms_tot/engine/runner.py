@@ -1,18 +1,19 @@
-"""Fills each role of one search with a sub-agent or the user's code, as the settings say, and has them do jobs."""
+"""Fills each role with a sub-agent or the user's code, as the settings say."""
 
 from collections.abc import Coroutine, Sequence
 from typing import Any
 
-from swarms_tot.engine import casting
 from swarms_tot.engine.cache import Cache
 from swarms_tot.engine.calls.caller import Caller
 from swarms_tot.engine.calls.sender import Sender
+from swarms_tot.engine.casting import writer_choices
 from swarms_tot.engine.checks import Checks
 from swarms_tot.engine.jobs import Appraise, Check, ExamineAnswer, ExamineStep, Job, Propose, WriteUp
 from swarms_tot.engine.settings import Settings
 from swarms_tot.engine.task import Task
 from swarms_tot.engine.turns import Turns
 from swarms_tot.models.route import Route
+from swarms_tot.roles.answerer import Answerer
 from swarms_tot.roles.branches import Branches, takes_workdir
 from swarms_tot.roles.briefing import Briefing
 from swarms_tot.roles.code import CodeEvaluator, CodeGenerator
@@ -21,13 +22,13 @@ from swarms_tot.roles.editing import EditingGenerator
 from swarms_tot.roles.evaluators import BatchValuer, Valuer, Voter
 from swarms_tot.roles.generators import AnswerWriter, StepWriter
 from swarms_tot.roles.host import Host
+from swarms_tot.roles.planner import plan
 from swarms_tot.roles.questions import Attempting, Judging, Planning, Proposing, Trail
 from swarms_tot.roles.review import Reviewed
 from swarms_tot.roles.slots import Evaluator, Generator
 from swarms_tot.roles.subagent import SubAgent
 from swarms_tot.roles.tool import Tool
 from swarms_tot.roles.toolbox import Toolbox
-from swarms_tot.roles.writers import Answerer, Planner
 from swarms_tot.strategies.actions import Compute, Guess, Plan
 from swarms_tot.tree.growth import Tree
 from swarms_tot.workdir import Snapshots
@@ -35,6 +36,8 @@ from swarms_tot.workers import Workers
 
 
 class JobRunner:
+    """Holds the roles of one search, and has the right one do each job."""
+
     def __init__(
         self,
         settings: Settings,
@@ -58,7 +61,7 @@ class JobRunner:
             Branches(snapshots, self.workers, once, settings.max_workers),
             journal.once,
             journal.is_open,
-            meter.admit_tool_call,
+            meter.admit_work,
             lambda: meter.exhausted,
             sender.emit,
         )
@@ -75,7 +78,7 @@ class JobRunner:
         briefing = Briefing(host, {"check_answer": settings.check_answer, "verifier": settings.verifier})
         self._toolbox = Toolbox(tools, host, settings.max_tool_rounds, briefing)
         self.checks = Checks(settings, self._context, tree, host, filters_answers=self._whole)
-        self._writers = Turns([self._writer(name, choice) for name, (choice, _) in casting.writing(settings).items()])
+        self._writers = Turns([self._writer(name, choice) for name, (choice, _) in writer_choices(settings).items()])
         self._evaluator = self._rater()
         if settings.review is not None:
             self._evaluator = Reviewed(self._evaluator, settings.review, settings.value_threshold, host)
@@ -112,7 +115,7 @@ class JobRunner:
                     most=settings.most_depth,
                     for_synthesis=settings.synthesize,
                 )
-                return Planner(self._agents["planner"], question).plan(self._tree.root)
+                return plan(self._agents["planner"], question, self._tree.root)
 
     async def _write_up(self, job: WriteUp) -> str | None:
         assert self.answerer

@@ -10,8 +10,8 @@ from swarms_tot.engine.broadcast import Broadcast, Listener
 from swarms_tot.engine.cache import open_cache
 from swarms_tot.engine.calls.sender import Sender
 from swarms_tot.engine.conclusion import Conclusion
-from swarms_tot.engine.conflicts import having
-from swarms_tot.engine.folder import opened
+from swarms_tot.engine.conflicts import algorithms_with
+from swarms_tot.engine.folder import open_snapshots
 from swarms_tot.engine.identity import DEFAULTS, describe
 from swarms_tot.engine.journal import Journal
 from swarms_tot.engine.meter import Meter
@@ -54,7 +54,7 @@ class Search:
             raise SettingsError("checkpoint and cache must be two different files.")
         strategy = settings.strategy
         if start is not None and not strategy.revises:
-            raise SettingsError(f"start is a draft to revise, which needs {having('revises')}.")
+            raise SettingsError(f"start is a draft to revise, which needs {algorithms_with('revises')}.")
         self._settings, self._checkpoint = settings, checkpoint
         self._start = None if start is None else read_draft(start)
         self._task = read_task(task, messages, imgs)
@@ -151,7 +151,7 @@ class Search:
         own_files += self._checkpoint.files if isinstance(self._checkpoint, JournalStore) else ()
         checkers = self._settings.verifier, self._settings.check_answer
         tests = [glob for checker in checkers for glob in getattr(checker, "protects", ())]
-        snapshots = await stores.enter_async_context(opened(self._settings.workdir, own_files, tests, journal))
+        snapshots = await stores.enter_async_context(open_snapshots(self._settings.workdir, own_files, tests, journal))
         self._tree.root.snapshot = snapshots.base
 
         async def keep_changes() -> None:

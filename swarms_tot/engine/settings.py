@@ -14,8 +14,8 @@ from swarms_tot.models.agent_kwargs import Values
 from swarms_tot.models.base import Model
 from swarms_tot.models.route import Route
 from swarms_tot.models.runner import is_agent
+from swarms_tot.roles.answerer import parse_answer
 from swarms_tot.roles.tool import Tool, ToolSource, refuse_clashes
-from swarms_tot.roles.writers import parse_answer
 from swarms_tot.settings import Declared
 from swarms_tot.strategies import STRATEGIES, Context, Strategy
 from swarms_tot.text import brief

@@ -7,12 +7,11 @@ import sqlite3
 import threading
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar, cast
+from typing import Any, Literal
 
 from swarms_tot.errors import CacheError, CheckpointError, FormatError
 
@@ -25,8 +24,7 @@ _LOCK_WAIT_SECONDS = {"cache": 10, "checkpoint": 0.5, "batch checkpoint": 30}
 
 _ROWS_AT_ONCE = 333
 """An old SQLite takes 999 parameters."""
-
-T = TypeVar("T")
+_FILE_TROUBLE = ("SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PERM", "SQLITE_READONLY")
 
 
 def digest(*parts: Any) -> str:
@@ -197,38 +195,6 @@ class MemoryStore(JournalStore):
 
     def put(self, entries: Mapping[str, Any]) -> None:
         self._entries |= entries
-
-
-class SharedByPath(Generic[T]):
-    """One object for each path, which all in a process use together. The last to leave closes it."""
-
-    def __init__(self, make: Callable[[str], T], remembered: int = 0) -> None:
-        """So many closed objects are `remembered`, and used again in place of new ones."""
-        self._new, self._remembered = make, remembered
-        self._reset()
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._reset)
-
-    def _reset(self) -> None:
-        self._lock, self._make = threading.Lock(), lru_cache(self._remembered)(self._new)
-        self._open: dict[str, tuple[Any, int]] = {}
-
-    @contextmanager
-    def use(self, path: str) -> Iterator[T]:
-        with self._lock:
-            shared, users = self._open.get(path) or (self._make(path), 0)
-            self._open[path] = shared, users + 1
-        try:
-            yield shared
-        finally:
-            with self._lock:
-                if (users := self._open.pop(path)[1] - 1) > 0:
-                    self._open[path] = shared, users
-                else:
-                    cast(Any, shared).close()
-
-
-_FILE_TROUBLE = ("SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PERM", "SQLITE_READONLY")
 
 
 def _checksum(key: str, text: str) -> int:

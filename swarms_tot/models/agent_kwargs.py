@@ -1,16 +1,14 @@
 """Reads and checks the `agent_kwargs` that concern models. No message here quotes a value."""
 
-from __future__ import annotations
-
 import math
 import os
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from swarms_tot.errors import SettingsError
-from swarms_tot.models.provider.setup import Access, Tuning
+from swarms_tot.models.provider.access import Access, Tuning
 from swarms_tot.models.route import DEFAULT_RETRIES
 
 HONOURED = frozenset(
@@ -33,8 +31,8 @@ _SAMPLING = (
 )
 _CAPS = ("max_tokens", "max_completion_tokens")
 _FORBIDDEN = {
-    key: mend
-    for keys, mend in {
+    key: fix
+    for keys, fix in {
         "stream stream_options n best_of": "Each call must give one whole reply. Remove it.",
         "messages tools tool_choice functions function_call response_format acompletion client": (
             "The search sets it on each call. Remove it."
@@ -135,7 +133,7 @@ class Values(dict[str, Any]):
     def __repr__(self) -> str:
         return f"<{len(self)} settings>"
 
-    def check(self, where: str) -> Values:
+    def check(self, where: str) -> Self:
         for key in [key for key in self if self[key] is None or (isinstance(self[key], str) and not self[key])]:
             del self[key]
         for key in self:

@@ -4,8 +4,6 @@ r"""Tells JSON's escapes from the backslashes that a model forgot to double.
 surroundings can say which was meant. Where those disagree, nothing is guessed.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 

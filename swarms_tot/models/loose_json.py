@@ -4,8 +4,6 @@ Slips of notation are forgiven. A missing quote or bracket never is: repair libr
 and so turn half a step into a whole one.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

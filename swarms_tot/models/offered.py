@@ -1,16 +1,15 @@
 """Finds the calls to the functions on offer, under whatever wraps them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from swarms_tot.models import thinking
 from swarms_tot.models.base import Reply
+from swarms_tot.models.fitting import plain
+from swarms_tot.models.functions import Schema
 from swarms_tot.models.loose_json import Broken
 from swarms_tot.models.scanning import Found, scan
-from swarms_tot.models.schemas import Schema, plain
 
 _MAX_WRAPPERS = 8
 _NAME_KEYS = ("name", "function", "tool", "tool_name", "function_name", "action", "recipient_name")
@@ -52,14 +51,14 @@ class Offered:
         return self.names.get(plain(re.split("[./:]", re.sub(r"<\|.*|:\d+$", "", written))[-1]), "")
 
     def native(self, reply: Reply) -> list[CallAttempt]:
-        pieces: list[tuple[str, list[str]]] = []
+        made: list[tuple[str, list[str]]] = []
         for call in reply.calls:
-            if pieces and not call.name:  # A gateway has passed on a stream's chunks as calls.
-                pieces[-1][1].append(call.arguments)
+            if made and not call.name:  # A gateway has passed on a stream's chunks as calls.
+                made[-1][1].append(call.arguments)
             else:
-                pieces.append((call.name, [call.arguments]))
+                made.append((call.name, [call.arguments]))
         calls: list[CallAttempt] = []
-        for name, chunks in pieces:
+        for name, chunks in made:
             text = "".join(chunks).strip() or "{}"
             values = scan(text) or [Found(Broken(text))]
             for found in [found for found in values if not _is_remark(found)] or values:

@@ -1,7 +1,5 @@
 """The one reader of replies. It forgives how a call is wrapped, and Pydantic judges what is inside."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Collection
@@ -11,12 +9,11 @@ from pydantic import BaseModel, ValidationError
 
 from swarms_tot.errors import InvalidReplyError
 from swarms_tot.models.base import FunctionCall, Reply
+from swarms_tot.models.fitting import fit, plain
+from swarms_tot.models.functions import Schema, function_for
 from swarms_tot.models.loose_json import Broken, loads
 from swarms_tot.models.offered import CallAttempt, Offered
-from swarms_tot.models.schemas import Schema, fit, function_for, plain
 from swarms_tot.text import one_line
-
-__all__ = ["MAX_REPLY_CHARACTERS", "find_calls", "function_for", "read_arguments", "read_call"]
 
 M = TypeVar("M", bound=BaseModel)
 

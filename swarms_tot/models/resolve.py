@@ -1,7 +1,5 @@
 """From what the user names as a model, with `agent_kwargs`, to the models that serve a role."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,12 +9,10 @@ from typing import Any
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.agent_kwargs import HONOURED, AgentKwargs, Values, tls_of
 from swarms_tot.models.base import Model, ModelSpec, Price
+from swarms_tot.models.provider.access import Access, split
 from swarms_tot.models.provider.model import ProviderModel
-from swarms_tot.models.provider.setup import Access, split
 from swarms_tot.models.route import Route
 from swarms_tot.models.runner import AdoptedModel, RunnerModel
-
-__all__ = ["HONOURED", "resolve"]
 
 
 def resolve(

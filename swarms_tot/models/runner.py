@@ -1,7 +1,5 @@
 """A model made of the user's own object: anything with `run(task)`, a function, or a swarms Agent."""
 
-from __future__ import annotations
-
 import asyncio
 import inspect
 import json
@@ -15,10 +13,10 @@ from pydantic import BaseModel
 
 from swarms_tot.errors import CallbackError, ModelError
 from swarms_tot.models.base import Model, Price, Reply, Request, text_of
+from swarms_tot.models.functions import instructions
 from swarms_tot.models.provider.prices import price_of
-from swarms_tot.models.schemas import instructions, whole_characters
 from swarms_tot.models.secrets import Secrets
-from swarms_tot.text import one_line
+from swarms_tot.text import one_line, whole_characters
 from swarms_tot.threads import in_thread
 from swarms_tot.tree.usage import Usage
 
@@ -64,7 +62,7 @@ class RunnerModel(Model):
             output, usage = await in_thread(self._take_turn, request, abandoned)
             if inspect.isawaitable(output):
                 output = await output
-            text = _text_of(output)
+            text = _as_text(output)
         except asyncio.CancelledError:
             abandoned.set()
             raise
@@ -196,14 +194,15 @@ def _last_message(agent: Any) -> str | None:
         message = agent.short_memory.get_final_message_content()
     except (AttributeError, IndexError):
         return None
-    return _text_of(message).strip() and _text_of(message)
+    text = _as_text(message)
+    return text if text.strip() else ""
 
 
-def _text_of(output: Any) -> str:
+def _as_text(output: Any) -> str:
     if output is None or isinstance(output, str):
         return output or ""
     if isinstance(content := getattr(output, "content", None), str) and hasattr(output, "tool_calls"):
-        return content or _text_of(output.tool_calls)  # A chat message.
+        return content or _as_text(output.tool_calls)  # A chat message.
 
     def as_data(value: Any) -> Any:
         return value.model_dump(mode="json") if isinstance(value, BaseModel) else str(value)

@@ -1,7 +1,5 @@
 """Finds the values and the written-out calls in what a model wrote, in linear time."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, NamedTuple
 

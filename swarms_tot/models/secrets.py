@@ -1,7 +1,5 @@
 """Keeps keys out of errors and replies."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable
@@ -13,13 +11,13 @@ HIDDEN = "[hidden]"
 _SECRET_NAME = re.compile(r"auth|key(?!s)|token(?!s)|secret|cookie|passw|credential|signature|^sig$|^code$", re.I)
 # Providers echo a key with its middle starred out, which still gives some of it away.
 _PART_OF_A_KEY = re.compile(r"\bsk-[\w*.-]{6,}|(?<![\w-])[\w-]{0,40}+\*{4,}+[\w-]*+")
-_PIECE = 8
+_RUN = 8
 """A word that shares this many characters in a row with a key is taken for a part of it."""
-_LONG_WORD = re.compile(rf"[\w+-]{{{_PIECE},}}")
+_LONG_WORD = re.compile(rf"[\w+-]{{{_RUN},}}")
 
 
-def _pieces(text: str) -> set[str]:
-    return {text[start : start + _PIECE] for start in range(len(text) - _PIECE + 1)}
+def _runs(text: str) -> set[str]:
+    return {text[start : start + _RUN] for start in range(len(text) - _RUN + 1)}
 
 
 def is_secret_name(name: object) -> bool:
@@ -34,7 +32,7 @@ class Secrets:
         for value in values:
             self.add(value)
 
-    def copy(self) -> Secrets:
+    def copy(self) -> "Secrets":
         other = Secrets()
         other._values = set(self._values)
         return other
@@ -66,8 +64,8 @@ class Secrets:
         for value in sorted(self._values, key=len, reverse=True):
             if value != "none":
                 text = text.replace(value, HIDDEN)
-        known = set().union(*map(_pieces, self._values))
-        text = _LONG_WORD.sub(lambda word: word[0] if known.isdisjoint(_pieces(word[0])) else HIDDEN, text)
+        known = set().union(*map(_runs, self._values))
+        text = _LONG_WORD.sub(lambda word: word[0] if known.isdisjoint(_runs(word[0])) else HIDDEN, text)
         return _PART_OF_A_KEY.sub(HIDDEN, text)
 
     def scrub_reply(self, text: str) -> str:

@@ -1,7 +1,5 @@
 """Calls written as tags, with raw text for values: the dialects of Qwen, GLM, DeepSeek, Kimi and their kin."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The marks that models put around their thinking."""
 
-from __future__ import annotations
-
 import re
 
 NAMES = r"think(?:ing|_fast|_faster)?|thought|reasoning|scratchpad"

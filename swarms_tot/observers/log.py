@@ -1,7 +1,5 @@
 """What `verbose=True` tells."""
 
-from __future__ import annotations
-
 from itertools import islice
 
 from loguru import logger

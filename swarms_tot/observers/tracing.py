@@ -1,7 +1,5 @@
 """OpenTelemetry spans, named as in version 1.41 of the GenAI semantic conventions."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 
@@ -39,7 +37,7 @@ class Tracing:
     No span is ever made the current one, so other instrumentation in the process sees no change.
     """
 
-    def __init__(self, tracer_provider: TracerProvider, capture_content: bool = False) -> None:
+    def __init__(self, tracer_provider: TracerProvider, capture_content: bool) -> None:
         self._tracer = tracer_provider.get_tracer("swarms_tot", schema_url="https://opentelemetry.io/schemas/1.41.0")
         self._capture_content = capture_content
         self._search: Span = trace.INVALID_SPAN

@@ -95,9 +95,9 @@ class Branches:
         self, snapshot: str, call: Callable[..., Awaitable[Any]], function: Callable[..., Any], args: Sequence[Any]
     ) -> Any:
         async with self.open(snapshot) as branch:
-            said = await branch.use(lambda path: call(self._in(path, function), *args))
+            said = await branch.use(lambda path: call(self._bound_to(path, function), *args))
             has_reason = isinstance(said, Verdict) and said.reason
-            return replace(said, reason=branch.steady(said.reason)) if has_reason else said
+            return replace(said, reason=branch.hide_path(said.reason)) if has_reason else said
 
     async def _recorded(self, snapshot: str, since: str | None) -> Any:
         assert self._once
@@ -114,7 +114,7 @@ class Branches:
         node.total_diff = node.diff if own is total else _bounded(total)
         return protected
 
-    def _in(self, path: Path, function: Callable[..., Any]) -> Callable[..., Any]:
+    def _bound_to(self, path: Path, function: Callable[..., Any]) -> Callable[..., Any]:
         if hasattr(function, "for_folder"):  # A command, whose paths name the user's own folder.
             function = function.for_folder(self.store.folder)
         return partial(function.acall if isinstance(function, Cancellable) else function, workdir=path)
@@ -162,7 +162,7 @@ class BranchFiles:
             await in_thread(self._loan.reset, snapshot)
         self.snapshot, self.fault = snapshot, fault
 
-    def steady(self, text: str) -> str:
+    def hide_path(self, text: str) -> str:
         """Without the copy's own path, which differs from run to run and so would spoil the keys of stored replies."""
         return text.replace(f"{self._loan.path}{os.sep}", "").replace(str(self._loan.path), ".") if self._loan else text
 
@@ -194,11 +194,6 @@ def takes_workdir(function: Callable[..., Any]) -> bool:
         return "workdir" in inspect.signature(function).parameters.keys() - getattr(function, "keywords", ())
     except (TypeError, ValueError):  # Some built-in functions have no signature.
         return False
-
-
-def keyed(key: tuple[Any, ...], snapshot: str | None) -> tuple[Any, ...]:
-    """The journal's key for work on these files."""
-    return key if snapshot is None else (*key, snapshot)
 
 
 def _bounded(changes: Changes) -> str | None:

@@ -15,7 +15,8 @@ MAX_LISTED = 100
 
 
 class Briefing:
-    """
+    """Describes the folder, and runs its check, once for a whole search.
+
     Args:
         checkers: By their settings' names. Only a command is run on the untouched folder: it reads no answer, while a
             function would have to be given one that nobody wrote.

@@ -10,8 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from swarms_tot.errors import CallbackError
-from swarms_tot.roles.branches import keyed
-from swarms_tot.roles.host import Host
+from swarms_tot.roles.host import Host, keyed
 from swarms_tot.roles.slots import Ask, Judgement, Proposal
 from swarms_tot.tree import Mark, Rating, Steps, Thought, ThoughtNode
 from swarms_tot.workers import OverrunError
@@ -32,9 +31,7 @@ class _Page:
         self._size, self._seen, self._repeats_left = size, set(tried), len(tried) + MAX_REPEATS
 
     def is_full_after(self, step: Any) -> bool:
-        thought = Thought(step) if isinstance(step, str) else step
-        if not isinstance(thought, Thought) or not isinstance(thought.content, str):
-            raise TypeError(f"each step must be a str or a Thought, not {step!r}")
+        thought = as_thought(step)
         if thought.content in self._seen or not thought.content.strip():
             self._repeats_left -= 1
         elif len(self.thoughts) == self._size:
@@ -87,26 +84,25 @@ class CodeGenerator:
     host: Host
 
     async def propose(self, ask: Ask) -> Proposal:
-        whole = ask.kind != "steps"
-        if not whole and not self.host.has_checkpoint:
-            page = await self.host.workers.call("generator", self._drawer, ask)
+        if not ask.whole and not self.host.has_checkpoint:
+            page = await self.host.workers.call("generator", self._sync_or_async_draw, ask)
             return Proposal(page.thoughts, page.more)
 
         async def draw() -> Any:
             # Whole answers never run out as steps do, so only the budget can end their search.
-            if whole and not self.host.admit():
+            if ask.whole and not self.host.admit():
                 return None
-            page = await self.host.workers.call("generator", self._drawer, ask)
+            page = await self.host.workers.call("generator", self._sync_or_async_draw, ask)
             return _THOUGHTS.dump_python((page.thoughts, page.more), mode="json")
 
         # Code may be random or slow, so the checkpoint keeps what it gave.
-        key = (ask.kind, ask.path[-1:], ask.path.feedback, ask.number) if whole else ("generator", ask.path, ask.number)
-        entry = await self.host.once(keyed(key, ask.node.snapshot), draw, paid=whole)
+        subject = (ask.kind, ask.path[-1:], ask.path.feedback) if ask.whole else ("generator", ask.path)
+        entry = await self.host.once(keyed((*subject, ask.number), ask.node.snapshot), draw, paid=ask.whole)
         return Proposal(*_THOUGHTS.validate_python(entry)) if entry else Proposal([])
 
     def _draw(self, ask: Ask) -> Any:
         path = ask.path
-        if ask.kind != "steps":
+        if ask.whole:
             return _First().fill(self.function(self.host.task, path))
         known = (*path.tried, *path) if self.prune_repeats else path.tried
         return _Page(self.count, known).fill(self.function(self.host.task, path))
@@ -115,7 +111,7 @@ class CodeGenerator:
         return await self._draw(ask)
 
     @cached_property
-    def _drawer(self) -> Callable[[Ask], Any]:
+    def _sync_or_async_draw(self) -> Callable[[Ask], Any]:
         """Async code needs no thread, and a coroutine made on one could be left unawaited."""
         is_async = inspect.iscoroutinefunction(self.function) or inspect.isasyncgenfunction(self.function)
         return self._draw_async if is_async else self._draw
@@ -147,6 +143,13 @@ class CodeEvaluator:
                 raise CallbackError("evaluator must give each of a Rating's marks as a swarms_tot.tree.Mark.")
             return Rating(as_score(value.score, "evaluator"), value.reason, bool(value.dead_end), value.marks)
         return Rating(as_score(value, "evaluator"))
+
+
+def as_thought(step: Any) -> Thought:
+    thought = Thought(step) if isinstance(step, str) else step
+    if not isinstance(thought, Thought) or not isinstance(thought.content, str):
+        raise TypeError(f"each step must be a str or a Thought, not {step!r}")
+    return thought
 
 
 def as_score(value: Any, source: str) -> float:

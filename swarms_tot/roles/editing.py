@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from swarms_tot.roles.branches import BranchFiles, Edit
-from swarms_tot.roles.code import MAX_REPEATS
+from swarms_tot.roles.code import MAX_REPEATS, as_thought
 from swarms_tot.roles.host import Host
 from swarms_tot.roles.slots import Ask, Proposal
 from swarms_tot.threads import in_thread
@@ -29,10 +29,10 @@ class EditingGenerator:
     host: Host
 
     async def propose(self, ask: Ask) -> Proposal:
-        whole, start = ask.kind != "steps", ask.node.snapshot
+        start = ask.node.snapshot
 
         async def draw() -> Any:
-            if whole and not self.host.admit():
+            if ask.whole and not self.host.admit():
                 return None
             async with self.host.branches.open(start) as branch:
                 drawn = await branch.use(partial(self.host.workers.call, "generator", self._draw, ask, branch))
@@ -40,7 +40,7 @@ class EditingGenerator:
                 await self.host.branches.remember(edit.snapshot, start)
             return _EDITS.dump_python(drawn, mode="json")
 
-        key = ask.kind, ask.path[-1:] if whole else ask.path, ask.path.feedback, ask.number, start
+        key = ask.kind, ask.path[-1:] if ask.whole else ask.path, ask.path.feedback, ask.number, start
         entry = await self.host.once(key, draw)
         edits, more = _EDITS.validate_python(entry) if entry else ([], False)
         for edit in edits:
@@ -49,7 +49,7 @@ class EditingGenerator:
 
     async def _draw(self, ask: Ask, branch: BranchFiles, folder: Path) -> tuple[list[Thought], bool]:
         """The first new steps, and whether there are more."""
-        whole, edits = ask.kind != "steps", list[Thought]()
+        whole, edits = ask.whole, list[Thought]()
         steps = await in_thread(partial(self.function, self.host.task, ask.path, workdir=folder))
         steps = await steps if inspect.isawaitable(steps) else steps
         await branch.keep()  # What it wrote before it returned a list is common to all in the list.
@@ -57,9 +57,7 @@ class EditingGenerator:
         seen = {(step.content, step.snapshot) for step in ask.tried}
         repeats_left = len(seen) + MAX_REPEATS
         async for step in _each([steps] if whole and isinstance(steps, str | Thought) else steps):
-            thought = Thought(step) if isinstance(step, str) else step
-            if not isinstance(thought, Thought) or not isinstance(thought.content, str):
-                raise TypeError(f"each step must be a str or a Thought, not {step!r}")
+            thought = as_thought(step)
             await branch.keep(() if isinstance(steps, list | tuple | str) else None)
             is_new = thought.content.strip() and (whole or (thought.content, branch.snapshot) not in seen)
             if is_new and len(edits) == self.count:

@@ -1,4 +1,4 @@
-"""The sub-agent that writes steps, or whole answers."""
+"""The sub-agents that write steps, or whole answers."""
 
 import json
 from collections.abc import Sequence
@@ -9,12 +9,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from swarms_tot.models import Reply
-from swarms_tot.models.reading import function_for, read_arguments
 from swarms_tot.roles import schemas
 from swarms_tot.roles.host import Called, Host
 from swarms_tot.roles.questions import Attempting, Proposing, Question, Sampling, Trail, Tried
 from swarms_tot.roles.slots import Ask, Proposal
-from swarms_tot.roles.subagent import SubAgent, arguments
+from swarms_tot.roles.subagent import SubAgent, arguments, arguments_as_written
 from swarms_tot.roles.toolbox import Toolbox, Work
 from swarms_tot.text import trimmed
 from swarms_tot.tree import ThoughtNode
@@ -94,13 +93,12 @@ class AnswerWriter:
         def read(reply: Reply, tools: Sequence[str]) -> dict[str, Any]:
             if self.schema is None:
                 return arguments(reply, schema, tools)
-            # As the model wrote them: what the schema's validators make of them may not be valid input again.
-            written = dict(read_arguments(reply, function_for(schema).name, schema, tools)[0])
+            written = dict(arguments_as_written(reply, schema, tools))
             reasoning = "" if schema is self.schema else written.pop("reasoning", "")
             return {"reasoning": reasoning, "answer": json.dumps(written, ensure_ascii=False)}
 
         called, work = await self.toolbox.ask(
-            self.agent, question, schema, ask.node, ask.number, read, self.schema, errand=(ask.kind, ask.node.id)
+            self.agent, question, schema, ask.node, ask.number, read, self.schema, purpose=(ask.kind, ask.node.id)
         )
         if called.value is None:
             return _cut_short(called, work)

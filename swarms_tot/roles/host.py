@@ -46,3 +46,8 @@ class Host:
     """Counts work that is no request against `Budget.calls`, if there is room."""
     is_spent: Callable[[], bool]
     emit: Callable[[Event], None]
+
+
+def keyed(key: tuple[Any, ...], snapshot: str | None) -> tuple[Any, ...]:
+    """The journal's key for work on these files."""
+    return key if snapshot is None else (*key, snapshot)

@@ -116,10 +116,10 @@ def tried(steps: Sequence[Tried], latest: int) -> str:
     rejected = [step for step in steps if step.status == "rejected"][-min(latest, MAX_SHOWN_WHOLE) :]
     entries = []
     for step in steps:
-        text, fate = step.answer or step.content, _fate(step)
-        fate = f"it changed no file; {fate}" if step.snapshot and not step.diff else fate
-        line = f"- {one_line(step.content, 400)} ({one_line(fate, 200)})"
-        if step in rejected and (step.diff or line != f"- {text} ({fate})"):
+        text, outcome = step.answer or step.content, _outcome(step)
+        outcome = f"it changed no file; {outcome}" if step.snapshot and not step.diff else outcome
+        line = f"- {one_line(step.content, 400)} ({one_line(outcome, 200)})"
+        if step in rejected and (step.diff or line != f"- {text} ({outcome})"):
             before = "" if text == step.content else f"{one_line(step.content, 400)}, which led to "
             line = f"- {before}this, which failed:\n{_with_feedback(step)}"
         entries.append(line)
@@ -214,7 +214,7 @@ def _standing(version: Tried) -> str:
     return f"It scored {version.score:.2f} out of 1."
 
 
-def _fate(step: Tried) -> str:
+def _outcome(step: Tried) -> str:
     if step.reason:
         return step.reason
     if step.status == "solved":

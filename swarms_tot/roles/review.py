@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from swarms_tot.roles.branches import keyed
 from swarms_tot.roles.code import as_score
-from swarms_tot.roles.host import Host
+from swarms_tot.roles.host import Host, keyed
 from swarms_tot.roles.slots import Evaluator, Judgement
 from swarms_tot.tree import Rating, Steps, ThoughtNode
 

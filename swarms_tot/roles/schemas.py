@@ -4,12 +4,13 @@ A reason stands before its score or step, so that the model has thought before i
 """
 
 import json
+from dataclasses import replace
 from functools import lru_cache
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model, model_validator
 
-from swarms_tot.models.reading import function_for
+from swarms_tot.models.functions import function_for, model_for
 from swarms_tot.text import trimmed
 
 
@@ -119,25 +120,14 @@ def after_reasoning(schema: type[BaseModel]) -> type[BaseModel]:
     fields = function.parameters.get("properties", {})
     if "reasoning" in fields:
         return schema
-
-    class Reasoned(BaseModel):
-        model_config = ConfigDict(extra="allow")
-
-        reasoning: str = ""
-
-        @classmethod
-        def model_json_schema(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:
-            reasoning = {"type": "string", "description": "Your working, before you fill in the rest."}
-            required = ["reasoning", *function.parameters.get("required", ())]
-            parameters = {**function.parameters, "properties": {"reasoning": reasoning, **fields}, "required": required}
-            return dict(json.loads(json.dumps(parameters)))
-
-        @model_validator(mode="after")
-        def fit_the_schema(self) -> Self:
-            schema.model_validate_json(json.dumps(self.model_extra))
-            return self
-
-    return type(function.name, (Reasoned,), {"__doc__": function.description, "__module__": __name__})
+    reasoning = {"type": "string", "description": "Your working, before you fill in the rest."}
+    required = ["reasoning", *function.parameters.get("required", ())]
+    parameters = {**function.parameters, "properties": {"reasoning": reasoning, **fields}, "required": required}
+    return model_for(
+        replace(function, parameters=parameters),
+        lambda rest: schema.model_validate_json(json.dumps(rest)),
+        reasoning=(str, ""),
+    )
 
 
 @lru_cache(maxsize=64)

@@ -26,6 +26,11 @@ class Ask:
     answers: Sequence[ThoughtNode] = ()
     """With an objective, all those of the search so far."""
 
+    @property
+    def whole(self) -> bool:
+        """Whether it is for a whole answer, and not for steps."""
+        return self.kind != "steps"
+
 
 @dataclass(slots=True)
 class Proposal:

@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from swarms_tot.models import Function, Reply, Request
-from swarms_tot.models.reading import function_for, read_call
+from swarms_tot.models.functions import function_for
+from swarms_tot.models.reading import read_arguments, read_call
 from swarms_tot.roles import prompts, wording_v1
 from swarms_tot.roles.host import Called, Calls, Keys
 from swarms_tot.roles.questions import Question, data_of
@@ -81,3 +82,8 @@ def keyed_wording(system_prompt: str) -> str:
 def arguments(reply: Reply, schema: type[BaseModel], others: Sequence[str] = ()) -> dict[str, Any]:
     valid = read_call(reply, function_for(schema).name, schema, others)
     return valid.model_dump(mode="json", by_alias=True, round_trip=True)
+
+
+def arguments_as_written(reply: Reply, schema: type[BaseModel], others: Sequence[str]) -> Any:
+    """For a schema of the user's, since what its validators make of them may not be valid input again."""
+    return read_arguments(reply, function_for(schema).name, schema, others)[0]

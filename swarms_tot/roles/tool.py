@@ -14,12 +14,13 @@ from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any, Unpack, get_args, get_origin, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, RootModel, create_model, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_model
 from pydantic.fields import FieldInfo
 
 from swarms_tot.errors import SettingsError
-from swarms_tot.models import FunctionCall, Reply
-from swarms_tot.models.reading import function_for, read_call
+from swarms_tot.models import Function, FunctionCall, Reply
+from swarms_tot.models.functions import function_for, model_for
+from swarms_tot.models.reading import read_call
 from swarms_tot.roles.lazy import read_out
 
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
@@ -69,7 +70,7 @@ class Tool:
         """The arguments that a model wrote, as checked JSON values, and an async function that makes the call.
 
         Raises:
-            InvalidReplyError: With one line that tells the model how to mend its call.
+            InvalidReplyError: With one line that tells the model how to correct its call.
         """
         valid = read_call(Reply(calls=(FunctionCall(self.name, written.strip() or "{}"),)), self.name, self.schema)
         given = json.loads(valid.model_dump_json(by_alias=True, exclude_unset=True))
@@ -119,25 +120,17 @@ class SchemaTool(Tool):
             key: {} if isinstance(part, bool) else part for key, part in offered.get("properties", {}).items()
         }
 
-        class SchemaArguments(RootModel[dict[str, Any]]):
-            __doc__ = description or name
+        def check(arguments: dict[str, Any]) -> None:
+            if error := exceptions.best_match(validator.iter_errors(arguments)):
+                raise ValueError(": ".join([*map(str, error.absolute_path), error.message]))
 
-            @classmethod
-            def model_json_schema(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:
-                return copy.deepcopy({"type": "object", **offered, "properties": fields})
-
-            @model_validator(mode="after")
-            def fits(self) -> "SchemaArguments":
-                if error := exceptions.best_match(validator.iter_errors(self.root)):
-                    raise ValueError(": ".join([*map(str, error.absolute_path), error.message]))
-                return self
-
-        self.name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
-        self.function, self.schema = function, SchemaArguments
-        self.offer = function_for(SchemaArguments, self.name)
+        self.name, self.function = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64], function
+        shown = Function(self.name, description or name, {"type": "object", **offered, "properties": fields})
+        self.schema = model_for(shown, check)
+        self.offer = function_for(self.schema)
 
     def _call(self, valid: Any, workdir: Path | None) -> Callable[[], Any]:
-        return functools.partial(self.function, valid.root)
+        return functools.partial(self.function, valid.model_extra)
 
 
 class ToolSource(ABC):

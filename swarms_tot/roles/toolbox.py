@@ -13,11 +13,12 @@ from pydantic_core import to_jsonable_python
 from swarms_tot.errors import CallbackError, InvalidReplyError, ToolError
 from swarms_tot.events import ToolCalled
 from swarms_tot.models import FunctionCall, Reply
+from swarms_tot.models.functions import function_for
 from swarms_tot.models.offered import Offered
-from swarms_tot.models.reading import find_calls, function_for
-from swarms_tot.roles.branches import BranchFiles, keyed
+from swarms_tot.models.reading import find_calls
+from swarms_tot.roles.branches import BranchFiles
 from swarms_tot.roles.briefing import Briefing
-from swarms_tot.roles.host import Called, Host
+from swarms_tot.roles.host import Called, Host, keyed
 from swarms_tot.roles.questions import Aside, Question
 from swarms_tot.roles.subagent import SubAgent
 from swarms_tot.roles.tool import Tool
@@ -50,7 +51,7 @@ class Work(NamedTuple):
 
 
 class Toolbox:
-    """It may be empty."""
+    """The tools of one search. With none, an ask is a single call."""
 
     def __init__(self, tools: Sequence[Tool], host: Host, rounds: int, briefing: Briefing) -> None:
         self._tools, self._host, self._briefing = {tool.name: tool for tool in tools}, host, briefing
@@ -66,12 +67,12 @@ class Toolbox:
         sample: int,
         read: Reader,
         users_schema: type[BaseModel] | None = None,
-        errand: tuple[Any, ...] = (),
+        purpose: tuple[Any, ...] = (),
     ) -> tuple[Called, Work]:
         """Ask, and run the tools that the model calls, until it answers. Gives that, and their work.
 
         Args:
-            errand: Tells the calls from those made for other questions about the same path.
+            purpose: Tells the calls from those made for other questions about the same path.
         """
         made, asides, ending = list[ToolCall](), list[Aside](), function_for(schema).name
         names = one_line(", ".join([ending, *self._tools]), 400)
@@ -108,7 +109,8 @@ class Toolbox:
                 if called.value is None or "tool_calls" not in called.value:
                     break
                 asked, called, first = called.value, Called(), len(made)
-                if not (may_use_tools and await self._make(asked["tool_calls"], made, node, (sample, *errand), branch)):
+                due = asked["tool_calls"]
+                if not (may_use_tools and await self._run_round(due, made, node, sample, purpose, branch)):
                     break
                 if "answer" in asked and not (branch.fault or any(call.failed for call in made[first:])):
                     called = Called(asked["answer"])
@@ -138,17 +140,18 @@ class Toolbox:
         names = dict.fromkeys(call.name for call in reply.calls if call.name and not offered.name(call.name))
         return [one_line(name, 64) for name in names]
 
-    async def _make(
+    async def _run_round(
         self,
         calls: Sequence[Sequence[str]],
         made: list[ToolCall],
         node: ThoughtNode,
-        errand: tuple[Any, ...],
+        sample: int,
+        purpose: tuple[Any, ...],
         branch: BranchFiles,
     ) -> bool:
         """Add one round's calls to `made`. False if the budget refused one."""
         for name, written in calls:
-            key = keyed(("tool", node.steps, (errand[0], len(made), *errand[1:]), name, written), node.snapshot)
+            key = keyed(("tool", node.steps, (sample, len(made), *purpose), name, written), node.snapshot)
             if not (call := await self._call(key, self._tools[name], written, branch)):
                 return False
             made.append(call)
@@ -169,7 +172,7 @@ class Toolbox:
                 return asdict(call)
             await branch.keep(tool.paths_written(call.arguments))
             if tool.only_edits and not (call.failed or branch.fault):
-                call = await self._vetted(call, branch, before)
+                call = await self._undo_if_protected(call, branch, before)
             await branches.remember(branch.snapshot, before)
             return {**asdict(call), "left": [branch.snapshot, branch.fault]}
 
@@ -181,7 +184,7 @@ class Toolbox:
             await branch.move_to(snapshot, fault)
         return ToolCall(**{name: part for name, part in entry.items() if name != "left"})
 
-    async def _vetted(self, call: ToolCall, branch: BranchFiles, before: str | None) -> ToolCall:
+    async def _undo_if_protected(self, call: ToolCall, branch: BranchFiles, before: str | None) -> ToolCall:
         """Undo an edit of what is protected. It is judged once made, since only parts of some files are."""
         if branch.snapshot == before:
             said = "But no change is kept: the file held that already, or the project ignores it."
@@ -200,13 +203,14 @@ class Toolbox:
         async def run(folder: Path | None) -> Any:
             arguments, call = tool.prepare(written, folder)
             given.update(arguments)
-            return await self._host.workers.check(tool.name, call)
+            workers = self._host.workers
+            return await workers.call(tool.name, call, timeout=workers.timeout)
 
         try:
             value, failed = await (branch.use(run) if tool.takes_workdir else run(None)), False
-        except (InvalidReplyError, CallbackError) as error:  # The model may mend its call, or do without.
+        except (InvalidReplyError, CallbackError) as error:  # The model may correct its call, or do without.
             value, failed = str(error.__cause__ if isinstance(error.__cause__, ToolError) else error), True
-        text = branch.steady(value if isinstance(value, str) else json.dumps(_plain(value), ensure_ascii=False))
+        text = branch.hide_path(value if isinstance(value, str) else json.dumps(_plain(value), ensure_ascii=False))
         if len(text) > MAX_OBSERVATION_CHARS:
             text = f"{text[:MAX_OBSERVATION_CHARS]}… (cut from {len(text)} characters)"
         return ToolCall(tool.name, given, text, failed, tool.takes_workdir)

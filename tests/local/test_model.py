@@ -14,8 +14,8 @@ from pydantic import BaseModel
 from swarms_tot.engine import Search, Settings
 from swarms_tot.errors import ContextWindowError, MissingExtraError, ModelError, SettingsError
 from swarms_tot.models import FunctionCall, Request
+from swarms_tot.models.functions import function_for
 from swarms_tot.models.local import LocalModel, runtime
-from swarms_tot.models.reading import function_for
 from swarms_tot.roles import schemas
 from swarms_tot.tasks import story
 from tests.local.tiny import ENDLESS, NAME, REPO, function, request

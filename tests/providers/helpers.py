@@ -2,7 +2,8 @@ import asyncio
 import re
 
 from swarms_tot.models import Request
-from swarms_tot.models.reading import function_for, read_call
+from swarms_tot.models.functions import function_for
+from swarms_tot.models.reading import read_call
 from swarms_tot.models.resolve import resolve
 from swarms_tot.roles.schemas import FinalAnswer
 from tests.support.server import Response, Server

@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, RootModel
 
 from swarms_tot.errors import InvalidReplyError
 from swarms_tot.models import FunctionCall, Reply
-from swarms_tot.models.reading import MAX_REPLY_CHARACTERS, find_calls, function_for, read_call
+from swarms_tot.models.functions import function_for
+from swarms_tot.models.reading import MAX_REPLY_CHARACTERS, find_calls, read_call
 from swarms_tot.roles.schemas import EvaluateThought, FinalAnswer, ProposeThoughts, ballot_of
 
 LEFT = '{"thoughts": [{"content": "go left"}]}'

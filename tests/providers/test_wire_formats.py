@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from swarms_tot import errors
 from swarms_tot.models import Price
-from swarms_tot.models.reading import function_for
+from swarms_tot.models.functions import function_for
 from swarms_tot.models.resolve import resolve
 from swarms_tot.roles.schemas import FinalAnswer, ProposeThoughts
 from swarms_tot.tree import Usage

@@ -10,11 +10,7 @@ from swarms_tot.engine.cache import Cache
 from swarms_tot.engine.calls.failover import Failover
 from swarms_tot.engine.calls.sender import OverBudget, Reader, Sender
 from swarms_tot.engine.store import digest
-from swarms_tot.errors import (
-    CallFailedError,
-    InvalidReplyError,
-    TransientError,
-)
+from swarms_tot.errors import CallFailedError, InvalidReplyError, TransientError
 from swarms_tot.models.base import Request
 from swarms_tot.models.route import Route
 from swarms_tot.roles.host import Called, Keys
@@ -27,9 +23,9 @@ class Caller:
     """Makes one role's calls in one search."""
 
     def __init__(
-        self, route: Route, sender: Sender, cache: Cache | None, slots: asyncio.Semaphore, whole_answers: bool = False
+        self, route: Route, sender: Sender, cache: Cache | None, slots: asyncio.Semaphore, whole_answers: bool
     ) -> None:
-        self.route, self._whole_answers = route, whole_answers
+        self._route, self._whole_answers = route, whole_answers
         self._sender, self._cache, self._slots = sender, cache, slots
         self._failover = Failover(route, sender)
         self._failed_prompts: set[tuple[str, int]] = set()
@@ -61,7 +57,7 @@ class Caller:
 
     async def _once(self, key: tuple[Any, ...], fetch: Callable[[], Awaitable[Any]]) -> Any:
         """A question that is put again may get another reply, which must not replace the first in the checkpoint."""
-        journal, key = self._sender.journal, (*key, self.route.models[0].name)
+        journal, key = self._sender.journal, (*key, self._route.models[0].name)
         if not journal.is_open:
             return await fetch()
         before = self._answered[name := digest(*key)]
@@ -72,13 +68,13 @@ class Caller:
     async def _fetch(self, key: tuple[Any, ...], keys: Keys, request: Request, read: Reader) -> dict[str, Any]:
         name = ""
         if self._cache:
-            models = [(m.name, m.endpoint, m.max_tokens, m.options) for m in self.route.models]
+            models = [(m.name, m.endpoint, m.max_tokens, m.options) for m in self._route.models]
             name = digest(*key, models)
             found = {"value": await self._cache.get(name)}
             if found["value"] is None and self._cache.version == 1 and (old := keys.version_1()):
                 found = {"value": await self._cache.get(digest(*old, models)), "from_version_1": True}
             if found["value"] is not None:
-                self._sender.count_cache_hit(self.route.models[0], request, json.dumps(found["value"]))
+                self._sender.count_cache_hit(self._route.models[0], request, json.dumps(found["value"]))
                 return found
         try:
             async with self._slots:

@@ -14,8 +14,8 @@ from swarms_tot.models.route import Route
 from swarms_tot.tree import Spend
 
 REASK = "Your last reply could not be used: {error}\nTry again."
-_MENDS = {"cut off": "Raise max_tokens", "provider stopped": "Reword the task, or use another model"}
-_USUAL_MEND = "Use a model that can call functions"
+_FIXES = {"cut off": "Raise max_tokens", "provider stopped": "Reword the task, or use another model"}
+_USUAL_FIX = "Use a model that can call functions"
 
 SHORT_WAIT = 0.75
 """Seconds. A wait this short is no reason to ask another model."""
@@ -72,9 +72,9 @@ class Failover:
 
     def _explained(self, error: ModelError, model: Model) -> ModelError:
         if isinstance(error, InvalidReplyError):
-            mend = next((mend for sign, mend in _MENDS.items() if sign in str(error)), _USUAL_MEND)
+            fix = next((fix for sign, fix in _FIXES.items() if sign in str(error)), _USUAL_FIX)
             error = InvalidReplyError(
-                f'{model.name} gave no usable reply in {1 + MAX_REASKS} tries. {mend}. It was last told: "{error}"'
+                f'{model.name} gave no usable reply in {1 + MAX_REASKS} tries. {fix}. It was last told: "{error}"'
             )
         if self._first_failure:
             stood_in = model is not self._route.models[0]

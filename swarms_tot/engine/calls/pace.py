@@ -33,7 +33,7 @@ class Pace:
         """By how often the call has been refused. None is empty."""
         self._patience: dict[Turn, float] = {}
         self._changed = threading.Condition()
-        self._has_usher = False
+        self._has_timer = False
 
     @property
     def is_paused(self) -> bool:
@@ -70,10 +70,10 @@ class Pace:
                 raise Paused
             self._lines.setdefault(refusals, deque()).append(turn)
             self._patience[turn] = patience
-            if self._let_go() and not self._has_usher:
+            if self._let_go() and not self._has_timer:
                 # A thread, as any one event loop may be blocked, or may close, while the others still wait.
-                threading.Thread(target=self._usher, name="swarms-tot-pace", daemon=True).start()
-                self._has_usher = True
+                threading.Thread(target=self._let_go_when_due, name="swarms-tot-pace", daemon=True).start()
+                self._has_timer = True
         return turn
 
     def _leave(self, turn: Turn, refusals: int) -> None:
@@ -103,11 +103,11 @@ class Pace:
                     if self._remove(turn, refusals):
                         turn.set_exception(Paused())
 
-    def _usher(self) -> None:
+    def _let_go_when_due(self) -> None:
         with self._changed:
             while seconds := self._let_go():
                 self._changed.wait(seconds)
-            self._has_usher = False
+            self._has_timer = False
 
     def _let_go(self) -> float:
         """Give out the turns that are due. Returns the seconds until the next, or 0 if nobody waits."""

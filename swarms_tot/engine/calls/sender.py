@@ -28,7 +28,7 @@ Reader = Callable[[Reply], Any]
 
 
 class OverBudget(Exception):
-    """The budget refused a request. It never leaves the models."""
+    """The budget refused a request. The `Caller` catches it."""
 
 
 class Sender:
@@ -45,7 +45,7 @@ class Sender:
         self._queue = asyncio.Lock()
 
     async def send(
-        self, model: Model, request: Request, read: Reader, refusals: int = 0, patience: float = math.inf
+        self, model: Model, request: Request, read: Reader, refusals: int, patience: float
     ) -> tuple[Any, Spend]:
         """`refusals` and `patience` are as for `Pace.turn`."""
         ticket = await self._reserve(model, request)
@@ -138,20 +138,8 @@ class Sender:
     def _finished(
         self, number: int, model: Model, request: Request, output: str, spend: Spend, fault: str | None
     ) -> None:
-        cached = bool(spend.cached_calls)
-        self.emit(
-            CallFinished(
-                number,
-                request.role,
-                model.name,
-                output,
-                spend.usage,
-                spend.cost_usd,
-                cached,
-                fault,
-                self.meter.total,
-            )
-        )
+        spent = spend.usage, spend.cost_usd, bool(spend.cached_calls)
+        self.emit(CallFinished(number, request.role, model.name, output, *spent, fault, self.meter.total))
 
 
 def _only_thought(reply: Reply, request: Request) -> bool:

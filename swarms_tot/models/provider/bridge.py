@@ -18,7 +18,8 @@ import openai
 
 from swarms_tot import errors
 from swarms_tot.models.provider import wire
-from swarms_tot.models.provider.setup import Access, Exchange
+from swarms_tot.models.provider.access import Access
+from swarms_tot.models.provider.exchange import Exchange
 from swarms_tot.models.provider.target import Target
 from swarms_tot.models.provider.writing import as_responses
 from swarms_tot.models.secrets import Secrets, is_secret_name
@@ -35,7 +36,7 @@ _ALIASES = {"openai": "openai/openai/{}", "gemini": "gemini/gemini-2.5-flash"}
 _ONCE = {"num_retries": 0, "max_retries": 0, "fallbacks": [], "cache": {"no-cache": True, "no-store": True}}
 
 _current: ContextVar[Exchange | None] = ContextVar("exchange", default=None)
-_quiet: set[Exchange] = set()
+_under_way: set[Exchange] = set()
 _OURS: Any = object()
 
 for _name in ("LiteLLM", "openai._base_client", "botocore.auth"):  # These print, or at debug level show headers.
@@ -45,13 +46,13 @@ for _name in ("LiteLLM", "openai._base_client", "botocore.auth"):  # These print
 async def _quietly(exchange: Exchange, work: Callable[..., Awaitable[T]], /, *args: Any, **named: Any) -> T:
     """litellm prints a banner with each error, and has only a global switch for it. For the shared loop only."""
     _current.set(exchange)
-    _quiet.add(exchange)
+    _under_way.add(exchange)
     litellm.suppress_debug_info = litellm.suppress_debug_info or _OURS
     try:
         return await work(*args, **named)
     finally:
-        _quiet.discard(exchange)
-        if not _quiet and litellm.suppress_debug_info is _OURS:
+        _under_way.discard(exchange)
+        if not _under_way and litellm.suppress_debug_info is _OURS:
             litellm.suppress_debug_info = False
 
 
@@ -65,7 +66,7 @@ class Bridge(httpx.AsyncBaseTransport):
     def __init__(self, name: str, access: Access, secrets: Secrets) -> None:
         self._target = target = Target(name, access)
         self.profile, self._access, self._secrets = target.profile, access, secrets
-        self._route_to = cache(wire.route_to)
+        self._destination = cache(wire.destination)
         secrets.add(target.key)
         secrets.add_url(target.url)
         http: Any = httpx.AsyncClient(transport=self, trust_env=False)
@@ -106,7 +107,7 @@ class Bridge(httpx.AsyncBaseTransport):
         listed = litellm.model_cost.get(arguments["model"]) or litellm.model_cost.get(target.model, {})
         if protocol in _ALIASES and listed.get("mode") != "chat":  # A name listed for another API would be sent there.
             arguments["model"] = _ALIASES[protocol].format(target.model + "-by-chat" * bool(listed))
-        if protocol == "openai":  # litellm would drop or reroute settings by the model's name. `_mended` adds them.
+        if protocol == "openai":  # litellm would drop or reroute settings by the model's name. `_as_asked` adds them.
             return arguments | {"messages": json.loads(json.dumps(asked["messages"]))}
         if self.profile.is_signed:
             arguments |= {"api_base": target.url or None, "api_key": target.key}
@@ -122,19 +123,19 @@ class Bridge(httpx.AsyncBaseTransport):
             headers = {name: value for name, value in request.headers.items() if _STAND_IN not in value}
             body = await request.aread()
             if not self.profile.is_signed:
-                await self._post(exchange, headers, self._mended(json.loads(body), exchange.asked))
+                await self._post(exchange, headers, self._as_asked(json.loads(body), exchange.asked))
             elif leaked := next(filter(is_secret_name, json.loads(body)), None):
                 exchange.fail(errors.ModelError, f"litellm would put {leaked} in the body; set it in the environment")
             else:
                 exchange.url = str(request.url)
-                await wire.post(exchange, headers, body, self._access.tls, self._route_to(exchange.url))
+                await wire.post(exchange, headers, body, self._access.tls, self._destination(exchange.url))
         if not exchange or not exchange.status or exchange.failure:
             raise httpx.TransportError(f"no reply to {request.url.path}")
         # A server may echo the key, and litellm shows what it reads to callbacks.
         text = exchange.secrets.scrub_reply(exchange.text)
         return httpx.Response(exchange.status, text=text, headers={"content-type": "application/json"})
 
-    def _mended(self, body: dict[str, Any], asked: Mapping[str, Any]) -> dict[str, Any]:
+    def _as_asked(self, body: dict[str, Any], asked: Mapping[str, Any]) -> dict[str, Any]:
         """litellm's body, with the settings that it chooses by its own lists as we asked for them."""
         if self.profile.protocol == "openai":
             return {**body, **asked, "model": self._target.model}
@@ -153,5 +154,5 @@ class Bridge(httpx.AsyncBaseTransport):
             return exchange.fail(errors.AuthenticationError, f"no token could be had: {error}")
         headers[name] = f"Bearer {key}" if name == "authorization" else key
         headers |= {name.lower(): value for name, value in self._access.headers.items()}
-        route = self._route_to(exchange.url)
-        return await wire.post(exchange, headers, json.dumps(body).encode(), self._access.tls, route)
+        to = self._destination(exchange.url)
+        return await wire.post(exchange, headers, json.dumps(body).encode(), self._access.tls, to)

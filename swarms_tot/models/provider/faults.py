@@ -1,4 +1,4 @@
-"""Turns a failed request into the error that names its cause and its mend."""
+"""Turns a failed request into the error that names its cause and its fix."""
 
 import re
 import time
@@ -8,8 +8,8 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from swarms_tot import errors
+from swarms_tot.models.provider.exchange import Exchange, at
 from swarms_tot.models.provider.replies import usage_in
-from swarms_tot.models.provider.setup import Exchange, at
 from swarms_tot.text import one_line
 
 _QUOTA = (
@@ -40,7 +40,7 @@ _KINDS: dict[type[errors.ModelError], str] = {
     errors.TransientError: "[^34]|409|42[345]|49[89]",
     errors.ModelError: "",
 }
-_MENDS: dict[type[errors.ModelError], str] = {
+_MESSAGES: dict[type[errors.ModelError], str] = {
     errors.AuthenticationError: "refused the key ({}). Check that it may use this model. It comes from api_key in a "
     "ModelSpec, from llm_api_key in agent_kwargs, or from {}_API_KEY.",
     errors.ModelNotFoundError: "was not found ({}). Check the model's name, and the base URL: it usually ends in /v1.",
@@ -86,12 +86,12 @@ def complaint_of(exchange: Exchange) -> str:
 def error_for(exchange: Exchange, who: str, provider: str) -> errors.ModelError:
     status, said, wait = status_of(exchange), complaint_of(exchange), _retry_after(exchange)
     kind = exchange.failure or _kind_of(exchange, wait)
-    mend = _MENDS[kind]
+    form = _MESSAGES[kind]
     if 300 <= status < 400:
-        mend = "redirects elsewhere ({}). Set the base URL to the new address."
+        form = "redirects elsewhere ({}). Set the base URL to the new address."
         said = exchange.secrets.scrub_error(exchange.headers.get("location", "").partition("?")[0])
     detail = one_line(said, 300).rstrip(".") or ("the response holds no reply" if status == 200 else "no details")
-    message = f"{who} " + mend.format(f"HTTP {status}: {detail}" if status else detail, provider.upper())
+    message = f"{who} " + form.format(f"HTTP {status}: {detail}" if status else detail, provider.upper())
     error = kind(message, wait) if issubclass(kind, errors.TransientError) else kind(message)
     error.usage = usage_in(exchange.body)
     # The model may have run if its reply was lost or spoilt on the way, as at a gateway. A refusal costs nothing.

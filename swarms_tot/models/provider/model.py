@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 from swarms_tot import errors
 from swarms_tot.models.base import Model, Price, Reply, Request
 from swarms_tot.models.provider import faults
+from swarms_tot.models.provider.access import Access, Tuning, public_url, split
+from swarms_tot.models.provider.exchange import Exchange
 from swarms_tot.models.provider.prices import price_of
 from swarms_tot.models.provider.profiles import profile_of
 from swarms_tot.models.provider.quirks import quirks_of
 from swarms_tot.models.provider.replies import reply_from
-from swarms_tot.models.provider.setup import Access, Exchange, Tuning, public_url, split
 from swarms_tot.models.provider.writing import thinking_of, write
 from swarms_tot.models.secrets import Secrets, is_secret_name
 from swarms_tot.text import one_line
@@ -42,7 +43,7 @@ class ProviderModel(Model):
         self.endpoint = self._secrets.scrub_reply(public_url(url)) if url else ""
         self._quirks = quirks_of(name, self.endpoint)
         self._bridge: Bridge | None = None
-        self._obstacle: tuple[type[errors.TreeOfThoughtsError], str] | None = None
+        self._setup_error: tuple[type[errors.TreeOfThoughtsError], str] | None = None
 
         self.max_tokens = tuning.max_tokens
         thinking = thinking_of(tuning.sampling, self._profile)
@@ -76,16 +77,16 @@ class ProviderModel(Model):
         try:
             self._bridge = await module.connect(self.name, self._access, self._secrets)
         except errors.TreeOfThoughtsError as error:
-            self._obstacle = type(error), str(error)
+            self._setup_error = type(error), str(error)
         except Exception as error:
             reason = one_line(self._secrets.scrub_error(f"{type(error).__name__}: {error}"), 300)
-            self._obstacle = errors.ModelError, f"{self.name} cannot be set up ({reason}). Check its settings."
+            self._setup_error = errors.ModelError, f"{self.name} cannot be set up ({reason}). Check its settings."
 
     async def complete(self, request: Request) -> Reply:
         await self.prepare()
         if self._bridge is None:
-            assert self._obstacle
-            raise self._obstacle[0](self._obstacle[1])
+            assert self._setup_error
+            raise self._setup_error[0](self._setup_error[1])
         quirks = self._quirks
         if cap := request.max_tokens or self.max_tokens:
             cap = quirks.highest_cap(cap, request, self.count_tokens)

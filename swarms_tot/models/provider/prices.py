@@ -1,14 +1,13 @@
 """List prices: from the data that genai-prices ships with, or else from litellm's list."""
 
-import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
 from swarms_tot.models.base import Price
+from swarms_tot.models.provider.access import split, without_api
 from swarms_tot.models.provider.profiles import profile_of
-from swarms_tot.models.provider.setup import split
 from swarms_tot.tree.usage import Usage
 
 _RATES = {"input_mtok": "input_cost_per_token", "cache_read_mtok": "cache_read_input_token_cost"}
@@ -46,7 +45,7 @@ def price_of(name: str, url: str = "", keeps_an_hour: bool = False) -> Price | N
     provider, model = split(name)
     if provider == "ollama" and "cloud" not in name:
         return Price(0, 0)
-    if not (entry := _entry(name, provider, re.sub(r"^(responses|converse|invoke)/", "", model), url)):
+    if not (entry := _entry(name, provider, without_api(model), url)):
         return None
     rates = entry.get_prices(datetime.now(UTC))
     price = ListPrice(_rate(rates, "input_mtok"), _rate(rates, "output_mtok"), _rate(rates, "cache_read_mtok") or None)

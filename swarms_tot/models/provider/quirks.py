@@ -44,7 +44,7 @@ _WINDOW = re.compile(r"(?:context \w+ (?:is only|is|of) |must be <= |_len=\D*|li
 class Quirks:
     """Facts are only ever added, so calls that are refused together learn the same fact once."""
 
-    def __init__(self, name: str, endpoint: str) -> None:
+    def __init__(self, name: str) -> None:
         self.name, self.calls_made, self.calls_ignored = name, False, 0
         self.refused: set[str] = set()
         self.ceiling: int | None = None  # The highest output cap that the server takes.
@@ -103,4 +103,6 @@ class Quirks:
         return self.refuse(part) if part else None
 
 
-quirks_of = lru_cache(maxsize=1024)(Quirks)
+@lru_cache(maxsize=1024)
+def quirks_of(name: str, endpoint: str) -> Quirks:
+    return Quirks(name)

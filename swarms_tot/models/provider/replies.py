@@ -6,9 +6,8 @@ from typing import Any
 
 from swarms_tot.errors import CallFailedError, ContextWindowError, InvalidReplyError, ModelError
 from swarms_tot.models.base import FunctionCall, Reply, Request, text_of
-from swarms_tot.models.provider.setup import Exchange, at
-from swarms_tot.models.schemas import whole_characters
-from swarms_tot.text import one_line
+from swarms_tot.models.provider.exchange import Exchange, at
+from swarms_tot.text import one_line, whole_characters
 from swarms_tot.tree.usage import Usage
 
 _FINISHED = {"stop", "tool_calls", "tool_call", "function_call", "end_turn", "stop_sequence", "tool_use"}
@@ -19,7 +18,7 @@ _SPOILT = re.compile("length|max_|error|refus|sensitive|safety|filter|recit|bloc
 _REFUSED = "The model refused to reply"
 _COUNT = re.compile(r"[1-9][0-9]{0,8}")
 # No tokenizer joins two of these into one token.
-_PIECE = re.compile(r"[\u3040-\ud7af]{1,4}|[^\W\d_]{1,16}|\d{1,3}|[^\w\s]++(?![^\W\d])")
+_ONE_TOKEN_OR_MORE = re.compile(r"[\u3040-\ud7af]{1,4}|[^\W\d_]{1,16}|\d{1,3}|[^\w\s]++(?![^\W\d])")
 
 
 def reply_from(exchange: Exchange, request: Request, provider: str) -> Reply | None:
@@ -39,7 +38,7 @@ def reply_from(exchange: Exchange, request: Request, provider: str) -> Reply | N
         return None
     error = _stopped(body, at(choices, 0), reasons - _FINISHED - _OUT_OF_ROOM, request)
     if usage and (provider == "ollama" or at(body, "system_fingerprint") == "fp_ollama"):
-        error = _cut(request, usage.input_tokens) or error
+        error = _prompt_was_cut(request, usage.input_tokens) or error
     if error:
         error.args, error.usage, error.maybe_billed = (exchange.secrets.scrub_error(str(error)),), usage, not usage
         raise error
@@ -99,9 +98,9 @@ def _stopped(body: Any, choice: Any, odd: set[str], request: Request) -> ModelEr
     return InvalidReplyError(f"{_REFUSED} ({why}).")
 
 
-def _cut(request: Request, read: int) -> ModelError | None:
+def _prompt_was_cut(request: Request, read: int) -> ModelError | None:
     """Ollama cuts a prompt that is too long, and it shows only in the count."""
-    least = sum(len(_PIECE.findall(text_of(turn["content"]))) for turn in request.messages)
+    least = sum(len(_ONE_TOKEN_OR_MORE.findall(text_of(turn["content"]))) for turn in request.messages)
     if not 256 <= read < least * 0.95:
         return None
     return ContextWindowError(

@@ -16,8 +16,8 @@ import litellm
 
 from swarms_tot.errors import AuthenticationError, ModelError, ModelNotFoundError, needs_extra
 from swarms_tot.models.provider import wire
+from swarms_tot.models.provider.access import Access, split, without_api
 from swarms_tot.models.provider.profiles import is_in_table, profile_of
-from swarms_tot.models.provider.setup import Access, split
 
 _NO_KEY = "none"
 # litellm puts each argument that it does not expect into the request's body.
@@ -32,7 +32,7 @@ class Target:
 
     def __init__(self, name: str, access: Access) -> None:
         provider, named = _split(name, access)
-        self.model = model = re.sub(r"^(responses|converse|invoke)/", "", named)
+        self.model = model = without_api(named)
         self.profile = profile = profile_of(provider, model)
         if not is_in_table(provider) and provider not in litellm.openai_compatible_providers:
             raise ModelError(

@@ -19,11 +19,11 @@ import httpx
 from yarl import URL
 
 from swarms_tot import errors
-from swarms_tot.models.provider.setup import Exchange
+from swarms_tot.models.provider.exchange import Exchange
 from swarms_tot.threads import in_thread
 
 T = TypeVar("T")
-_Way = tuple[URL, str | None]
+Destination = tuple[URL, str | None]
 
 MAX_RESPONSE_BYTES = 16 * 2**20
 _TRANSPORT_HEADERS = {"host", "content-length", "accept-encoding", "connection"}  # aiohttp sets its own.
@@ -67,7 +67,7 @@ async def in_background(coroutine: Coroutine[Any, Any, T]) -> T:
     return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(coroutine, loop))
 
 
-def route_to(address: str) -> _Way:
+def destination(address: str) -> Destination:
     """The address as it is sent, and the proxy that the environment names for it."""
     url, proxies = URL(str(httpx.URL(address)), encoded=True), urllib.request.getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
@@ -76,9 +76,9 @@ def route_to(address: str) -> _Way:
     return url, proxy if "://" in proxy else f"http://{proxy}"
 
 
-async def post(exchange: Exchange, headers: dict[str, str], body: bytes, tls: bool | str, route: _Way) -> None:
+async def post(exchange: Exchange, headers: dict[str, str], body: bytes, tls: bool | str, to: Destination) -> None:
     """Send the request, and write down what happens. Only for use on the shared loop."""
-    url, proxy = route
+    url, proxy = to
     headers = {name: value for name, value in headers.items() if name not in _TRANSPORT_HEADERS}
     if url.user or url.password:
         login = base64.b64encode(f"{url.user or ''}:{url.password or ''}".encode()).decode()

@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from swarms_tot.models.base import Function, Request, text_of
+from swarms_tot.models.functions import instructions
+from swarms_tot.models.provider.access import Tuning
+from swarms_tot.models.provider.exchange import Exchange, at
 from swarms_tot.models.provider.profiles import Profile
 from swarms_tot.models.provider.quirks import Quirks
-from swarms_tot.models.provider.setup import Exchange, Tuning, at
-from swarms_tot.models.schemas import instructions, whole_characters
+from swarms_tot.text import whole_characters
 
-Turns = list[dict[str, Any]]
+Messages = list[dict[str, Any]]
 
 _BUDGETS = {"none": 0, "minimal": 1024, "low": 1024, "medium": 2048, "high": 4096, "xhigh": 8192, "max": 16384}
 
@@ -35,26 +37,28 @@ def write(request: Request, cap: int | None, profile: Profile, tuning: Tuning, q
     for part in wanted.keys() & lacks:
         quirks.warn_of(part)
     parameters = {part: value for part, value in wanted.items() if part not in lacks}
-    draft = Exchange(parameters)
-    note = _offer(draft, request.functions, lacks, quirks.ignores_tools)
-    parameters["messages"] = _turns(request.messages, note, draft, lacks)
+    exchange = Exchange(parameters)
+    note = _offer(exchange, request.functions, lacks, quirks.ignores_tools)
+    parameters["messages"] = _turns(request.messages, note, exchange, lacks)
     if "tools" not in parameters:
         parameters.pop("parallel_tool_calls", None)
     if cap:
         names = [profile.cap_name, "max_tokens", "max_completion_tokens"] if profile.protocol == "openai" else []
         parameters[next((name for name in names if name not in lacks), "max_tokens")] = cap
     if profile.protocol == "openai" and "the Responses API" not in lacks:
-        draft.parts.add("the Responses API" if "chat" in lacks or profile.needs_responses else "chat")
+        exchange.parts.add("the Responses API" if "chat" in lacks or profile.needs_responses else "chat")
     if (config := tuning.caching) is not None:
         marks = profile.caching == "marks" if config.get("override") is None else config["override"]
         if marks and not {"cache_control", "chat"} & lacks and profile.protocol != "gemini":
-            _mark_for_cache(draft, request.shared, config)
+            _mark_for_cache(exchange, request.shared, config)
         hints = {"prompt_cache_key", "prompt_cache_retention"} - lacks if profile.caching == "hints" else ()
         parameters |= {hint: config[hint] for hint in hints if config.get(hint)}
-    draft.parts.update(parameters, ["a thinking budget"] if "budget_tokens" in parameters.get("thinking", ()) else [])
+    exchange.parts.update(parameters)
+    if "budget_tokens" in parameters.get("thinking", ()):
+        exchange.parts.add("a thinking budget")
     if "seed" in parameters:
         parameters[profile.seed_name] = parameters.pop("seed") + request.sample
-    return draft
+    return exchange
 
 
 def _reasoning(sampling: Mapping[str, Any], cap: int | None, profile: Profile, quirks: Quirks) -> dict[str, Any]:
@@ -83,15 +87,15 @@ def _leaving_room(budget: int, cap: int | None) -> int:
     return min(budget, max(cap - 1024, cap // 2)) if cap else budget
 
 
-def _offer(draft: Exchange, functions: tuple[Function, ...], lacks: set[str], ignores_tools: bool) -> str:
+def _offer(exchange: Exchange, functions: tuple[Function, ...], lacks: set[str], ignores_tools: bool) -> str:
     """Offer the functions as tools, or else as a schema. Returns what the prompt must add."""
-    parameters = draft.asked
+    parameters = exchange.asked
     named = [{"name": f.name, "description": f.description or f.name, "parameters": f.parameters} for f in functions]
     described = json.loads(json.dumps(named))
     if any("$defs" in function.parameters for function in functions):
         if "$ref" in lacks:
             return instructions(functions)
-        draft.parts.add("$ref")
+        exchange.parts.add("$ref")
     if "tools" in lacks or ("tool_choice" in lacks and "response_format" not in lacks):
         if "response_format" not in lacks:
             schema = {"name": functions[0].name, "schema": _any_of(described)}
@@ -105,7 +109,7 @@ def _offer(draft: Exchange, functions: tuple[Function, ...], lacks: set[str], ig
         parameters["tool_choice"] = "required"
     else:
         parameters["tool_choice"] = {"type": "function", "function": {"name": functions[0].name}}
-        draft.parts.add("a named tool_choice")
+        exchange.parts.add("a named tool_choice")
     return instructions(functions) if ignores_tools else note
 
 
@@ -119,9 +123,9 @@ def _any_of(functions: list[dict[str, Any]]) -> Any:
     return {"anyOf": calls} | ({"$defs": definitions} if definitions else {})
 
 
-def _turns(messages: Turns, note: str, draft: Exchange, lacks: set[str]) -> Turns:
+def _turns(messages: Messages, note: str, exchange: Exchange, lacks: set[str]) -> Messages:
     """The note joins the system turn, which keeps the prefix cacheable."""
-    turns: Turns = json.loads(whole_characters(json.dumps(messages, ensure_ascii=False)))
+    turns: Messages = json.loads(whole_characters(json.dumps(messages, ensure_ascii=False)))
     system = text_of(turns.pop(0)["content"]) if turns[0]["role"] == "system" else ""
     system = "\n\n".join(filter(None, [system, note]))
     if system and "system" in lacks:
@@ -129,20 +133,20 @@ def _turns(messages: Turns, note: str, draft: Exchange, lacks: set[str]) -> Turn
         turns[0]["content"] = f"{system}\n\n{first}" if isinstance(first, str) else [*_parts(system), *first]
     elif system:
         turns.insert(0, {"role": "system", "content": system})
-        draft.parts.add("system")
+        exchange.parts.add("system")
     return turns
 
 
-def _parts(content: str | Turns) -> Turns:
+def _parts(content: str | Messages) -> Messages:
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
-def _mark_for_cache(draft: Exchange, shared: int, config: Mapping[str, Any]) -> None:
+def _mark_for_cache(exchange: Exchange, shared: int, config: Mapping[str, Any]) -> None:
     """A prompt is cached up to each of four marks: after the tools, the system turn, the examples and the task."""
-    turns = draft.asked["messages"]
+    turns = exchange.asked["messages"]
     for turn in turns:
         turn["content"] = _parts(turn["content"])
-    marked = draft.asked.get("tools", [])[-1:] if config.get("cache_tools", True) else []
+    marked = exchange.asked.get("tools", [])[-1:] if config.get("cache_tools", True) else []
     if turns[0]["role"] == "system" and config.get("cache_system_prompt", True):
         marked.append(turns[0]["content"][-1])
     if config.get("cache_messages", True):
@@ -156,7 +160,7 @@ def _mark_for_cache(draft: Exchange, shared: int, config: Mapping[str, Any]) -> 
             marked.append(parts[first])
     for part in marked:
         part["cache_control"] = {"type": "ephemeral"} | ({"ttl": "1h"} if config.get("ttl") == "1h" else {})
-    draft.parts.add("cache_control")
+    exchange.parts.add("cache_control")
 
 
 def as_responses(url: str, chat: dict[str, Any]) -> tuple[str, dict[str, Any]]:

@@ -1,94 +1,23 @@
-"""A Pydantic model as a function to offer, and a model's arguments bent to its shape."""
+"""Bends the arguments that a model wrote to the shape of their schema."""
 
-from __future__ import annotations
-
-import inspect
 import json
 import math
 import re
-from functools import lru_cache
 from typing import Any
 
-from pydantic import BaseModel, PydanticUserError
-
-from swarms_tot.errors import InvalidReplyError, SettingsError
-from swarms_tot.models.base import Function
+from swarms_tot.errors import InvalidReplyError
+from swarms_tot.models.functions import Schema
 from swarms_tot.models.loose_json import MAX_DEPTH, UNCLEAR, Broken, Number, loads
 from swarms_tot.models.scanning import scan
-
-Schema = dict[str, Any]
+from swarms_tot.text import whole_characters
 
 _OPENS_JSON = re.compile(r"""\s*+(```\w*+)?[\s\["]*+\{\s*+\\?["']""")
-_MAPS_OF_SCHEMAS = {"properties", "patternProperties", "dependentSchemas"}
-_PLAIN_DATA = {"default", "const", "enum", "examples"}
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_FINITE = re.compile(r"\s*+[+-]?(nan|inf|infinity)\s*+", re.I)
-
-
-@lru_cache(maxsize=256)
-def function_for(schema: type[BaseModel], name: str | None = None) -> Function:
-    """The function whose arguments are the schema's fields. The result is shared: do not change it."""
-    try:
-        source = schema.model_json_schema()
-    except PydanticUserError as error:
-        raise SettingsError(
-            f"{schema.__name__} cannot be described in JSON: {error.message} Use plainer types."
-        ) from error
-    definitions: dict[str, Schema] = source.pop("$defs", {})
-    recursive: list[str] = []
-
-    def tidy(node: Any, inside: tuple[str, ...]) -> Any:
-        if isinstance(node, list):
-            return [tidy(item, inside) for item in node]
-        if not isinstance(node, dict):
-            return node
-        tidied: Schema = {}
-        for key, value in node.items():
-            if key == "$ref" and (target := value.removeprefix("#/$defs/")) in definitions:
-                if target in inside and target not in recursive:
-                    recursive.append(target)
-                inlined = {key: value} if target in recursive else tidy(definitions[target], (*inside, target))
-                tidied = inlined | tidied
-            elif key in _MAPS_OF_SCHEMAS:
-                tidied[key] = {field: tidy(part, inside) for field, part in value.items()}
-            elif key not in ("title", "discriminator"):  # A discriminator points into `$defs`.
-                tidied[key] = value if key in _PLAIN_DATA else tidy(value, inside)
-        return tidied
-
-    parameters = tidy(source, ())
-    parameters.pop("description", None)
-    for target in recursive:  # It may grow meanwhile.
-        parameters.setdefault("$defs", {})[target] = tidy(definitions[target], (target,))
-    name = name or re.sub(r"[^A-Za-z0-9_-]+", "_", schema.__name__)[:64]
-    return Function(name, inspect.cleandoc(schema.__doc__ or ""), parameters)
-
-
-def instructions(functions: tuple[Function, ...]) -> str:
-    """Asks in words for a function call, for a model that cannot be offered functions."""
-    described = [
-        f"{function.name}: {function.description}\n{json.dumps(function.parameters, ensure_ascii=False)}"
-        for function in functions
-    ]
-    if len(functions) == 1:
-        form = "Reply with one JSON object and nothing else. It must fit this JSON schema."
-    else:
-        form = (
-            'Reply with one JSON object and nothing else: {"name": ..., "arguments": {...}}. '
-            "It calls one of these functions, with arguments that fit its JSON schema."
-        )
-    return "\n\n".join([form, *described])
 
 
 def plain(name: str) -> str:
     """A name less its case and punctuation."""
     return re.sub(r"[\W_]+", "", name).lower()
-
-
-def whole_characters(text: str) -> str:
-    """The text with surrogates paired up or replaced, so that it can be encoded."""
-    if not _SURROGATE.search(text):
-        return text
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def fit(value: Any, schema: Any, root: Schema, field: str = "a value", depth: int = 0) -> Any:

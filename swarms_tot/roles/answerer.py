@@ -1,4 +1,4 @@
-"""The sub-agents that plan the stages and write the answer."""
+"""The sub-agent that writes the answer."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -9,26 +9,12 @@ from pydantic import BaseModel
 
 from swarms_tot.errors import CallFailedError, InvalidReplyError
 from swarms_tot.models import Reply
-from swarms_tot.models.reading import function_for, read_arguments, read_call
+from swarms_tot.models.reading import read_call
 from swarms_tot.roles import schemas
-from swarms_tot.roles.questions import Answering, Branch, Planning, Question, Restating, Synthesizing, Trail, Tried
-from swarms_tot.roles.subagent import SubAgent, arguments
+from swarms_tot.roles.questions import Answering, Branch, Question, Restating, Synthesizing, Trail, Tried
+from swarms_tot.roles.subagent import SubAgent, arguments, arguments_as_written
 from swarms_tot.roles.toolbox import Toolbox
 from swarms_tot.tree import Thought, ThoughtNode
-
-
-@dataclass
-class Planner:
-    agent: SubAgent
-    question: Planning
-
-    async def plan(self, root: ThoughtNode) -> list[str] | None:
-        """None when the budget refuses the call. A search cannot go on without its plan, so a failure is raised."""
-        called = await self.agent.ask(self.question, schemas.plan_of(self.question.most), [root])
-        if called.failure:
-            raise called.failure
-        return [stage.strip() for stage in called.value["stages"]] if called.value else None
-
 
 Written = tuple[str | None, CallFailedError | None]
 """The text, or why there is none. Neither, if the budget refused the call."""
@@ -66,7 +52,7 @@ class Answerer:
         if self.toolbox.works_on_files and not self.schema:
             function = schemas.summing_up(function)
         called, work = await self.toolbox.ask(
-            self.agent, Answering(task=self.task), function, root, 1, self._read, self.schema, errand=("guess",)
+            self.agent, Answering(task=self.task), function, root, 1, self._read, self.schema, purpose=("guess",)
         )
         return work.thought(called.value["answer"], True, None) if called.value else next(iter(work.unfinished()), None)
 
@@ -85,9 +71,7 @@ class Answerer:
     def _read(self, reply: Reply, tools: Sequence[str] = ()) -> dict[str, Any]:
         if self.schema is None:
             return arguments(reply, schemas.FinalAnswer, tools)
-        # As the model wrote them: what the schema's validators make of them may not be valid input again.
-        written, _ = read_arguments(reply, function_for(self.schema).name, self.schema, tools)
-        return {"answer": json.dumps(written, ensure_ascii=False)}
+        return {"answer": json.dumps(arguments_as_written(reply, self.schema, tools), ensure_ascii=False)}
 
 
 def parse_answer(answer: str, schema: type[BaseModel]) -> BaseModel | None:

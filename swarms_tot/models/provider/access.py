@@ -1,4 +1,4 @@
-"""Where a model is, how it is asked, and what came of a request. Plain data, whose reprs hold no secret."""
+"""Where a model is, and how it is asked. Plain data, whose reprs hold no secret."""
 
 import os
 import re
@@ -6,9 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
-
-from swarms_tot.errors import ModelError
-from swarms_tot.models.secrets import Secrets
 
 # Enough to tell "groq/llama3" from "meta-llama/Llama-3" without importing litellm.
 _PROVIDERS = frozenset(
@@ -29,6 +26,11 @@ def split(name: str) -> tuple[str, str]:
     if re.match(r"gpt-\d|chatgpt-|o\d(-|$)|ft:", name):
         return "openai", name
     return "anthropic" if name.startswith("claude-") else "", name
+
+
+def without_api(model: str) -> str:
+    """A model's name at its provider, less the prefix by which litellm chooses among that provider's APIs."""
+    return re.sub(r"^(responses|converse|invoke)/", "", model)
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,36 +56,6 @@ class Tuning:
     max_tokens: int | None = None
     timeout: float | None = None
     caching: Mapping[str, Any] | None = None  # swarms' `cache_config`, or None when `prompt_caching` is off.
-
-
-@dataclass(repr=False, eq=False)
-class Exchange:
-    """One request and its outcome. Failures travel as data: an exception's frames would carry the key along."""
-
-    asked: dict[str, Any] = field(default_factory=dict)  # Under OpenAI's names.
-    parts: set[str] = field(default_factory=set)  # What a refusal could be blamed on.
-    secrets: Secrets = field(default_factory=Secrets)
-    url: str = ""
-    was_sent: bool = False  # Whether the server may have got the request.
-    status: int = 0
-    headers: dict[str, str] = field(default_factory=dict)
-    text: str = ""
-    body: Any = None  # The text as JSON, or else as it is.
-    translated: Any = None  # litellm's reading of a body that is not in OpenAI's form.
-    failure: type[ModelError] | None = None  # If it is known without a response. The body then describes it.
-
-    def fail(self, failure: type[ModelError], description: str) -> None:
-        self.failure, self.body = failure, description
-
-
-def at(value: Any, *path: str | int) -> Any:
-    """The part of a JSON value at a path, or None. Gateways bend every form, so nothing is assumed."""
-    for key in path:
-        if isinstance(value, list) and isinstance(key, int):
-            value = value[key] if key < len(value) else None
-        else:
-            value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def public_url(url: str) -> str:

@@ -1,0 +1,37 @@
+"""One request to a provider, and what came of it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from swarms_tot.errors import ModelError
+from swarms_tot.models.secrets import Secrets
+
+
+@dataclass(repr=False, eq=False)
+class Exchange:
+    """Failures travel as data, since an exception's frames would carry the key along."""
+
+    asked: dict[str, Any] = field(default_factory=dict)  # Under OpenAI's names.
+    parts: set[str] = field(default_factory=set)  # What a refusal could be blamed on.
+    secrets: Secrets = field(default_factory=Secrets)
+    url: str = ""
+    was_sent: bool = False  # Whether the server may have got the request.
+    status: int = 0
+    headers: dict[str, str] = field(default_factory=dict)
+    text: str = ""
+    body: Any = None  # The text as JSON, or else as it is.
+    translated: Any = None  # litellm's reading of a body that is not in OpenAI's form.
+    failure: type[ModelError] | None = None  # If it is known without a response. The body then describes it.
+
+    def fail(self, failure: type[ModelError], description: str) -> None:
+        self.failure, self.body = failure, description
+
+
+def at(value: Any, *path: str | int) -> Any:
+    """The part of a JSON value at a path, or None. Gateways bend every form, so nothing is assumed."""
+    for key in path:
+        if isinstance(value, list) and isinstance(key, int):
+            value = value[key] if key < len(value) else None
+        else:
+            value = value.get(key) if isinstance(value, dict) else None
+    return value
