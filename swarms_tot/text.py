@@ -43,3 +43,8 @@ def trimmed(text: str) -> str:
     body = text.lstrip()
     indent = text[: len(text) - len(body)].rpartition("\n")[2]
     return body if indent == " " else indent + body
+
+
+def count(number: int, noun: str) -> str:
+    """The number with its noun, such as "1 step" or "1,200 steps"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -31,8 +31,8 @@ PAGES = {
 }
 """The public modules on each page."""
 INTERNAL = {
-    *("Contest", "MCP_KWARGS", "marker_for", "methods_from", "needs_extra", "servers_in"),
-    *(f"terminal.{name}" for name in ("brief", "count", "plain", "spending")),
+    *("Comparison", "MCP_KWARGS", "marker_for", "methods_from", "needs_extra", "servers_in"),
+    *(f"terminal.{name}" for name in ("clipped", "plain", "spending")),
     *("CommandCheck.for_folder", "MCPServer.connect"),
 }
 """Names that other parts of the package use, and that are promised to nobody."""

@@ -1,10 +1,10 @@
 """Many searches under one limit on requests and one budget, in this process or on an executor."""
 
-from swarms_tot.batch.dispatcher import CUT_SHORT, NOT_REACHED, Finished
+from swarms_tot.batch.dispatcher import CUT_SHORT, NOT_REACHED
 from swarms_tot.batch.job import Entry
 from swarms_tot.batch.many import DEFAULT_IN_FLIGHT, Batch, connected, search_many
-from swarms_tot.batch.output import FINISHED, Output
-from swarms_tot.batch.reading import Fields, Row, read_rows, rows_of
+from swarms_tot.batch.output import FINISHED
+from swarms_tot.batch.reading import Fields, Row, rows_of
 from swarms_tot.batch.resumable import Earlier, Resumable
 from swarms_tot.batch.tasklist import TaskFile, TaskList
 
@@ -17,14 +17,11 @@ __all__ = [
     "Earlier",
     "Entry",
     "Fields",
-    "Finished",
-    "Output",
     "Resumable",
     "Row",
     "TaskFile",
     "TaskList",
     "connected",
-    "read_rows",
     "rows_of",
     "search_many",
 ]

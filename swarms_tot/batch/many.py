@@ -2,10 +2,9 @@
 
 import copy
 import os
-import sqlite3
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from concurrent.futures import Executor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from types import ModuleType
@@ -16,6 +15,7 @@ from swarms_tot.batch.dispatcher import Dispatcher, Finished
 from swarms_tot.batch.fingerprint import Fingerprint, fingerprint_of, for_checkpoints
 from swarms_tot.batch.job import Entry, Job
 from swarms_tot.batch.runners import ExecutorRunner, LoopRunner, Runner
+from swarms_tot.batch.scratch import COPIES, copies_before, scratch_database
 from swarms_tot.engine import Settings, asking_for_row, digest
 from swarms_tot.errors import SettingsError
 from swarms_tot.tree import Budget, Spend
@@ -57,25 +57,21 @@ def search_many(
     batch = Batch(settings, executor, max_in_flight, budget)
 
     def results() -> Generator[Finished, None, None]:
-        with ExitStack() as stack:
-            if checkpoint is None:
-                yield from batch.run(map(Entry, tasks), None, on_spend)
-            else:
-                opened = stack.enter_context(BatchCheckpoint.open(checkpoint))
-                yield from batch.run(stack.enter_context(closing(_labelled(tasks))), opened, on_spend)
+        if checkpoint is None:
+            yield from batch.run(map(Entry, tasks), None, on_spend)
+        else:
+            with BatchCheckpoint.open(checkpoint) as opened, closing(_labelled(tasks)) as entries:
+                yield from batch.run(entries, opened, on_spend)
 
     return results()
 
 
 def _labelled(tasks: Iterable[str]) -> Generator[Entry, None, None]:
-    """By text and not by place, so that tasks can be added and removed. Copies are counted on disk."""
-    with closing(sqlite3.connect("", check_same_thread=False)) as seen:
-        seen.execute("CREATE TABLE copies (name TEXT PRIMARY KEY, count INTEGER)")
+    """By text and not by place, so that tasks can be added and removed."""
+    with closing(scratch_database(COPIES)) as seen:
         for task in tasks:
             name = digest(task)
-            (count,) = seen.execute("SELECT count FROM copies WHERE name = ?", [name]).fetchone() or (0,)
-            seen.execute("INSERT OR REPLACE INTO copies VALUES (?, ?)", (name, count + 1))
-            yield Entry(task, f"{name}-{count}")
+            yield Entry(task, f"{name}-{copies_before(seen, name)}")
 
 
 class Batch:
@@ -149,13 +145,12 @@ def connected(address: str, modules: Collection[ModuleType]) -> Iterator[Any]:
 def _runner(settings: Settings, executor: Executor | None) -> Runner:
     if executor is None:
         return LoopRunner()
+    if not hasattr(executor, "submit"):
+        raise SettingsError(
+            f"executor must be a concurrent.futures executor or a Dask client, not a {type(executor).__name__}."
+        )
     if any(kind.__module__.startswith("distributed.") for kind in type(executor).__mro__):
         from swarms_tot.batch.cluster import DaskRunner
 
-        if hasattr(executor, "submit"):
-            return DaskRunner(settings, executor)
-    elif hasattr(executor, "submit"):
-        return ExecutorRunner(settings, executor)
-    raise SettingsError(
-        f"executor must be a concurrent.futures executor or a Dask client, not a {type(executor).__name__}."
-    )
+        return DaskRunner(settings, executor)
+    return ExecutorRunner(settings, executor)

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from swarms_tot.batch.fingerprint import Fingerprint
-from swarms_tot.batch.tasklist import scratch_database, storable
+from swarms_tot.batch.scratch import scratch_database, storable
 from swarms_tot.errors import FormatError
 from swarms_tot.result import FORMAT_VERSION, TreeOfThoughtsResult
 

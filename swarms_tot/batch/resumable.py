@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -106,8 +106,8 @@ class Resumable:
                 begun[index] = entry
                 yield entry
 
-        with ExitStack() as stack:
-            for index, result in stack.enter_context(closing(self._batch.run(left(), self._checkpoint, on_spend))):
+        with closing(self._batch.run(left(), self._checkpoint, on_spend)) as results:
+            for index, result in results:
                 entry = begun.pop(index)
                 if result.error == NOT_REACHED:
                     if begun:

@@ -1,4 +1,4 @@
-"""The tasks of a batch under ids that stay the same from run to run. Kept on disk, so that memory is flat."""
+"""The tasks of a batch under ids that stay the same from run to run."""
 
 import hashlib
 import json
@@ -9,32 +9,17 @@ from itertools import islice
 from typing import NamedTuple
 
 from swarms_tot.batch.reading import Fields, Roles, Row, read_rows
+from swarms_tot.batch.scratch import COPIES, copies_before, scratch_database, storable
 from swarms_tot.errors import FormatError, SettingsError
 from swarms_tot.files import open_bytes, shown
 from swarms_tot.text import one_line
-
-
-def scratch_database(*tables: str) -> sqlite3.Connection:
-    """One that SQLite moves to a temporary file as it grows, and that vanishes however the process ends."""
-    database = sqlite3.connect("")
-    for table in tables:
-        database.execute(f"CREATE TABLE {table}")
-    return database
-
-
-def storable(text: str) -> str:
-    """Without lone surrogates, as a search sees it."""
-    return text.encode(errors="replace").decode()
 
 
 class TaskList:
     """All rows are read and checked here, before anything is paid for."""
 
     def __init__(self, rows: Iterable[Row]) -> None:
-        self._db = scratch_database(
-            "tasks (id TEXT UNIQUE, task TEXT, line INTEGER, rest TEXT)",
-            "copies (digest TEXT PRIMARY KEY, count INTEGER) WITHOUT ROWID",
-        )
+        self._db = scratch_database("tasks (id TEXT UNIQUE, task TEXT, line INTEGER, rest TEXT)", COPIES)
         self.count = 0
         for row in rows:
             task = storable(row.task)
@@ -50,12 +35,8 @@ class TaskList:
                 ) from None
             self.count += 1
 
-    def __iter__(self) -> Iterator[tuple[str, str]]:
-        """Each id with its task, in the file's order."""
-        return self._db.execute("SELECT id, task FROM tasks ORDER BY rowid")
-
     def rows(self) -> Iterator[Row]:
-        """The same, each with the rest of its row."""
+        """In the file's order, each with its id."""
         for line, label, task, rest in self._db.execute("SELECT line, id, task, rest FROM tasks ORDER BY rowid"):
             fields, (task_name, id_name, expected, hidden), unit = json.loads(rest)
             yield Row(line, label, task, fields, Roles(task_name, id_name, tuple(expected), tuple(hidden)), unit)
@@ -66,10 +47,8 @@ class TaskList:
     def _id_for(self, task: str) -> str:
         """From the text and not the line, so that rows can be added, moved and removed. Copies are numbered."""
         digest = hashlib.sha256(task.encode()).hexdigest()[:16]
-        found = self._db.execute("SELECT count FROM copies WHERE digest = ?", [digest]).fetchone()
-        count = found[0] + 1 if found else 1
-        self._db.execute("INSERT OR REPLACE INTO copies VALUES (?, ?)", (digest, count))
-        return digest if count == 1 else f"{digest}-{count}"
+        earlier = copies_before(self._db, digest)
+        return f"{digest}-{earlier + 1}" if earlier else digest
 
 
 class TaskFile(NamedTuple):

@@ -14,6 +14,7 @@ from threading import Event
 
 from swarms_tot.checks import environment, feedback, judging, staging
 from swarms_tot.checks.process import Scratch
+from swarms_tot.checks.secrets import HIDDEN, hidden, secrets_around, secrets_in
 from swarms_tot.errors import SettingsError
 from swarms_tot.text import brief, one_line
 from swarms_tot.threads import in_thread
@@ -71,10 +72,10 @@ def command(
 
     With pytest, the score is the share of tests that passed, not counting skipped ones, and a run of no tests fails.
 
-    The feedback is cut in the middle to under 6,000 characters, and shows a parametrised test's source once.
-    Your keys and passwords of 8 characters or more, from
-    the environment or `.env`, are hidden in it. Temporary paths, object addresses and test runners' durations are taken
-    out, so that a resumed search meets the same feedback and reuses its stored replies.
+    The feedback is cut in the middle to under 6,000 characters, and shows a parametrised test's source once. Your keys
+    and passwords of 8 characters or more, from the environment or `.env`, are hidden in it. Temporary paths, object
+    addresses and test runners' durations are taken out, so that a resumed search meets the same feedback and reuses its
+    stored replies.
 
     Raises:
         SettingsError: From the check, if it names a program, script or test file that is not there (in a `workdir`, a
@@ -160,15 +161,15 @@ class CommandCheck(Cancellable):
         line = self.command if isinstance(self.command, str) else shlex.join(self.command)
         words = _words(self.command)
         options = [pair for pair in itertools.pairwise(words) if pair[0].startswith("-") and "=" not in pair[0]]
-        secrets = environment.secrets(dict(self.env), [self.folder] if self.folder else [])
+        secrets = secrets_around(dict(self.env), [self.folder] if self.folder else [])
         for name, value in [*options, *(word.partition("=")[::2] for word in words), *(("", word) for word in words)]:
-            secrets.update(environment.secrets_in(name, value))
-        line = feedback.hidden(line, secrets)
+            secrets.update(secrets_in(name, value))
+        line = hidden(line, secrets)
         return line.replace(f"{self.folder}/", "./") if self.folder else line
 
     def __repr__(self) -> str:
         """It leaves out the folder, since a project that has moved still has the same check."""
-        env = {name: feedback.HIDDEN if environment.secrets_in(name, value) else value for name, value in self.env}
+        env = {name: HIDDEN if secrets_in(name, value) else value for name, value in self.env}
         return f"checks.command({self.command!r}, file={self.file!r}, timeout={self.timeout:g}, env={env!r})"
 
     @property
@@ -202,7 +203,7 @@ class CommandCheck(Cancellable):
                 if error.errno != errno.ENOEXEC or not (self.file or workdir):
                     raise
                 return Verdict.invalid("The program could not be started. A script must begin with a #! line.")
-            secrets = environment.secrets(dict(self.env), [root, self.folder or root])
+            secrets = secrets_around(dict(self.env), [root, self.folder or root])
             shown = feedback.steady(ending.output, root, scratch.path, secrets)
             # In a working folder, a missing file may be the attempt's doing.
             line = judging.what_is_missing(shown, _words(self.command), files_too=workdir is None)

@@ -1,15 +1,12 @@
-"""The environment variables of a command, and the secrets that it must not show."""
+"""The environment variables of a command."""
 
 import os
 import re
 import shlex
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from io import StringIO
 from pathlib import Path
-
-from dotenv.parser import parse_stream  # `dotenv_values` logs a warning for each line that it cannot read.
 
 from swarms_tot.checks.staging import relocated
 
@@ -19,11 +16,7 @@ _PASSED = re.compile(
     r"|VIRTUAL_ENV|CONDA_PREFIX|PYENV_(ROOT|VERSION)|PYTHON(HOME|USERBASE)|NODE_PATH|NVM_DIR|GO(PATH|ROOT|CACHE)"
     r"|(JAVA|CARGO|RUSTUP|GEM)_HOME|DOTNET_ROOT|SDKROOT|CC|CXX"
 )
-_SECRET_NAME = re.compile(r"key|token|secret|passw|credential|cookie|auth(?!or)|(^|_)(pat|pass|dsn)$", re.I)
-_PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 _PATH_LITERAL = re.compile(r"""(['"])(/[^'"\\\n]*)\1""")
-_SHORTEST_SECRET = 8
-"""A shorter value, such as "test", may well be in honest output."""
 
 
 def variables(root: Path, folder: Path | None, scratch: Path, extra: Mapping[str, str]) -> dict[str, str]:
@@ -97,19 +90,3 @@ def _editable(root: Path, folder: Path, hooks: Path) -> list[Path]:
                     (hooks / file.name).write_text(rewritten, "utf-8")
                     places.append(hooks)
     return [place for place in dict.fromkeys(places) if place and place not in (root, root / "src")]
-
-
-def secrets(extra: Mapping[str, str], folders: Iterable[Path]) -> set[str]:
-    """The values to hide in feedback. A program can come by them in other ways than its environment."""
-    pairs: list[tuple[str, str | None]] = [*os.environ.items(), *extra.items()]
-    for folder in folders:
-        with suppress(OSError):
-            stored = StringIO((folder / ".env").read_text("utf-8-sig", "replace"))
-            pairs += [(binding.key, binding.value) for binding in parse_stream(stored) if binding.key]
-    return {secret for name, value in pairs if value for secret in secrets_in(name, value)}
-
-
-def secrets_in(name: str, value: str) -> list[str]:
-    named = _SECRET_NAME.search(name) and not (os.path.isabs(value) and os.path.exists(value))
-    found = [value.strip()] if named or value.startswith("sk-") else []
-    return [secret for secret in found + _PASSWORD_IN_URL.findall(value) if len(secret) >= _SHORTEST_SECRET]

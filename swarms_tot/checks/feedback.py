@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from swarms_tot.checks.process import PREFIX
+from swarms_tot.checks.secrets import hidden
 from swarms_tot.text import printable
 
 MAX_CHARACTERS = 5_800
-HIDDEN = "[hidden]"
 CUT = "\n[... output cut here ...]\n"
 
 _TIME = r"\d{1,9}(?:\.\d{1,9})? ?(?:ms|s|seconds)\b"
@@ -51,12 +51,6 @@ def steady(output: str, root: Path, scratch: Path, secrets: Iterable[str]) -> st
     # A time in an assertion or in a line of the test is the test's own.
     lines = (line if line.startswith(("E ", "> ")) else _DURATION.sub("", line) for line in text.split("\n"))
     return "\n".join(lines).strip("\n")
-
-
-def hidden(text: str, secrets: Iterable[str]) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, HIDDEN)
-    return text
 
 
 def shortened(text: str) -> str:

@@ -1,14 +1,12 @@
 """The commands and their flags. Each imports the module that does its work only when it runs."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from swarms_tot.cli.flags import with_search_flags
-from swarms_tot.tree import Budget
+from swarms_tot.cli.flags import BatchFlags, Quiet, with_batch_flags, with_search_flags
 
 app = typer.Typer(
     add_completion=False,
@@ -20,33 +18,7 @@ app = typer.Typer(
 
 Json = Annotated[bool, Option("--json", help="Print the whole result as JSON, in place of the answer.")]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Save the tree as a web page.")]
-Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
-
-
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-    jsonl = "jsonl"
-    csv = "csv"
-    tsv = "tsv"
-    xlsx = "xlsx"
-    parquet = "parquet"
-
-
-# Of `batch` and `eval`.
 Tasks = Annotated[str, Argument(metavar="FILE", help="Text, JSON, CSV, TSV, .xlsx or Parquet; - for standard input.")]
-TaskField = Annotated[str | None, Option(metavar="NAME", help="By default task, question, problem, prompt or input.")]
-IdField = Annotated[str | None, Option(metavar="NAME", help="By default id, if there is one.")]
-ExpectedField = Annotated[str | None, Option(metavar="NAME", help="The right answer, which no search sees.")]
-Form = Annotated[Format | None, Option("--format", help="By default the file's ending tells.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="If the file is not in UTF-8 or UTF-16.")]
-InFlight = Annotated[int | None, Option(metavar="N", help="The most requests at once, in all (32).")]
-TotalCalls = Annotated[int | None, Option(metavar="N", help="A budget for this whole run.")]
-TotalTokens = Annotated[int | None, Option(metavar="N", help="The same in tokens.")]
-TotalUsd = Annotated[float | None, Option(metavar="DOLLARS", help="The same in money.")]
-TotalSeconds = Annotated[float | None, Option(metavar="SECONDS", help="The same in time.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
-Redo = Annotated[bool, Option("--redo", help="Do again what was done under other settings.")]
 
 
 def _tell_version(asked: bool) -> None:
@@ -115,38 +87,24 @@ def run(
 
 @app.command()
 @with_search_flags
+@with_batch_flags
 def batch(
     file: Tasks,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="One result a line. It is resumed.")],
-    task_field: TaskField = None,
-    id_field: IdField = None,
-    expected_field: ExpectedField = None,
-    form: Form = None,
-    encoding: Encoding = None,
-    max_in_flight: InFlight = None,
-    total_calls: TotalCalls = None,
-    total_tokens: TotalTokens = None,
-    total_usd: TotalUsd = None,
-    total_seconds: TotalSeconds = None,
-    scheduler: Scheduler = None,
-    redo: Redo = False,
-    quiet: Quiet = False,
     **flags: Any,
 ) -> int:
     """Search every task in a file.
 
     Run again, it does only what is missing, failed or was cut short.
     """
-    from swarms_tot.batch import Fields, TaskFile
     from swarms_tot.cli import batch
 
-    budget = Budget(total_calls, total_tokens, total_usd, total_seconds)
-    source = TaskFile(file, form and form.value, encoding, Fields(task_field, id_field, expected_field))
-    return batch.batch(source, output, flags, max_in_flight, budget, scheduler, quiet, redo)
+    return batch.batch(file, output, BatchFlags.take(flags), flags)
 
 
 @app.command("eval")
 @with_search_flags
+@with_batch_flags
 def evaluate(
     file: Tasks,
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="For the report. It is resumed.")],
@@ -162,32 +120,15 @@ def evaluate(
         str, Option(metavar="NAME", help="What is right: same_answer, same_text, same_math, or your module:name.")
     ] = "same_answer",
     limit: Annotated[int | None, Option(metavar="N", min=1, help="Take only the first tasks.")] = None,
-    task_field: TaskField = None,
-    id_field: IdField = None,
-    expected_field: ExpectedField = None,
-    form: Form = None,
-    encoding: Encoding = None,
-    max_in_flight: InFlight = None,
-    total_calls: TotalCalls = None,
-    total_tokens: TotalTokens = None,
-    total_usd: TotalUsd = None,
-    total_seconds: TotalSeconds = None,
-    scheduler: Scheduler = None,
-    redo: Redo = False,
-    quiet: Quiet = False,
     **flags: Any,
 ) -> int:
     """Compare methods on labelled tasks, and say whether a search pays.
 
     It prints a table, and writes a page, the figures, and the settings of the method to use.
     """
-    from swarms_tot.batch import Fields, TaskFile
     from swarms_tot.cli import evaluate
 
-    budget = Budget(total_calls, total_tokens, total_usd, total_seconds)
-    source = TaskFile(file, form and form.value, encoding, Fields(task_field, id_field, expected_field))
-    asked = evaluate.Comparison(method or None, config or [], mark, limit)
-    return evaluate.evaluate(source, output, flags, asked, max_in_flight, budget, scheduler, quiet, redo)
+    return evaluate.evaluate(file, output, BatchFlags.take(flags), flags, method or None, config or [], mark, limit)
 
 
 @app.command()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from swarms_tot.cli import codes
 from swarms_tot.cli.console import Stderr
-from swarms_tot.cli.view import read_result
+from swarms_tot.cli.results import read_result
 from swarms_tot.errors import SettingsError
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.text import printable

@@ -1,55 +1,46 @@
-"""The `batch` command."""
+"""The `batch` command, and the parts of it that `eval` uses too."""
 
 import logging
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from pathlib import Path
 from typing import Any
 
-from swarms_tot.batch import DEFAULT_IN_FLIGHT, Batch, Entry, Resumable, TaskFile, connected
-from swarms_tot.cli.config import in_flags, leaving_out, read_settings
+from swarms_tot.batch import DEFAULT_IN_FLIGHT, Batch, Entry, Fields, Resumable, TaskFile, TaskList, connected
+from swarms_tot.cli.config import in_flags, read_settings, without_outputs
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
-from swarms_tot.cli.flags import Flags
+from swarms_tot.cli.flags import BatchFlags, Flags
 from swarms_tot.cli.tally import Tally
 from swarms_tot.config import own_modules
 from swarms_tot.errors import SettingsError
 from swarms_tot.files import check_writable
-from swarms_tot.tree import Budget
 
 
-def batch(
-    source: TaskFile,
-    path: Path,
-    flags: Flags,
-    max_in_flight: int | None,
-    budget: Budget,
-    scheduler: str | None,
-    quiet: bool,
-    redo: bool = False,
-) -> int:
+def batch(file: str, path: Path, shared: BatchFlags, flags: Flags) -> int:
+    budget = shared.budget
     with ExitStack() as stack:
         stack.enter_context(users_code(flags["verbose"]))
-        settings = leaving_out(read_settings(flags), path, Path(source.name))  # It may hold the answers.
+        settings = without_outputs(read_settings(flags), path, Path(file))  # It may hold the answers.
         if str(path) == "-" or (path.exists() and not path.is_file()):
             raise SettingsError(f"The output must be a file, so that it can be resumed, and {path} is not one.")
-        check_writable(path, source.name, settings.cache)
-        tasks = stack.enter_context(closing(source.read()))
-        executor = stack.enter_context(cluster(scheduler, settings.verbose)) if scheduler else None
+        check_writable(path, file, settings.cache)
+        tasks = stack.enter_context(closing(read_tasks(file, shared)))
+        executor = stack.enter_context(cluster(shared.scheduler, settings.verbose))
         try:
-            shared = Batch(settings, executor, DEFAULT_IN_FLIGHT if max_in_flight is None else max_in_flight, budget)
+            searches = Batch(settings, executor, most_in_flight(shared), budget)
         except SettingsError as error:
             raise in_flags(error) from None
 
         def entries() -> Iterator[Entry]:
             return (Entry(row.task, row.id, row=row) for row in tasks.rows())
 
-        output = stack.enter_context(Resumable.open(path, shared, redo=redo))
+        output = stack.enter_context(Resumable.open(path, searches, redo=shared.redo))
         earlier = output.earlier(entries())
-        tally = Tally(budget, tasks.count, earlier, quiet)
+        tally = Tally(budget, tasks.count, earlier, shared.quiet)
         tally.warn_of_changes()
-        if earlier.outcomes.total() + earlier.others.total() < tasks.count and not scheduler:
+        if earlier.outcomes.total() + earlier.others.total() < tasks.count and not shared.scheduler:
             timed = settings if budget.seconds is None else settings.model_copy(update={"budget": budget})
-            get_ready(timed, Stderr(quiet))
+            get_ready(timed, Stderr(shared.quiet))
         route_logs(settings)
         stack.callback(tally.summarise)
         with tally.shown():
@@ -57,10 +48,20 @@ def batch(
     return tally.exit_code
 
 
-@contextmanager
-def cluster(address: str, verbose: bool) -> Iterator[Any]:
+def read_tasks(file: str, shared: BatchFlags, limit: int | None = None) -> TaskList:
+    fields = Fields(shared.task_field, shared.id_field, shared.expected_field)
+    return TaskFile(file, shared.form and shared.form.value, shared.encoding, fields).read(limit)
+
+
+def most_in_flight(shared: BatchFlags) -> int:
+    return DEFAULT_IN_FLIGHT if shared.max_in_flight is None else shared.max_in_flight
+
+
+def cluster(address: str | None, verbose: bool) -> AbstractContextManager[Any]:
+    """The executor, which is None with no address."""
+    if not address:
+        return nullcontext()
     if not verbose:  # It logs tracebacks for what we tell in a line.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         logging.getLogger("distributed.utils").setLevel(logging.CRITICAL)
-    with connected(address, own_modules()) as client:
-        yield client
+    return connected(address, own_modules())

@@ -1,21 +1,20 @@
 """From the environment, a file of settings and the flags to the settings of a search."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator
 from io import StringIO
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from dotenv import load_dotenv
 
 from swarms_tot.cli.flags import Flags
-from swarms_tot.config import Source, arguments_from, keep_importable, read_config
+from swarms_tot.config import Source, arguments_from, keep_importable, leaving_out, read_config, settings_from
 from swarms_tot.engine import Settings
 from swarms_tot.errors import SettingsError
 from swarms_tot.files import read_text
 from swarms_tot.text import one_line
-from swarms_tot.tools import servers_in
 
 
 def load_environment() -> None:
@@ -42,25 +41,23 @@ def read_settings(flags: Flags, **defaults: Any) -> Settings:
     given = given_in(flags)
     arguments = arguments_from(read_config(given.pop("config", {})), Source(given, Path.cwd()))
     keep_importable()
-    if isinstance(kwargs := arguments.get("agent_kwargs"), Mapping) and (servers := servers_in(kwargs)):
-        arguments["tools"] = [*arguments.get("tools", ()), *servers]
     try:
-        return Settings(**defaults | arguments)
+        return settings_from(defaults | arguments)
     except SettingsError as error:
         raise in_flags(error) from None
 
 
-def leaving_out(settings: Settings, *outputs: Path | None) -> Settings:
+def without_outputs(settings: Settings, *outputs: Path | None) -> Settings:
     """What a command writes is no part of the project, though it may lie in the `workdir`."""
-    if settings.workdir is None:
-        return settings
-    paths = [*settings.workdir.leave_out, *(path.resolve() for path in outputs if path)]
-    # Nor is a file that the shell has sent its output to.
+    return leaving_out(settings, chain(filter(None, outputs), _redirected()))
+
+
+def _redirected() -> Iterator[Path]:
+    """The files here that the shell has sent our output to."""
     streams = [os.fstat(number) for number in (1, 2)]
     for entry in os.scandir():
         if entry.is_file() and any(os.path.samestat(entry.stat(), stream) for stream in streams):
-            paths.append(Path(entry).resolve())
-    return settings.replace(workdir=replace(settings.workdir, leave_out=paths))
+            yield Path(entry)
 
 
 def in_flags(error: SettingsError) -> SettingsError:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from swarms_tot.cli import codes
 from swarms_tot.cli.apply import write_changes
-from swarms_tot.cli.config import leaving_out, read_settings
+from swarms_tot.cli.config import read_settings, without_outputs
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
 from swarms_tot.cli.flags import Flags
 from swarms_tot.engine import Search, Settings
@@ -37,6 +37,8 @@ def demo(given: list[str], model: str | None, base_url: str | None, showing: Sho
     if base_url and not model:
         raise SettingsError("--base-url needs --model, to say which of that server's models to use.")
     settings = read_settings({"model": model or DEMO_MODEL, "base_url": base_url}, **story.settings(words))
+    if showing.html:
+        check_writable(showing.html)
     return _search(settings, story.task(words), showing, LiveTree(Stderr()))
 
 
@@ -58,7 +60,7 @@ def run(
         task = read_text("-").strip()
     assert task is not None
     with users_code(flags["verbose"]):
-        settings = leaving_out(read_settings(flags), showing.html)
+        settings = without_outputs(read_settings(flags), showing.html)
     if apply and not settings.workdir:
         raise SettingsError("--apply writes a search's changes to its folder. Name that with --workdir.")
     view = LiveTree(Stderr())
@@ -80,8 +82,6 @@ def _search(
     start: str | None = None,
     apply: bool = False,
 ) -> int:
-    if showing.html:
-        check_writable(showing.html)
     # Off a terminal, the log tells all that the view would.
     unseen = showing.quiet or (settings.verbose and not view.console.is_interactive)
     listeners = [] if unseen else [view]

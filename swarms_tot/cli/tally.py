@@ -13,7 +13,8 @@ from swarms_tot.batch import FINISHED, Earlier, Entry
 from swarms_tot.cli import codes
 from swarms_tot.cli.console import Stderr
 from swarms_tot.result import TreeOfThoughtsResult
-from swarms_tot.terminal import brief, count, spending
+from swarms_tot.terminal import clipped, spending
+from swarms_tot.text import count
 from swarms_tot.tree import Budget, Spend
 
 PLAIN_SECONDS = 10.0
@@ -67,7 +68,7 @@ class Tally:
     def add(self, entry: Entry, outcome: str, result: TreeOfThoughtsResult) -> None:
         self._outcomes[outcome] += 1
         if outcome == "failed" and self._outcomes[outcome] <= ERRORS_TOLD:
-            self._console.say(f"Task {brief(entry.label, 40)} failed: {brief(result.error or '', 400)}", "red")
+            self._console.say(f"Task {clipped(entry.label, 40)} failed: {clipped(result.error or '', 400)}", "red")
         if not self._bar.disable:
             failed = f"{self._outcomes['failed']:,} failed, " if self._outcomes["failed"] else ""
             self._bar.update(self._row, advance=1, description=failed + self._spending().rpartition(",")[0])

@@ -70,9 +70,14 @@ def table(name: str, value: Any, keys: tuple[str, ...], needed: int = 0) -> dict
     return dict(value)
 
 
+def written_as(name: str) -> str:
+    """The form that a setting or a shorthand has in a file."""
+    return ABOUT[name].written_as if name in ABOUT else "path" if name == "critic" else "value"
+
+
 def _resolved(name: str, value: Any, folder: Path) -> Any:
     """An object that a mapping holds already is left as it is."""
-    form = ABOUT[name].written_as if name in ABOUT else "path" if name == "critic" else "value"
+    form = written_as(name)
     if name in ("tools", "examples") and not isinstance(value, list | tuple):
         value = [value]
     if form != "value" and isinstance(value, list | tuple):

@@ -12,10 +12,9 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from swarms_tot.checks import CommandCheck
-from swarms_tot.config.arguments import Source, not_overridden
+from swarms_tot.config.arguments import Source, not_overridden, written_as
 from swarms_tot.models import ModelSpec
 from swarms_tot.models.secrets import Secrets, is_secret_name
-from swarms_tot.settings import ABOUT
 from swarms_tot.strategies import STRATEGIES, Strategy
 from swarms_tot.tree import Example
 from swarms_tot.workdir import Workdir
@@ -145,7 +144,7 @@ def _without_secrets(url: str) -> str:
 
 
 def _moved(name: str, value: Any, old: Path, new: Path) -> Any:
-    form = ABOUT[name].written_as if name in ABOUT else "path" if name == "critic" else "value"
+    form = written_as(name)
     if old == new or form in ("value", "model", "example"):
         return value
     if isinstance(value, list | tuple):

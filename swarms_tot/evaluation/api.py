@@ -12,7 +12,7 @@ from typing import Any
 from swarms_tot.batch import DEFAULT_IN_FLIGHT, Fields, TaskFile, TaskList, rows_of
 from swarms_tot.config import read_config
 from swarms_tot.errors import SettingsError
-from swarms_tot.evaluation.contest import Contest
+from swarms_tot.evaluation.comparison import Comparison
 from swarms_tot.evaluation.marking import marker_for
 from swarms_tot.evaluation.methods import Config, methods_from
 from swarms_tot.evaluation.report import Evaluation
@@ -73,12 +73,12 @@ def evaluate(
         if not listed.count:
             raise SettingsError("tasks is empty.")
         folder = stack.enter_context(tempfile.TemporaryDirectory()) if output is None else output
-        contest = Contest(chosen, list(listed.rows()), marker, Path(folder).expanduser(), file)
-        with contest.opened(executor, max_in_flight, total, redo):
+        comparison = Comparison(chosen, list(listed.rows()), marker, Path(folder).expanduser(), file)
+        with comparison.opened(executor, max_in_flight, total, redo):
             if executor is None:
-                contest.prepare()
-            contest.run()
-            evaluation = contest.evaluation(notes)
+                comparison.prepare()
+            comparison.run()
+            evaluation = comparison.evaluation(notes)
             if output is not None:
-                contest.write(evaluation)
+                comparison.write(evaluation)
     return evaluation

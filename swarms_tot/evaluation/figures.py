@@ -94,9 +94,9 @@ def compared(methods: Sequence[str], cases: Sequence[Case]) -> list[Case]:
 
 
 def figures_of(methods: Sequence[str], cases: Sequence[Case]) -> dict[str, Figures]:
-    playing = taking_part(methods, cases)
-    common = compared(playing, cases)
-    marks = {name: [case.marked[name] for case in common] for name in playing if common}
+    included = taking_part(methods, cases)
+    common = compared(included, cases)
+    marks = {name: [case.marked[name] for case in common] for name in included if common}
     return {name: _figures(name, marks, _errors(name, cases)) for name in methods}
 
 

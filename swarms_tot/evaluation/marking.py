@@ -122,7 +122,7 @@ def marker_for(mark: str | Callable[..., Any]) -> Marker:
     return Marker(MARKS.get(function, function) if isinstance(function, str) else function)
 
 
-def holds(answer: str, expected: str) -> bool:
+def mentions(answer: str, expected: str) -> bool:
     """Whether the expected answer stands in it among other words. That hints at marking that is too strict."""
     return f" {plain_form(expected)} " in f" {plain_form(answer)} "
 

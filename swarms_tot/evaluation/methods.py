@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from swarms_tot.config import Source, arguments_from, read_config, without_nones
+from swarms_tot.config import Source, arguments_from, merged, read_config, settings_from, without_nones
 from swarms_tot.engine import Settings
 from swarms_tot.errors import SettingsError
 from swarms_tot.evaluation.figures import BASELINE
 from swarms_tot.text import brief
-from swarms_tot.tools import servers_in
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -45,11 +44,13 @@ class Method:
 
     @classmethod
     def of(cls, shared: Source, own: Source) -> "Method":
-        arguments = arguments_from(shared, own)
-        if isinstance(kwargs := arguments.get("agent_kwargs"), Mapping) and (servers := servers_in(kwargs)):
-            arguments["tools"] = [*arguments.get("tools", ()), *servers]
         # A cached reply costs nothing, which would flatter whichever method asked second.
-        return cls(shared, own, Settings(**arguments | {"cache": None}))
+        return cls(shared, own, settings_from(arguments_from(shared, own) | {"cache": None}))
+
+    @property
+    def source(self) -> Source:
+        """Both as one."""
+        return merged(self.shared, self.own)
 
 
 def methods_from(

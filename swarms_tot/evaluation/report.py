@@ -78,8 +78,8 @@ class Evaluation:
         """As JSON values, as in `report.json`. Shares run from 0 to 1.
 
         `methods` has each method's `Figures` by name, `tasks` has each `Case`, and `choice` is the `Choice`, or null if
-        no task was compared. `compared` counts the tasks that the figures are of. `mark`, `cost_measure`, `conclusion`
-        and `notes` are as on this class.
+        there is none. `compared` counts the tasks that the figures are of. `mark`, `cost_measure`, `conclusion` and
+        `notes` are as on this class.
         """
         choice = self.choice and {**asdict(self.choice), "too_few_tasks": self.choice.too_few_tasks}
         return {

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from swarms_tot.evaluation.figures import BASELINE, Case, Figures, cost_measure
-from swarms_tot.evaluation.marking import MARKS, holds
+from swarms_tot.evaluation.marking import MARKS, mentions
 from swarms_tot.evaluation.statistics import Choice, Estimate
-from swarms_tot.terminal import count
-from swarms_tot.text import one_line
+from swarms_tot.text import count, one_line
 
 HEADINGS = ("Method", "Right, %", "Over one call", "Falsely solved", "Errors", "Calls", "Tokens", "Dollars", "Seconds")
 MEASURES = {"usd": "dollars", "tokens": "tokens", "calls": "calls"}
@@ -93,4 +92,4 @@ def cautions(figures: Mapping[str, Figures], cases: Sequence[Case], common: Sequ
 
 def _is_wordy(case: Case, method: str) -> bool:
     marked = case.marked[method]
-    return not marked.right and case.expected is not None and holds(marked.answer, case.expected)
+    return not marked.right and case.expected is not None and mentions(marked.answer, case.expected)

@@ -2,6 +2,6 @@
 
 from swarms_tot.terminal.live import LiveTree
 from swarms_tot.terminal.reviewer import TerminalReviewer
-from swarms_tot.terminal.words import brief, count, plain, spending
+from swarms_tot.terminal.words import clipped, plain, spending
 
-__all__ = ["LiveTree", "TerminalReviewer", "brief", "count", "plain", "spending"]
+__all__ = ["LiveTree", "TerminalReviewer", "clipped", "plain", "spending"]

@@ -13,7 +13,8 @@ from rich.text import Text
 from swarms_tot import events
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.terminal.outline import Outline
-from swarms_tot.terminal.words import brief, count, plain, spending, standing, verdict
+from swarms_tot.terminal.words import clipped, plain, spending, standing, verdict
+from swarms_tot.text import count
 from swarms_tot.tree import Budget, Spend
 
 FRAMES_PER_SECOND = 5
@@ -120,7 +121,7 @@ class LiveTree:
 
     def _tree(self) -> list[Text]:
         width, height = self.console.size
-        title = plain(self.console, brief(self._task, width), "bold")
+        title = plain(self.console, clipped(self._task, width), "bold")
         return [title, *self._outline.draw(self.console, height - 5, width, mark_path=not self._searching)]
 
     def _page(self, lines: list[Text]) -> Group:
@@ -142,10 +143,10 @@ class LiveTree:
         if isinstance(event, events.NodeAdded) and len(self._outline.nodes) <= PLAIN_LINES:
             outcome = "" if event.status == "open" else f"  [{event.status}]"
             if event.reason:
-                outcome = f"  [{event.status}: {brief(event.reason, 80)}]"
+                outcome = f"  [{event.status}: {clipped(event.reason, 80)}]"
             if event.objective is not None:
                 outcome += f"  [objective {event.objective:.12g}]"
-            self._say(f"step {event.id} (depth {event.depth}): {brief(event.content, 160)}{outcome}")
+            self._say(f"step {event.id} (depth {event.depth}): {clipped(event.content, 160)}{outcome}")
         elif isinstance(event, events.VotesCounted) and len(self._outline.nodes) <= PLAIN_LINES:
             self._say(standing(event.votes))
         elif self._searching and time.monotonic() - self._told_at > PLAIN_SECONDS:

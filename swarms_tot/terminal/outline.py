@@ -8,7 +8,8 @@ from rich.console import Console
 from rich.text import Text
 
 from swarms_tot.events import NodeEvent
-from swarms_tot.terminal.words import brief, count, plain
+from swarms_tot.terminal.words import clipped, plain
+from swarms_tot.text import count
 
 # A sign for each status, so that colour is never needed: in Unicode, in ASCII, and its style.
 _SIGNS = {
@@ -57,9 +58,9 @@ class Outline:
             hidden = len(self._children.get(number, ())) - len(shown.get(number, ()))
             note = f" (+{hidden:,})" if hidden else ""
             if node.reason and node.status in _DEAD:
-                note += "  " + brief(node.reason, max(width // 3, 8))
+                note += "  " + clipped(node.reason, max(width // 3, 8))
             weight = "bold" if mark_path and number in path else "dim" if node.status in _DEAD else ""
-            step, after = plain(console, brief(node.content, width), weight), plain(console, note, style or "dim")
+            step, after = plain(console, clipped(node.content, width), weight), plain(console, note, style or "dim")
             step.truncate(max(width - line.cell_len - after.cell_len, 8), overflow="crop" if ascii_only else "ellipsis")
             lines.append(line + step + after)
         return lines

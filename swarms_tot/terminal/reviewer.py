@@ -7,7 +7,7 @@ from contextlib import nullcontext, suppress
 from rich.console import Console
 
 from swarms_tot.terminal.live import LiveTree
-from swarms_tot.terminal.words import brief, plain
+from swarms_tot.terminal.words import clipped, plain
 
 EARLIER_STEPS = 8
 """How many of the steps before the doubtful one are shown."""
@@ -42,9 +42,9 @@ class TerminalReviewer:
                 return self._ask()
 
     def _present(self, task: str, steps: Sequence[str], score: float | None) -> None:
-        self._say(f"\nTask: {brief(task, 400)}", "dim")
+        self._say(f"\nTask: {clipped(task, 400)}", "dim")
         for number, step in list(enumerate(steps, 1))[-EARLIER_STEPS - 1 : -1]:
-            self._say(f"  {number}. {brief(step, 200)}", "dim")
+            self._say(f"  {number}. {clipped(step, 200)}", "dim")
         for step in steps[-1:]:
             self._say(f"> {len(steps)}. {step}", "bold")
         self._say("This step has no score." if score is None else f"This step scored {score:.2f}.", "magenta")
@@ -66,7 +66,7 @@ class TerminalReviewer:
                 score = float({"y": "1", "yes": "1", "n": "0", "no": "0"}.get(typed, typed.replace(",", ".")))
                 if 0 <= score <= 1:
                     return score
-            self._say(f"{brief(typed, 40)} is not a number from 0 to 1.", "yellow")
+            self._say(f"{clipped(typed, 40)} is not a number from 0 to 1.", "yellow")
 
     def _say(self, text: str, style: str = "", end: str = "\n") -> None:
         self._console.print(plain(self._console, text, style), end=end, soft_wrap=True)

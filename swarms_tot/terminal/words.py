@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from swarms_tot.result import TreeOfThoughtsResult, agreement_of
-from swarms_tot.text import one_line, printable
+from swarms_tot.text import count, one_line, printable
 from swarms_tot.tree import Budget, Spend
 
 ANSWERS_SHOWN = 3
@@ -24,14 +24,9 @@ def plain(console: Console, text: str, style: str = "") -> Text:
     return Text(printable(text).encode(console.encoding, "replace").decode(console.encoding), style)
 
 
-def brief(text: str, width: int) -> str:
+def clipped(text: str, width: int) -> str:
     """One printable line, cut at about `width` characters. Its cost does not grow with the text."""
     return one_line(text[: 4 * width], width).replace("…", "...")
-
-
-def count(number: int, noun: str) -> str:
-    """The number with its noun, such as "1 step" or "1,200 steps"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def spending(spend: Spend, seconds: float, budget: Budget, tool_calls: int = 0) -> str:
@@ -60,7 +55,7 @@ def standing(votes: dict[str, int]) -> str:
     """The agreement first, since a narrow screen cuts the end, and then the leading answers."""
     if not votes:
         return "No votes"
-    parts = [f'{number:,} for "{brief(answer, 30)}"' for answer, number in islice(votes.items(), ANSWERS_SHOWN)]
+    parts = [f'{number:,} for "{clipped(answer, 30)}"' for answer, number in islice(votes.items(), ANSWERS_SHOWN)]
     if others := len(votes) - len(parts):
         parts.append(count(others, "other answer"))
     return f"Agreement {agreement_of(votes):.0%} of {count(sum(votes.values()), 'vote')}: {', '.join(parts)}"

@@ -100,7 +100,9 @@ def test_a_long_cell_leaves_the_csv_module_as_it_was():
 
 
 def test_ids_follow_the_text_and_not_the_line():
-    before, after = (set(TaskList(read(text, "a.txt"))) for text in ("a\nb\na", "c\nb\na\na"))
+    before, after = (
+        {(row.id, row.task) for row in TaskList(read(text, "a.txt")).rows()} for text in ("a\nb\na", "c\nb\na\na")
+    )
     assert len(before) == 3 and before < after
 
 

@@ -5,11 +5,10 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from swarms_tot.batch import CUT_SHORT, Batch, Entry, Resumable, Row
-from swarms_tot.config import as_yaml, merged
+from swarms_tot.config import as_yaml, leaving_out
 from swarms_tot.engine import Settings, digest, max_calls
 from swarms_tot.errors import SettingsError
 from swarms_tot.evaluation.figures import Case, Marked
@@ -18,7 +17,7 @@ from swarms_tot.evaluation.methods import Method
 from swarms_tot.evaluation.page import to_html
 from swarms_tot.evaluation.report import Evaluation
 from swarms_tot.result import TreeOfThoughtsResult
-from swarms_tot.terminal import count
+from swarms_tot.text import count
 from swarms_tot.threads import run_sync
 from swarms_tot.tree import Budget, Spend
 
@@ -26,7 +25,7 @@ MAX_TASKS = 100_000
 RESULTS, FIGURES, PAGE, SETTINGS = "results.jsonl", "report.json", "report.html", "best.yaml"
 
 
-class Contest:
+class Comparison:
     """The searches go task by task, so that however it stops, the methods have done the same tasks."""
 
     def __init__(
@@ -36,8 +35,9 @@ class Contest:
             raise SettingsError(f"An evaluation takes up to {MAX_TASKS:,} tasks. Take the first with --limit.")
         self._methods, self._marker, self._folder = methods, marker, folder
         self._cases = {row.id: Case(row.id, row.task, marker.expected(row)) for row in rows}
+        # A model could read the expected answers in these.
         with_answers = [folder, Path(file)] if file else [folder]
-        self.settings = {name: _leaving_out(method.settings, with_answers) for name, method in methods.items()}
+        self.settings = {name: leaving_out(method.settings, with_answers) for name, method in methods.items()}
         # A batch lets limits change, but a method with other limits is another method.
         limits = {
             name: {"budget": digest(repr(one.limits), one.max_expansions)[:8]} for name, one in self.settings.items()
@@ -77,7 +77,7 @@ class Contest:
             for route in settings.routes().values() if self._left_for(name) else ():
                 run_sync(route.models[0].prepare())
 
-    def most(self, total: Budget) -> str:
+    def most_spent(self, total: Budget) -> str:
         """What this run can spend, in words."""
         left = {name: self._left_for(name) for name in self.settings}
         searches = [(self.settings[name], number) for name, number in left.items() if number]
@@ -107,8 +107,7 @@ class Contest:
     def evaluation(self, notes: Sequence[str]) -> Evaluation:
         evaluation = Evaluation(list(self._methods), list(self._cases.values()), self._marker.name, list(notes))
         if evaluation.choice:
-            method = self._methods[evaluation.choice.method]
-            source = merged(method.shared, method.own)
+            source = self._methods[evaluation.choice.method].source
             evaluation.settings = {"folder": source.folder, **source.values}
         return evaluation
 
@@ -116,8 +115,7 @@ class Contest:
         """Gives the files of the report."""
         texts = {}
         if evaluation.choice:
-            method = self._methods[evaluation.choice.method]
-            texts[SETTINGS], left_out = as_yaml(merged(method.shared, method.own), self._folder)
+            texts[SETTINGS], left_out = as_yaml(self._methods[evaluation.choice.method].source, self._folder)
             if left_out:
                 evaluation.notes.append(
                     f"{SETTINGS} holds no keys or unnamed objects. It lacks: {', '.join(left_out)}."
@@ -155,11 +153,3 @@ class Contest:
             agreement=result.agreement,
             error=result.error,
         )
-
-
-def _leaving_out(settings: Settings, paths: Sequence[Path]) -> Settings:
-    """The tasks and the report may lie in the `workdir`, where a model could read the expected answers in them."""
-    if settings.workdir is None:
-        return settings
-    leave_out = [*settings.workdir.leave_out, *(path.resolve() for path in paths)]
-    return settings.replace(workdir=replace(settings.workdir, leave_out=leave_out))
