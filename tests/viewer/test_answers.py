@@ -69,7 +69,7 @@ def test_a_revision_shows_its_changes_its_cause_and_its_writer(show, code):
     page, best = show(code), code.best_node
     assert code.verified and len({node.generated_by for node in nodes(code)[1:]}) == 2
     assert texts(page, "#panel-node .removed, #panel-node .added") == [PROGRAMS[i].split("\n")[8] for i in (2, 3)]
-    assert "".join(texts(page, "#panel-node .added ins")) == ".lower()"
+    assert texts(page, "#panel-node .added ins") == [".lower()"]
     assert page.get_attribute("#panel-node .added", "data-number") == "9"
     assert texts(page, "#panel-node .revision .output") == [best.parent.feedback]
     assert f"Written by {best.generated_by}" in page.inner_text("#panel-node")

@@ -28,22 +28,21 @@ function agreements(a, b) {
       return found.reverse();
     }
   }
-  // They are too far apart to be worth comparing, but for how they begin and end.
-  const shortest = Math.min(a.length, b.length);
-  let [head, tail] = [0, 0];
-  while (head < shortest && a[head] === b[head]) head++;
-  while (head + tail < shortest && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
-  return [
-    [0, 0, head],
-    [a.length - tail, b.length - tail, tail],
-  ].filter((stretch) => stretch[2]);
+  return []; // They are too far apart to be worth comparing.
 }
 
 /** Two lists as runs, each `{same}` or `{removed, added}`. */
 function runs(a, b, isWorthKeeping = () => true) {
+  // A shared beginning and end are set aside first, or `f(x)` would lend its bracket to the `g()` in `f(x.g())`.
+  const shortest = Math.min(a.length, b.length);
+  let [head, tail] = [0, 0];
+  while (head < shortest && a[head] === b[head]) head++;
+  while (head + tail < shortest && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
+  const [endA, endB] = [a.length - tail, b.length - tail];
+  const between = agreements(a.slice(head, endA), b.slice(head, endB)).map(([i, j, n]) => [head + i, head + j, n]);
   const made = [];
   let [x, y] = [0, 0];
-  for (const [i, j, length] of [...agreements(a, b), [a.length, b.length, 0]]) {
+  for (const [i, j, length] of [[0, 0, head], ...between, [endA, endB, tail], [a.length, b.length, 0]]) {
     const same = a.slice(i, i + length);
     if (length && !isWorthKeeping(same, i)) continue;
     if (i > x || j > y) made.push({ removed: a.slice(x, i), added: b.slice(y, j) });
