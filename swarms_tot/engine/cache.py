@@ -78,8 +78,9 @@ class Cache:
     async def _wait_for(self, future: Future[Any]) -> Any:
         """Its result, or None if the queue is held up."""
         waiting = asyncio.wrap_future(future)
-        while not future.done() and self._queue.held_up_for() < PATIENCE_SECONDS:
-            await asyncio.wait([waiting], timeout=PATIENCE_SECONDS / 5)
+        # No sooner than need be: a thousand searches that kept looking would leave the queue's thread no turn.
+        while not future.done() and (left := PATIENCE_SECONDS - self._queue.held_up_for()) > 0:
+            await asyncio.wait([waiting], timeout=max(left, PATIENCE_SECONDS / 5))
         if not future.done():
             self._trouble = f"The cache {self._path} is locked by another program, or its disk is very slow."
         if self._trouble and not self._has_warned:
