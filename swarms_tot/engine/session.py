@@ -26,6 +26,8 @@ from swarms_tot.tree.growth import GrowingTree
 
 MAX_ACTIONS = 100
 """A larger round is played in parts, so that few effects wait in memory and weigh on the garbage collector."""
+ACTIONS_FOR_A_WORKER = 3
+"""The same where code does all the work, and the collector would take a third of the time."""
 MAX_IDLE_ROUNDS = 10_000
 """In a row, beyond one for each node. A strategy that asks for nothing more often than this will never stop."""
 
@@ -77,6 +79,8 @@ class Session:
         self._settings, self._tree = settings, tree
         self._context = replace(settings.context, calls=settings.limits.calls)
         self._procedures = Procedures(settings, tree, emit)
+        by_rules = not (self._context.ask_calls or self._context.rate_calls)
+        self._part = ACTIONS_FOR_A_WORKER * max(settings.max_workers, 8) if by_rules else MAX_ACTIONS
         self._numbers = count()
         self._rounds: dict[int, _Round] = {}
         self._forks = self._idle_rounds = 0
@@ -180,10 +184,10 @@ class Session:
                     self._ready.append(self._fork(action.rounds))
             yield from self._join()
             return born
-        for first in range(0, len(actions), MAX_ACTIONS):
+        for first in range(0, len(actions), self._part):
             round_ = _Round(next(self._numbers), self._current)
             self._rounds[round_.number] = round_
-            for action in actions[first : first + MAX_ACTIONS]:
+            for action in actions[first : first + self._part]:
                 if procedure := self._procedures.begin(action):
                     round_.actions.append(pending := _Pending(procedure, round_))
                     round_.unfinished += 1

@@ -12,6 +12,8 @@ ROOT_SCORE = 0.8
 """The root counts as rated this: a first step that is rated lower is compared with others before it is followed."""
 MAX_EMPTY_ASKS = 10
 """After this many asks in a row that bring no whole answer at all, the writers are taken to have none."""
+RATED_AT_ONCE = 4
+"""In one action. The session plays a large round in parts, so a wide level's ratings do not all wait in memory."""
 
 
 def finish(nodes: Iterable[ThoughtNode], context: Context) -> Rounds[None]:
@@ -67,7 +69,8 @@ def survivors(nodes: list[ThoughtNode], tree: Tree, context: Context) -> Rounds[
     A node with no score is just good enough to go on.
     """
     if nodes and context.rates:
-        yield [Rate(nodes)]
+        size = len(nodes) if context.rates_together else RATED_AT_ONCE
+        yield [Rate(nodes[first : first + size]) for first in range(0, len(nodes), size)]
     for node in nodes:
         if node.status != "open":
             continue
