@@ -17,6 +17,7 @@ _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
 _LATEX_COMMA = re.compile(r"(?<=[0-9])(?:\{,\}|,\\! ?|\\,)(?=[0-9]{3}(?![0-9]))")
 # 025 is 25. A longer run with a zero in front is a code, such as a postcode or a string of bits.
 _PADDED = re.compile(r"0[0-9]{1,2}")
+_CLOCK = re.compile(r"([0-9]{1,2}) : ([0-5][0-9])(?: ([ap])(?: \. )?m)?")
 _CLOSING = frozenset(".,;:!?…。\uff01\uff1f")
 _LONGEST_WRITTEN_OUT = 30
 
@@ -36,7 +37,15 @@ def plain_form(answer: str) -> str:
             return "0"
         case [number] if _PADDED.fullmatch(number):
             return str(int(number))
-    return " ".join(tokens)
+    return _on_one_clock(" ".join(tokens))
+
+
+def _on_one_clock(form: str) -> str:
+    """A time of day has several spellings too: 4:46 pm is 16:46, and 04:46 is 4:46."""
+    if not (clock := _CLOCK.fullmatch(form)) or (clock[3] and int(clock[1]) > 12):
+        return form
+    hour = int(clock[1]) % 12 + 12 * (clock[3] == "p") if clock[3] else int(clock[1])
+    return f"{hour} : {clock[2]}"
 
 
 def _tokens(text: str) -> list[str]:

@@ -116,6 +116,8 @@ class Comparison:
         texts = {}
         if evaluation.choice:
             texts[SETTINGS], left_out = as_yaml(self._methods[evaluation.choice.method].source, self._folder)
+            if evaluation.choice.too_few_tasks:
+                texts[SETTINGS] = f"# There were too few tasks to tell whether a dearer method pays.\n{texts[SETTINGS]}"
             if left_out:
                 evaluation.notes.append(
                     f"{SETTINGS} holds no keys or unnamed objects. It lacks: {', '.join(left_out)}."

@@ -12,7 +12,7 @@ from swarms_tot.batch import Row
 from swarms_tot.checks import same_math
 from swarms_tot.config import load
 from swarms_tot.errors import CallbackError, FormatError, SettingsError
-from swarms_tot.evaluation.sentences import short_answers
+from swarms_tot.evaluation.sentences import as_a_vote, short_answers
 from swarms_tot.text import brief, one_line
 from swarms_tot.threads import run_sync
 from swarms_tot.tree import Verdict
@@ -45,7 +45,9 @@ def same_text(answer: str, expected: str) -> bool:
 
 def _also_in_a_sentence(same: Callable[[str, str], bool], name: str) -> Callable[..., bool]:
     def mark(answer: str, expected: str, task: str) -> bool:
-        return same(answer, expected) or any(same(short, expected) for short in short_answers(answer, expected, task))
+        if same(answer, expected) or same_text(answer, as_a_vote(expected)):
+            return True
+        return any(same(short, expected) for short in short_answers(answer, expected, task))
 
     mark.__name__ = name
     return mark

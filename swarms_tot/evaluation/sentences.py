@@ -6,6 +6,8 @@ Comparing their texts as they stand would mark the wording, and not the method.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 
 from swarms_tot.answers import plain_form
 
@@ -28,6 +30,18 @@ _NO_ONE_NUMBER = re.compile(
 )
 _VERB = re.compile(r"\b(?:is|are|was|were)\b:?\s")
 _CHOICE = re.compile(r"(?:option |choice )?\(?([A-Z]|yes|no|true|false)(?:$|[).,:;])", re.IGNORECASE)
+_WITH_A_UNIT = re.compile(
+    rf"[$€£¥]?({_NUMBER}) ?(?!(?:hundred|thousand|.{{1,2}}illion|pi)\b)[^\W\d]{{2,}}(?:/[^\W\d]+)?"
+)
+_DATES = ("%B %d, %Y", "%d %B %Y", "%b %d, %Y", "%d %b %Y")
+
+
+def as_a_vote(expected: str) -> str:
+    """In the form that a vote is asked for: a number with no unit, or a date as YYYY-MM-DD."""
+    for form in _DATES:
+        with suppress(ValueError):
+            return datetime.strptime(expected, form).date().isoformat()
+    return quantity[1] if (quantity := _WITH_A_UNIT.fullmatch(expected)) else expected
 
 
 def short_answers(answer: str, expected: str, task: str) -> Iterator[str]:

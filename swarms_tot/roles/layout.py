@@ -86,7 +86,7 @@ def project(folder: Project) -> str:
     globs = ", ".join(glob for glob in folder.protected if glob[:3] != "**/" or glob[3:] not in folder.protected)
     rule = "No attempt may change these protected paths"
     if folder.only_tests:
-        rule = "You may add tests, but no attempt may change the existing ones, or how they are run"
+        rule = "You may add tests, but no attempt may change the existing ones, or pytest's settings in any of"
     return join(
         section(
             "The project's files, before any edits", verbatim("\n".join(folder.files)) if folder.files else "None."

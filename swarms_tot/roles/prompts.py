@@ -26,6 +26,7 @@ from swarms_tot.text import cut_in_the_middle
 Shot = tuple[str, dict[str, Any]]
 """An example: a prompt, and the arguments that answer it."""
 
+_ALREADY_TRIED = "Already tried as the next step. Offer something else, or correct one that failed only for its form"
 _IN_A_FOLDER = (
     "You work in your own copy of a project's folder, through the tools. Look at the files before you change them. "
     "Only a tool changes a file: code in your reply changes nothing. You may call several tools at once."
@@ -103,8 +104,8 @@ def ending(question: Question, function: str) -> str:
     if isinstance(question, Proposing):
         return f" Make the step's changes with the tools. Then call {function}, with a short summary as the step."
     return (
-        f" Make every change that is needed with the tools. Then call {function}, with a short summary of them or, "
-        "if the task asks a question, with its answer."
+        f" Make every change that is needed with the tools. Then call {function}, with a short summary of all the "
+        "edits, earlier ones included, or, if the task asks a question, with its answer."
     )
 
 
@@ -161,7 +162,7 @@ def _propose(question: Proposing) -> list[str]:
         section("Stages, one step each", dashed(question.stages)),
         section("Steps so far", _path(question.trail)),
         *map(layout.failed_answer, failed),
-        section("Already tried as the next step, so offer something else", layout.tried(tried, question.count)),
+        section(_ALREADY_TRIED, layout.tried(tried, question.count)),
         section("Other tries failed because", layout.faults(hidden, question.samples)),
         ask,
     ]

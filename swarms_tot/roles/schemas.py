@@ -37,7 +37,7 @@ _DEAD_END = "True only if nothing that follows could make this path succeed."
 
 class Step(BaseModel):
     reason: str = Field("", description="Why this step, in a few words.")
-    content: str = Field(description="The step itself, written out in full, with no numbering.")
+    content: str = Field(description="The step itself, in full and in any form that the task sets, with no numbering.")
     is_final: bool = Field(False, description="True if this step finishes the task.")
 
     @model_validator(mode="before")
