@@ -122,6 +122,8 @@ def test_litellms_settings_are_neither_obeyed_nor_changed(monkeypatch):
     def plain_settings():
         return {k: v for k, v in vars(litellm).items() if isinstance(v, bool | int | str | None)}
 
+    for name in ("input_callback", "success_callback", "_async_success_callback"):
+        monkeypatch.setattr(litellm, name, [])  # A cache adds itself to these for good.
     for name, value in {
         "num_retries": 3,
         "drop_params": False,
