@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 
 # Before anything imports swarms or litellm: no telemetry, no download, no folder in the checkout.
@@ -9,6 +10,8 @@ os.environ["WORKSPACE_DIR"] = _workspace.name
 # No test may reach a real provider with the developer's keys.
 for _name in [name for name in os.environ if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL"))]:
     del os.environ[_name]
+# A shell's background job ignores Ctrl-C, and so would the programs that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402

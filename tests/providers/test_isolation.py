@@ -24,6 +24,13 @@ NAMES = """gpt-4o azure/x azure_ai/x claude-x gemini/x ollama/x groq/x mistral/x
     cloudflare/x snowflake/x gradient_ai/x openai_like/x groq/gpt-5-codex groq/gpt-9-codex groq/gpt-9-pro""".split()  # noqa: SIM905
 
 
+@pytest.fixture(autouse=True)
+def own_callbacks(monkeypatch):
+    """A `litellm.Cache` adds itself to these lists for good, and would then log the calls of later tests."""
+    for name in ("input_callback", "success_callback", "_async_success_callback"):
+        monkeypatch.setattr(litellm, name, [])
+
+
 @pytest.fixture
 def neighbour(monkeypatch):
     from swarms import Agent
@@ -122,8 +129,6 @@ def test_litellms_settings_are_neither_obeyed_nor_changed(monkeypatch):
     def plain_settings():
         return {k: v for k, v in vars(litellm).items() if isinstance(v, bool | int | str | None)}
 
-    for name in ("input_callback", "success_callback", "_async_success_callback"):
-        monkeypatch.setattr(litellm, name, [])  # A cache adds itself to these for good.
     for name, value in {
         "num_retries": 3,
         "drop_params": False,
