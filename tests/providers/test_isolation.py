@@ -217,6 +217,10 @@ assert resolve("gpt-4o", kwargs).models[0].price.input == 2.5
 assert not {"litellm", "openai", "aiohttp", "swarms"} & sys.modules.keys()
 assert complete(resolve("gpt-5.4", kwargs).models[0]).calls
 
+assert complete(resolve("gemini/x", kwargs).models[0]).calls
+import litellm
+assert litellm.success_callback == []
+
 # The host program's own calls still reach its own callbacks.
 import asyncio, litellm
 async def own_call():
@@ -235,11 +239,11 @@ if hasattr(os, "fork"):
 
 
 def test_a_fresh_process_downloads_nothing_forks_and_exits_in_silence():
-    with Server() as server:
+    with Server(lambda seen: call("FinalAnswer", {"answer": "42"})) as server:
         command = [sys.executable, "-W", "ignore::DeprecationWarning", "-c", FRESH_PROCESS, server.url]
         environment = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
         done = subprocess.run(
             command, capture_output=True, text=True, timeout=120, cwd=Path(__file__).parents[2], env=environment
         )
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-    assert len(server.requests) == (3 if hasattr(os, "fork") else 1)
+    assert len(server.requests) == (4 if hasattr(os, "fork") else 2)

@@ -56,6 +56,12 @@ async def _quietly(exchange: Exchange, work: Callable[..., Awaitable[T]], /, *ar
             litellm.suppress_debug_info = False
 
 
+def _drop_stray_callback() -> None:
+    """litellm's first Gemini request leaves this in the process, and every later call would then print a warning."""
+    if litellm.cache is None and "cache" in litellm.success_callback:
+        litellm.success_callback.remove("cache")
+
+
 async def connect(name: str, access: Access, secrets: Secrets) -> "Bridge":
     return await wire.in_background(_quietly(Exchange(), in_thread, Bridge, name, access, secrets))
 
@@ -67,6 +73,7 @@ class Bridge(httpx.AsyncBaseTransport):
         self._target = target = Target(name, access)
         self.profile, self._access, self._secrets = target.profile, access, secrets
         self._destination = cache(wire.destination)
+        self._may_add_a_callback = self.profile.protocol == "gemini" and "cache" not in litellm.success_callback
         secrets.add(target.key)
         secrets.add_url(target.url)
         http: Any = httpx.AsyncClient(transport=self, trust_env=False)
@@ -118,6 +125,9 @@ class Bridge(httpx.AsyncBaseTransport):
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         """Sends litellm's request, if it is the one expected and the first."""
+        if self._may_add_a_callback:
+            self._may_add_a_callback = False
+            _drop_stray_callback()
         exchange = _current.get()
         if exchange and not (exchange.status or exchange.failure) and request.url.path.endswith(_PATHS):
             headers = {name: value for name, value in request.headers.items() if _STAND_IN not in value}
