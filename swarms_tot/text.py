@@ -12,6 +12,11 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def storable(text: str) -> str:
+    """With "?" for each surrogate. A batch knows a task by this text, so it must be what the search is given."""
+    return text.encode(errors="replace").decode()
+
+
 def whole_characters(text: str) -> str:
     """The text with surrogates paired up or replaced, so that it can be encoded."""
     if not _SURROGATE.search(text):

@@ -12,9 +12,10 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from swarms_tot.batch.fingerprint import Fingerprint
-from swarms_tot.batch.scratch import scratch_database, storable
+from swarms_tot.batch.scratch import scratch_database
 from swarms_tot.errors import FormatError
 from swarms_tot.result import FORMAT_VERSION, TreeOfThoughtsResult
+from swarms_tot.text import storable
 
 FINISHED = ("verified", "solved", "unsolved")
 """The outcomes that are not done again."""

@@ -14,11 +14,6 @@ def scratch_database(*tables: str) -> sqlite3.Connection:
     return database
 
 
-def storable(text: str) -> str:
-    """Without lone surrogates, as a search sees it."""
-    return text.encode(errors="replace").decode()
-
-
 def copies_before(database: sqlite3.Connection, name: str) -> int:
     """How often this has been called with the name already."""
     (count,) = database.execute("SELECT count FROM copies WHERE name = ?", [name]).fetchone() or (0,)

@@ -9,10 +9,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from swarms_tot.batch.reading import Fields, Roles, Row, read_rows
-from swarms_tot.batch.scratch import COPIES, copies_before, scratch_database, storable
+from swarms_tot.batch.scratch import COPIES, copies_before, scratch_database
 from swarms_tot.errors import FormatError, SettingsError
 from swarms_tot.files import open_bytes, shown
-from swarms_tot.text import one_line
+from swarms_tot.text import one_line, storable
 
 
 class TaskList:

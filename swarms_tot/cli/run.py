@@ -122,9 +122,10 @@ def _deliver(result: TreeOfThoughtsResult, showing: Showing, whole: bool) -> Non
     try:
         if showing.as_json:
             print(json.dumps(result.to_dict()), flush=True)
-        elif whole or result.diff:
-            diff = result.diff and f"\n{result.diff}"
-            print(printable(f"{result.answer}\n{diff}"), end="", flush=True)
+        elif diff := result.diff:
+            print(printable(f"{result.answer}\n\n{diff}"), end="", flush=True)
+        elif whole:
+            print(printable(f"{result.answer}\n"), end="", flush=True)
     finally:
         if showing.html:
             showing.html.write_text(result.to_html(), encoding="utf-8")

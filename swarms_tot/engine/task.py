@@ -9,7 +9,7 @@ from typing import Any
 
 from swarms_tot.errors import SettingsError
 from swarms_tot.roles.layout import MAX_DRAFT_CHARS
-from swarms_tot.text import brief, one_line
+from swarms_tot.text import brief, one_line, storable
 
 MAX_TASK_CHARS = 2_000_000
 MAX_IMAGES = 100
@@ -47,7 +47,7 @@ def read_task(task: str, messages: Sequence[Mapping[str, Any]] | None, imgs: Seq
     if len(images) > MAX_IMAGES:
         raise SettingsError(f"imgs holds {len(images)} images, and the limit is {MAX_IMAGES}.")
     # A lone surrogate, as from a badly decoded file, cannot be sent.
-    return Task(text.encode(errors="replace").decode(), tuple(map(_image_url, images)))
+    return Task(storable(text), tuple(map(_image_url, images)))
 
 
 def read_draft(draft: str) -> str:
@@ -57,7 +57,7 @@ def read_draft(draft: str) -> str:
         raise SettingsError(
             f"start has {len(draft):,} characters, and the limit is {MAX_DRAFT_CHARS:,}. Refine it a part at a time."
         )
-    return draft.encode(errors="replace").decode()
+    return storable(draft)
 
 
 def _read_content(content: Any) -> tuple[str, list[str]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 from math import inf, log2
 
-from swarms_tot.strategies.actions import Action, Expand, Finish, Rate, Rounds
+from swarms_tot.strategies.actions import Action, Expand, Finish, Rounds
 from swarms_tot.strategies.base import Strategy, most_asks
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.lanes import Lanes
@@ -16,8 +16,8 @@ from swarms_tot.strategies.moves import (
     has_run_out,
     rate_siblings,
     rates_lazily,
+    rating_due,
     worth,
-    worth_rating,
 )
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import MAX_ASKS, Tree
@@ -165,9 +165,8 @@ class BestFirst(Strategy):
                 node = queue.pop()
                 if not node.is_final and not (tree.can_grow and tree.can_ask(node)):
                     continue
-                if rates_lazily(context) and node not in rated and worth_rating(node, tree, context):
-                    rated.add(node)
-                    picks.append(_Pick(node, Rate([node]), priority))
+                if rating := rating_due(node, rated, tree, context):
+                    picks.append(_Pick(node, rating, priority))
                 elif node.is_final and context.checks and not context.lockstep:
                     picks.append(_Pick(node, Finish(node), priority))  # Its check may be slow.
                 elif node.is_final:

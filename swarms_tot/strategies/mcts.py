@@ -15,8 +15,8 @@ from swarms_tot.strategies.moves import (
     has_run_out,
     rate_siblings,
     rates_lazily,
+    rating_due,
     worth,
-    worth_rating,
 )
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
@@ -137,10 +137,7 @@ def _value_of_asking(arm: _Arm, tree: Tree, context: Context) -> float:
 
 
 def _action(node: ThoughtNode, rated: set[ThoughtNode], tree: Tree, context: Context) -> Action | None:
-    if rates_lazily(context) and node not in rated and worth_rating(node, tree, context):
-        rated.add(node)
-        return Rate([node])
-    return Expand(node) if tree.can_ask(node) else None
+    return rating_due(node, rated, tree, context) or (Expand(node) if tree.can_ask(node) else None)
 
 
 def _adopt(born: list[ThoughtNode], arms: dict[ThoughtNode, _Arm]) -> dict[_Arm, _Arm]:

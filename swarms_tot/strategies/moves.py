@@ -53,6 +53,14 @@ def worth_rating(node: ThoughtNode, tree: Tree, context: Context) -> bool:
     return levels > 1 or context.rate_calls < levels * context.ask_calls + context.finish_calls
 
 
+def rating_due(node: ThoughtNode, rated: set[ThoughtNode], tree: Tree, context: Context) -> Rate | None:
+    """The rating that was put off until the node's turn, if it is still owed. The node is then added to `rated`."""
+    if rates_lazily(context) and node not in rated and worth_rating(node, tree, context):
+        rated.add(node)
+        return Rate([node])
+    return None
+
+
 def has_run_out(node: ThoughtNode, tree: Tree, context: Context) -> bool:
     """Whether code has given all its steps for the node. It seldom has others, so it is asked again last."""
     return bool(node.asks) and not context.ask_calls and not tree.has_more(node)

@@ -9,6 +9,7 @@ from typing import Any
 from swarms_tot.errors import ModelError, SettingsError
 from swarms_tot.models.base import Model, Price, Reply, Request, text_of
 from swarms_tot.models.local import calls, runtime
+from swarms_tot.text import storable
 from swarms_tot.threads import in_thread
 
 PREFIX = "local/"
@@ -128,7 +129,7 @@ def _messages(request: Request) -> list[dict[str, str]]:
     system = turns.pop(0)[1] if turns[0][0] == "system" else ""
     turns.insert(0, ("system", f"{system}\n\n{calls.instructions(request.functions)}".strip()))
     # llama.cpp refuses a lone surrogate.
-    return [{"role": role, "content": text.encode(errors="replace").decode()} for role, text in turns]
+    return [{"role": role, "content": storable(text)} for role, text in turns]
 
 
 def _has_images(content: str | list[dict[str, Any]]) -> bool:
