@@ -114,7 +114,16 @@ def test_the_budget_holds_and_a_checkpoint_gives_the_same_tree_for_nothing(
 
 KILLED = """
 import os, sys
+from concurrent.futures import Future
+from swarms_tot.threads import CallQueue
 from tests.engine.test_lockstep import LOCK, LOOSE, key, search, uneven
+
+# Writes end at once, so that the seed decides what the kill finds on disk, and not a thread's turn.
+def at_once(queue, function, *arguments):
+    future = Future()
+    future.set_result(function(*arguments))
+    return future
+CallQueue.submit = at_once
 
 path, algorithm = sys.argv[1:]
 def note(event):
