@@ -6,10 +6,13 @@ import json
 import os
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
 
 from swarms_tot.tree.usage import Usage
+
+Turn = dict[str, Any]
 
 TOKENS_PER_IMAGE = 1600
 # What tokenizers pack well: a word with the space before it and a stop after it, or an indent.
@@ -33,8 +36,9 @@ class Function:
 class Request:
     """What a model is asked, in one request."""
 
-    messages: list[dict[str, Any]]
-    """Chat turns in OpenAI's form: a system turn, any examples as plain text turns, then one user turn."""
+    messages: list[Turn]
+    """The conversation so far, in OpenAI's form: a system turn, any examples, any earlier chat, the task, and then the
+    `assistant` and `tool` turns of this attempt. Each request of an attempt begins with the whole of the one before."""
     functions: tuple[Function, ...]
     """The model must call one. The first delivers the result; any others are the user's tools."""
     role: str = "generator"
@@ -46,12 +50,27 @@ class Request:
     sample: int = 0
     """Tells apart requests that are otherwise the same, and so should get different replies."""
     shared: int = 0
-    """How many characters at the start of the last turn's text are the same in all requests of the search."""
+    """How many characters at the start of the task's turn are the same in all requests of the search."""
+    _: KW_ONLY
+    first_turn: int = -1
+    """The place of the first turn after the system turn and the examples."""
+    task_turn: int = -1
+    """The place of the turn that sets the task."""
+    tools: tuple[Function, ...] = ()
+    """The user's tools in this conversation. They stay here on its last round, when `functions` no longer has them."""
+    results: tuple[Function, ...] = ()
+    """The result functions of all the search's roles, for a provider's prompt cache, which needs one fixed list. Empty
+    if the search will send the task only once."""
+    check: Callable[[Reply], object] | None = field(default=None, repr=False, compare=False)
+    """For the wrappers around a model: raises `InvalidReplyError` if a reply will not do."""
+    key: Callable[[], Any] | None = field(default=None, repr=False, compare=False)
+    """For the same: gives what a reply is stored under."""
 
     @property
     def prompt(self) -> str:
-        """The text of the last user turn."""
-        return text_of(self.messages[-1]["content"])
+        """The conversation as one text, without the system turn and the examples."""
+        turns, task = self.messages[self.first_turn :], self.messages[self.task_turn]
+        return "\n\n".join(text_of(turn["content"]) if turn is task else _labelled(turn) for turn in turns)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +81,8 @@ class FunctionCall:
     """The function's name."""
     arguments: str
     """As the model wrote them: usually JSON, not yet checked. A dictionary is written out as JSON."""
+    id: str = field(default="", compare=False)
+    """The provider's name for the call, which its `tool` turn repeats. One is made up if there is none."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.arguments, str):
@@ -80,6 +101,14 @@ class Reply:
     """None when the provider did not say; it is then estimated."""
     truncated: bool = False
     """Whether the output cap cut the reply off."""
+    _: KW_ONLY
+    thinking: Any = None
+    """Any JSON value that the model needs back, such as signed thinking. Later requests have it unchanged, under
+    `"thinking"` in this reply's turn."""
+    cost_usd: float | None = None
+    """What it cost, where that is not the model's `price` of `usage`."""
+    earlier: tuple[Turn, ...] = ()
+    """Set by the wrappers around a model: the replies that were refused before this one, and what was said of them."""
 
     @property
     def output(self) -> str:
@@ -142,13 +171,20 @@ class Model(ABC):
         """Further settings that change the replies, as JSON values with no secret. Part of a cache key."""
         return {}
 
+    def cached_prefix(self, request: Request) -> Hashable | None:
+        """What the request would leave in a provider's prompt cache, if anything. Of those that would leave the same,
+        the first goes alone, since the rest can read it only once it has been answered.
+        """
+        return None
+
     def count_tokens(self, request: Request) -> int:
         """The request's input tokens. This estimate errs high, so that budgets hold."""
         tokens = int(len(json.dumps([[f.name, f.description, f.parameters] for f in request.functions])) / 2.4)
         for message in request.messages:
             content = message["content"]
             images = 0 if isinstance(content, str) else sum(part["type"] != "text" for part in content)
-            tokens += 8 + most_tokens(text_of(content)) + images * TOKENS_PER_IMAGE
+            rest = [message[part] for part in ("tool_calls", "thinking") if part in message]
+            tokens += 8 + most_tokens(text_of(content) + (json.dumps(rest) if rest else "")) + images * TOKENS_PER_IMAGE
         return tokens
 
 
@@ -183,6 +219,12 @@ def text_of(content: str | list[dict[str, Any]]) -> str:
     if isinstance(content, str):
         return content
     return "\n".join(part["text"] for part in content if part.get("type") == "text")
+
+
+def _labelled(turn: Turn) -> str:
+    calls = (call["function"] for call in turn.get("tool_calls", ()))
+    lines = [text_of(turn["content"]), *(f"{call['name']}({call['arguments']})" for call in calls)]
+    return f"[{turn['role']}] " + "\n".join(filter(None, lines))
 
 
 def estimate_tokens(text: str) -> int:
