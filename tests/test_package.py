@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "swarms_tot"
 
 LAYERS = [
-    {"errors", "text", "threads", "answers"},
+    {"errors", "text", "threads", "answers", "secrets"},
     {"workers", "files", "tree", "viewer"},
     {"workdir"},
     {"result", "strategies", "models"},

@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from swarms_tot.checks import CommandCheck
 from swarms_tot.config.arguments import Source, not_overridden, written_as
 from swarms_tot.models import ModelSpec
-from swarms_tot.models.secrets import Secrets, is_secret_name
+from swarms_tot.secrets import Secrets, is_secret_name
 from swarms_tot.strategies import STRATEGIES, Strategy
 from swarms_tot.tree import Example
 from swarms_tot.workdir import Workdir

@@ -15,7 +15,7 @@ from swarms_tot.errors import CallbackError, ModelError
 from swarms_tot.models.base import Model, Price, Reply, Request, text_of
 from swarms_tot.models.functions import instructions
 from swarms_tot.models.provider.prices import price_of
-from swarms_tot.models.secrets import Secrets
+from swarms_tot.secrets import Secrets
 from swarms_tot.text import one_line, whole_characters
 from swarms_tot.threads import in_thread
 from swarms_tot.tree.usage import Usage

@@ -19,8 +19,8 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from swarms_tot.errors import SettingsError, ToolError
-from swarms_tot.models.secrets import Secrets
 from swarms_tot.roles.tool import SchemaTool, Tool
+from swarms_tot.secrets import Secrets
 from swarms_tot.text import one_line
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ import pytest
 
 from swarms_tot.models import FunctionCall, Reply
 from swarms_tot.models.reading import read_call
-from swarms_tot.models.secrets import Secrets
 from swarms_tot.roles.schemas import FinalAnswer
+from swarms_tot.secrets import Secrets
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from swarms_tot.models.provider.access import Access
 from swarms_tot.models.provider.exchange import Exchange
 from swarms_tot.models.provider.target import Target
 from swarms_tot.models.provider.writing import as_responses
-from swarms_tot.models.secrets import Secrets, is_secret_name
+from swarms_tot.secrets import Secrets, is_secret_name
 from swarms_tot.threads import in_thread
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from swarms_tot.errors import ModelError
-from swarms_tot.models.secrets import Secrets
+from swarms_tot.secrets import Secrets
 
 
 @dataclass(repr=False, eq=False)

@@ -16,7 +16,7 @@ from swarms_tot.models.provider.profiles import profile_of
 from swarms_tot.models.provider.quirks import quirks_of
 from swarms_tot.models.provider.replies import reply_from
 from swarms_tot.models.provider.writing import thinking_of, write
-from swarms_tot.models.secrets import Secrets, is_secret_name
+from swarms_tot.secrets import Secrets, is_secret_name
 from swarms_tot.text import one_line
 from swarms_tot.threads import in_thread
 
