@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 
 from typer import Option
 
-from swarms_tot.settings import ABOUT, About, Declared, Flag
+from swarms_tot.settings import ABOUT, SHORTHANDS, About, Declared, Flag
 from swarms_tot.tree import Budget
 
 Flags = dict[str, Any]
@@ -17,26 +17,7 @@ Flags = dict[str, Any]
 Command = Callable[..., int]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
 
-_SHORTHANDS = {
-    "base_url": About("The address of the model's server.", Flag(str, "URL")),
-    "timeout": About("The longest wait for one reply from a model (120).", Flag(float, "SECONDS")),
-    "price": About("Dollars per million tokens, if they are not known.", Flag(tuple[float, float], "IN OUT")),
-    "check_command": About(
-        "A program that checks each answer, and exits with 0 if it passes. No sandbox.", Flag(str, "COMMAND")
-    ),
-    "check_file": About("Where it finds the answer. By default, on standard input.", Flag(str, "FILE")),
-    "check_seconds": About("Its time limit (60).", Flag(float, "SECONDS")),
-    "protect": About("Paths in the workdir that no attempt may change, in place of pytest's.", Flag(list[str], "GLOB")),
-    "budget_calls": About(
-        "The most calls in one search. Requests to models count, and so do tool calls.", Flag(int, "N")
-    ),
-    "budget_tokens": About("The same in tokens.", Flag(int, "N")),
-    "budget_usd": About("The same in money.", Flag(float, "DOLLARS")),
-    "budget_seconds": About("The same in time.", Flag(float, "SECONDS")),
-    "critic": About("Rate steps with a critic from `swarms-tot learn`.", Flag(Path, "FILE")),
-    "config": About("Settings from a TOML or YAML file. Flags override it.", Flag(Path, "FILE", "-c")),
-}
-"""Flags that are no setting."""
+_CONFIG = About("Settings from a TOML or YAML file. Flags override it.", Flag(Path, "FILE", "-c"))
 
 
 class Format(StrEnum):
@@ -85,7 +66,7 @@ def with_batch_flags(command: Command) -> Command:
 
 def with_search_flags(command: Command) -> Command:
     own, parameters = inspect.signature(command).parameters, []
-    for name, about in (ABOUT | _SHORTHANDS).items():
+    for name, about in (ABOUT | SHORTHANDS | {"config": _CONFIG}).items():
         if about.flag is None or name in own:
             continue
         kind, placeholder, short = about.flag

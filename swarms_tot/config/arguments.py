@@ -12,18 +12,13 @@ from swarms_tot.config import code
 from swarms_tot.errors import SettingsError
 from swarms_tot.models import ModelSpec
 from swarms_tot.models.runner import is_agent
-from swarms_tot.settings import ABOUT, DEFAULT_MODEL
+from swarms_tot.settings import ABOUT, DEFAULT_MODEL, SHORTHANDS
 from swarms_tot.strategies import STRATEGIES, Strategy
 from swarms_tot.text import brief
 from swarms_tot.tree import Budget, Example
 from swarms_tot.workdir import Workdir
 
 LIMITS = ("calls", "tokens", "usd", "seconds")
-SHORTHANDS = (
-    *("base_url", "timeout", "price", "critic", "check_command", "check_file", "check_seconds", "protect"),
-    *(f"budget_{name}" for name in LIMITS),
-)
-"""What files and flags take beside the settings."""
 EDITING_ROUNDS = 30
 """`max_tool_rounds` where a file or a flag gives a `workdir`. Real edits take many rounds."""
 
@@ -72,7 +67,7 @@ def table(name: str, value: Any, keys: tuple[str, ...], needed: int = 0) -> dict
 
 def written_as(name: str) -> str:
     """The form that a setting or a shorthand has in a file."""
-    return ABOUT[name].written_as if name in ABOUT else "path" if name == "critic" else "value"
+    return about.written_as if (about := ABOUT.get(name) or SHORTHANDS.get(name)) else "value"
 
 
 def _resolved(name: str, value: Any, folder: Path) -> Any:

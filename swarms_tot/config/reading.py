@@ -10,11 +10,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from swarms_tot.config.arguments import LIMITS, SHORTHANDS, Source, table
+from swarms_tot.config.arguments import LIMITS, Source, table
 from swarms_tot.errors import SettingsError
 from swarms_tot.files import read_text
 from swarms_tot.models.agent_kwargs import HONOURED
-from swarms_tot.settings import ABOUT
+from swarms_tot.settings import ABOUT, SHORTHANDS
 from swarms_tot.text import one_line
 from swarms_tot.tools import MCP_KWARGS
 from swarms_tot.tree import Budget

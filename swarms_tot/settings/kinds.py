@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, NamedTuple
 
-FUNCTION = "MODULE:NAME"
-
 
 class Flag(NamedTuple):
     """How the command line takes a setting."""
@@ -32,7 +30,7 @@ class About:
 
 def code(meaning: str, page: str, *, flag: bool = True, many: bool = False, compared: bool = True) -> About:
     """About a function, or another object, that files and flags name as `module:name`."""
-    return About(meaning, Flag(list[str] if many else str, FUNCTION) if flag else None, page, compared, "code")
+    return About(meaning, Flag(list[str] if many else str, "MODULE:NAME") if flag else None, page, compared, "code")
 
 
 class Limits:

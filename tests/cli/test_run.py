@@ -9,8 +9,7 @@ import pytest
 
 from swarms_tot import Budget, ModelSpec, TreeOfThoughtsResult, __version__
 from swarms_tot.cli.config import read_settings
-from swarms_tot.config.arguments import SHORTHANDS
-from swarms_tot.settings import ABOUT
+from swarms_tot.settings import ABOUT, SHORTHANDS
 from tests.cli.conftest import BY_RULES
 from tests.support.server import KEY, fail
 

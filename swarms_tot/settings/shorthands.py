@@ -1,0 +1,24 @@
+"""What files of settings and flags take beside the settings. `config/arguments.py` makes settings of them."""
+
+from pathlib import Path
+
+from swarms_tot.settings.kinds import About, Flag
+
+SHORTHANDS = {
+    "base_url": About("The address of the model's server.", Flag(str, "URL")),
+    "timeout": About("The longest wait for one reply from a model (120).", Flag(float, "SECONDS")),
+    "price": About("Dollars per million tokens, if they are not known.", Flag(tuple[float, float], "IN OUT")),
+    "check_command": About(
+        "A program that checks each answer, and exits with 0 if it passes. No sandbox.", Flag(str, "COMMAND")
+    ),
+    "check_file": About("Where it finds the answer. By default, on standard input.", Flag(str, "FILE")),
+    "check_seconds": About("Its time limit (60).", Flag(float, "SECONDS")),
+    "protect": About("Paths in the workdir that no attempt may change, in place of pytest's.", Flag(list[str], "GLOB")),
+    "budget_calls": About(
+        "The most calls in one search. Requests to models count, and so do tool calls.", Flag(int, "N")
+    ),
+    "budget_tokens": About("The same in tokens.", Flag(int, "N")),
+    "budget_usd": About("The same in money.", Flag(float, "DOLLARS")),
+    "budget_seconds": About("The same in time.", Flag(float, "SECONDS")),
+    "critic": About("Rate steps with a critic from `swarms-tot learn`.", Flag(Path, "FILE"), written_as="path"),
+}
