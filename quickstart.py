@@ -1,4 +1,4 @@
-"""Sets up .venv beside this file, then runs one of:
+"""Sets up .venv beside this file, with the versions in constraints.txt, then runs one of:
 
 python3 quickstart.py demo [WORDS] [--json]   a search on the embedded model, with no key
 python3 quickstart.py test [PYTEST OPTIONS]   the tests
@@ -13,6 +13,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
+LOCK = ROOT / "constraints.txt"
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
@@ -23,26 +24,21 @@ JOBS = {
 }
 """The extra that each job needs, and the modules that it runs."""
 
-TORCH = "torch==2.13.0"
-"""The release that the PPO tests are run on, where it has a wheel."""
-
 
 def install(extra: str) -> None:
-    """Does nothing if the same pyproject.toml was installed before."""
+    """Does nothing if the same versions were installed before."""
     stamp = VENV / f"installed-{extra}"
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + LOCK.read_bytes() + bytes(ROOT)).hexdigest()
     if stamp.exists() and stamp.read_text() == wanted:
         return
     print(f"Installing swarms-tot[{extra}] in {VENV}. This takes a few minutes, once.", file=sys.stderr)
     if not PYTHON.with_name("pip.exe" if os.name == "nt" else "pip").exists():
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    pip = ["pip", "install", "--quiet", "--disable-pip-version-check", "--only-binary=torch"]
+    pip = ["pip", "install", "--quiet", "--disable-pip-version-check", "--only-binary=torch", "--constraint", LOCK]
     if code := run([*pip, "--editable", f".[{extra}]"], stdout=sys.stderr):
         sys.exit(code)
-    if extra == "dev":
-        attempts = (run([*pip, "--editable", ".[ppo]", torch], stdout=sys.stderr) for torch in (TORCH, "torch"))
-        if all(attempts):
-            print("torch could not be installed here, so the PPO tests will be skipped.", file=sys.stderr)
+    if extra == "dev" and run([*pip, "--editable", ".[ppo]"], stdout=sys.stderr):
+        print("torch could not be installed here, so the PPO tests will be skipped.", file=sys.stderr)
     stamp.write_text(wanted)
 
 

@@ -34,7 +34,7 @@ def client():
 @pytest.fixture
 def pids(client):
     """Those of the cluster's own workers."""
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     return set(client.run(os.getpid).values())
 
 
