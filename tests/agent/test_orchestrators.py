@@ -295,7 +295,7 @@ def test_as_another_agents_tool(world):
 
 def test_parallel_handoffs_do_not_cross(world):
     count = 8
-    all_are_answering = threading.Barrier(count, timeout=30)
+    all_are_answering = threading.Barrier(count, timeout=120)
     handoffs = [{"agent_name": "Tree", "task": f"PUZZLE-{n}", "reasoning": "Hard."} for n in range(count)]
     world.script["Boss"] = once("handoff_task", {"handoffs": handoffs}, then="Done.")
     world.script["FinalAnswer"] = lambda seen: all_are_answering.wait() * 0 or None

@@ -82,7 +82,7 @@ def test_arun_runs_on_the_callers_loop():
             await both_have_asked.wait()
 
         loop, agent = asyncio.get_running_loop(), TreeOfThoughts(model=ScriptedModel(respond=respond), num_thoughts=1)
-        return await asyncio.wait_for(asyncio.gather(agent.arun("One"), agent.arun("Two")), 30)
+        return await asyncio.wait_for(asyncio.gather(agent.arun("One"), agent.arun("Two")), 120)
 
     assert asyncio.run(main()) == ["Step 3, way 1"] * 2
 

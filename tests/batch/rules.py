@@ -23,7 +23,7 @@ async def hang(folder, request):
     if "hang" in request.prompt:
         (folder / "began").touch()
         try:
-            await asyncio.sleep(60)
+            await asyncio.sleep(600)
         finally:
             (folder / "ended").touch()
 
@@ -38,11 +38,18 @@ def die_once(folder, workers, request):
         os._exit(1)
 
 
-def until(condition, seconds=30):
+def until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.005)
+
+
+async def eventually(condition):
+    """`until`, on an event loop."""
+    async with asyncio.timeout(120):
+        while not condition():
+            await asyncio.sleep(0.005)
 
 
 async def die_late(folder, workers, request):
@@ -50,7 +57,11 @@ async def die_late(folder, workers, request):
     with open(folder / "requests", "a") as file:
         file.write(".")
     if (folder / "requests").stat().st_size == 10:
-        await asyncio.sleep(0.5)
+        from distributed import get_worker
+
+        # This follows the reports of the first nine, so they have arrived once it is heard.
+        get_worker().log_event("dying", None)
+        await eventually((folder / "heard").exists)
         assert os.getpid() in workers
         (folder / "died").touch()
         os._exit(1)

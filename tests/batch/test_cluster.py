@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import threading
 from functools import partial
 
@@ -18,13 +17,20 @@ from tests.cli.conftest import BY_RULES, cli  # noqa: F401
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
+DASK = {
+    "distributed.worker.profile.enabled": False,  # It can deadlock Python 3.11.
+    # By default a cluster gives up for good on a killed worker that takes over 15 s to start again.
+    "distributed.deploy.lost-worker-timeout": "10 minutes",
+    "distributed.comm.timeouts.connect": "2 minutes",
+}
+
 
 @pytest.fixture(scope="module")
 def client():
     options = {"n_workers": 2, "threads_per_worker": 2, "processes": True, "host": "127.0.0.1"}
     options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
     with (
-        dask.config.set({"distributed.worker.profile.enabled": False}),  # It can deadlock Python 3.11.
+        dask.config.set(DASK),
         distributed.LocalCluster(dashboard_address=None, silence_logs=50, **options) as cluster,
         distributed.Client(cluster, set_as_default=False) as connected,
     ):
@@ -36,10 +42,6 @@ def pids(client):
     """Those of the cluster's own workers."""
     client.wait_for_workers(2, timeout=120)
     return set(client.run(os.getpid).values())
-
-
-def kill(pid):
-    os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
 
 
 def test_closing_stops_the_workers(client, tmp_path):
@@ -79,30 +81,28 @@ def test_a_dead_workers_loan_is_not_spent_twice(client, pids, tmp_path):
 
 
 def test_no_task_is_lost_or_written_twice_when_a_worker_is_killed(client, pids, cli, tmp_path):  # noqa: F811
-    output, victim = tmp_path / "out.jsonl", min(pids)
+    output, died = tmp_path / "out.jsonl", tmp_path / "died"
     (tmp_path / "tasks.txt").write_text("7\n8\n9\n" * 20)
     # The workers cannot import these two files, so their code has to travel.
-    (tmp_path / "slow.py").write_text(
-        "import os, time, sums\n"
+    (tmp_path / "fatal.py").write_text(
+        "import contextlib, os, sums\n"
         "def steps(task, path):\n"
-        f"    if os.getpid() == {victim} and os.path.getsize({str(output)!r}) > 20_000:\n"
-        f"        open({str(tmp_path / 'stuck')!r}, 'w').close()\n"
-        "        time.sleep(60)\n"
-        "    time.sleep(0.01)\n"
+        f"    if os.getpid() in {pids} and os.path.getsize({str(output)!r}) > 20_000:\n"
+        f"        with contextlib.suppress(FileExistsError), open({str(died)!r}, 'x') as file:\n"
+        "            print(os.getpid(), file=file, flush=True)\n"
+        "            os._exit(1)\n"
         "    return sums.steps(task, path)\n"
     )
-    killer = threading.Thread(target=lambda: (rules.until((tmp_path / "stuck").exists, 60), kill(victim)))
-    killer.start()
-    flags = [*BY_RULES, "--generator", "slow:steps", "--scheduler", client.scheduler.address]
+    flags = [*BY_RULES, "--generator", "fatal:steps", "--scheduler", client.scheduler.address]
     code, _, err = cli("batch", "tasks.txt", "-o", output, *flags)
-    killer.join()
     ids = [json.loads(line)["id"] for line in output.read_text().splitlines()]
     assert (code, len(ids), len(set(ids))) == (0, 60, 60), err
-    assert victim not in client.run(os.getpid).values()
+    assert int(died.read_text()) not in client.run(os.getpid).values()
 
 
 def test_with_a_checkpoint_a_dead_workers_search_goes_on_from_its_reports(client, pids, tmp_path):
     settings = Settings(model=rules.sendable(partial(rules.die_late, tmp_path, pids)))
+    client.subscribe_topic("dying", lambda event: (tmp_path / "heard").touch())
     ((_, result),) = search_many(settings, ["fatal"], executor=client, max_in_flight=1, checkpoint=tmp_path / "kept")
     assert (tmp_path / "died").exists() and result.solved
     assert (tmp_path / "requests").stat().st_size == 21 + 1

@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import sys
 import threading
-import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 
@@ -48,9 +47,10 @@ def processes():
 
 
 class Gauge:
-    """Counts the requests in flight."""
+    """Counts the requests in flight. Those for ratings, which come several at a time, wait until `enough` have met."""
 
-    def __init__(self):
+    def __init__(self, enough):
+        self._enough = enough
         self.now = self.peak = 0
         self._lock = threading.Lock()
 
@@ -58,6 +58,7 @@ class Gauge:
         with self._lock:
             self.now += 1
             self.peak = max(self.peak, self.now)
+        await rules.eventually(lambda: request.role != "evaluator" or self.peak >= self._enough)
         await asyncio.sleep(0.01)
         with self._lock:
             self.now -= 1
@@ -79,9 +80,12 @@ def test_a_failed_task_does_not_stop_the_rest(executor):
 
 def test_results_come_as_they_finish():
     async def respond(request):
-        await asyncio.sleep(0.03 if "slow" in request.prompt else 0)
+        await rules.eventually(lambda: order or "slow" not in request.prompt)
 
-    assert [i for i, _ in search_many(scripted(ScriptedModel(respond=respond)), ["slow", "quick"])] == [1, 0]
+    order = []
+    for index, _ in search_many(scripted(ScriptedModel(respond=respond)), ["slow", "quick"]):
+        order.append(index)
+    assert order == [1, 0]
 
 
 def test_tasks_are_read_lazily(executor):
@@ -94,7 +98,7 @@ def test_tasks_are_read_lazily(executor):
 
 @pytest.mark.parametrize("count", [2, 9])
 def test_one_limit_on_requests_is_reached_and_kept(executor, count):
-    gauge = Gauge()
+    gauge = Gauge(6)
     settings = scripted(ScriptedModel(respond=gauge))
     results = in_order(search_many(settings, tasks(count), executor=executor, max_in_flight=6))
     assert gauge.peak == 6
@@ -150,8 +154,8 @@ def test_a_request_with_no_reply_counts_at_its_worst():
 
 
 def test_seconds_end_the_batch(executor):
-    settings = scripted(ScriptedModel(latency=30))
-    results = in_order(search_many(settings, tasks(5), executor=executor, max_in_flight=2, budget=Budget(seconds=0.5)))
+    settings = scripted(ScriptedModel(latency=600))
+    results = in_order(search_many(settings, tasks(5), executor=executor, max_in_flight=2, budget=Budget(seconds=2)))
     assert [result.error for result in results] == [CUT_SHORT] * 2 + [NOT_REACHED] * 3
 
 
@@ -162,11 +166,12 @@ def test_closing_stops_the_work(executor):
         if "hang" in request.prompt:
             hanging.add(id(request))
             try:
-                await asyncio.sleep(60)
+                await asyncio.sleep(600)
             finally:
                 hanging.remove(id(request))
+        await rules.eventually(lambda: len(hanging) == 2)
 
-    settings = scripted(ScriptedModel(respond=respond, latency=0.01))
+    settings = scripted(ScriptedModel(respond=respond))
     finished = search_many(settings, ["hang", "hang", "quick"], executor=executor)
     assert next(finished)[0] == 2 and len(hanging) == 2
     finished.close()
@@ -202,7 +207,6 @@ def test_closing_stops_other_processes(processes, tmp_path):
 def test_a_broken_pool_is_a_clear_error():
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         pool.submit(os._exit, 1).exception()
-        time.sleep(0.05)
         with pytest.raises(TreeOfThoughtsError, match="takes no more work"):
             list(search_many(scripted(), tasks(2), executor=pool))
 

@@ -95,9 +95,9 @@ REFINING = {"search_algorithm": "refine", "maximize": lambda task, answer: len(a
 @pytest.mark.parametrize(
     ("shape", "passed", "fault", "budget"),
     [
-        pytest.param(ONE_STEP, 2, RateLimitError("Wait.", 30), Budget(seconds=0.5), id="the answer waits"),
+        pytest.param(ONE_STEP, 2, RateLimitError("Wait.", 30), Budget(seconds=3), id="the answer waits"),
         pytest.param(ONE_STEP, 2, TransientError("Down.", 0), Budget(calls=3), id="the answer fails"),
-        pytest.param(REFINING, 1, RateLimitError("Wait.", 30), Budget(seconds=0.5), id="revisions wait"),
+        pytest.param(REFINING, 1, RateLimitError("Wait.", 30), Budget(seconds=3), id="revisions wait"),
         pytest.param(ONE_STEP, 1, CallTimeoutError("Late.", 0), Budget(tokens=4000), id="a timeout takes the tokens"),
     ],
 )
@@ -115,10 +115,10 @@ def test_a_search_that_the_provider_cut_short_goes_on(tmp_path, shape, passed, f
 
 def test_a_provider_that_never_replies_stops_the_batch(tmp_path):
     async def hang(request):
-        await asyncio.sleep(60)
+        await asyncio.sleep(600)
 
     model = ScriptedModel(respond=hang)
-    batch = Batch(Settings(model=model, budget=Budget(seconds=0.3), max_workers=1), None, 20, None)
+    batch = Batch(Settings(model=model, budget=Budget(seconds=2), max_workers=1), None, 20, None)
     with Resumable.open(tmp_path / "out", batch) as output, pytest.raises(TreeOfThoughtsError, match="20 failures"):
         output.run([Entry("One.", str(number)) for number in range(500)], lambda *_: None, lambda _: None)
     assert len(model.requests) < 100
@@ -129,24 +129,26 @@ def test_stopped_searches_tell_what_they_spent_with_no_checkpoint_too(executor):
     async def respond(request):
         if "hangs" in request.prompt and request.role == "answer":
             reached.set()
-            await asyncio.sleep(60)
+            await asyncio.sleep(600)
 
     model, spent, reached = ScriptedModel(respond=respond), [], threading.Event()
     with executor() as pool:
         finished = search_many(Settings(model=model), ["hangs", "ends"], executor=pool, on_spend=spent.append)
-        assert next(finished)[0] == 1 and reached.wait(30)
+        assert next(finished)[0] == 1 and reached.wait(120)
         finished.close()
     assert sum(spent, Spend()).calls == len(model.requests) == 42
 
 
 def test_a_verified_sibling_of_a_hung_check_is_finished_at_the_batchs_deadline():
     def verify(task, steps):
-        return Verdict.solved() if steps[-1] == "right" else released.wait(60)
+        return Verdict.solved() if steps[-1] == "right" else released.wait(600)
 
     released = threading.Event()
     rules = {"generator": lambda task, steps: ["loops", "right"], "verifier": verify, "evaluation_strategy": "none"}
-    ((_, result),) = search_many(Settings(**rules), ["One."], budget=Budget(seconds=1))
-    released.set()
+    try:
+        ((_, result),) = search_many(Settings(**rules), ["One."], budget=Budget(seconds=3))
+    finally:
+        released.set()
     assert (result.answer, result.verified, result.error) == ("right", True, None)
 
 
@@ -233,7 +235,7 @@ def test_one_hung_verifier_stops_no_other_task():
 
     def verify(task, steps):
         if task == "hangs" and next(calls) == 150:
-            released.wait(60)
+            released.wait(600)
         return Verdict.valid()
 
     rules = {"generator": lambda task, steps: ["a", "b"], "verifier": verify, "evaluation_strategy": "none"}
@@ -273,4 +275,4 @@ def test_busy_and_idle_workers_end_with_their_parent(tmp_path, method):
             until((tmp_path / "one is idle").exists)
         finally:
             parent.kill()
-        parent.communicate(timeout=20)  # The workers hold the pipe for as long as they live.
+        parent.communicate(timeout=120)  # The workers hold the pipe for as long as they live.

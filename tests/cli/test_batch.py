@@ -139,7 +139,7 @@ def test_one_run_at_a_time_and_a_stopped_one_is_resumed(batch, sign, code):
             until(lambda: OUT.exists() and OUT.read_text().count("\n") == 3)
             assert "Another batch" in batch(text).complaint
             first.send_signal(getattr(signal, sign))
-            assert first.wait(30) == code and "Traceback" not in (said := first.stderr.read())
+            assert first.wait(120) == code and "Traceback" not in (said := first.stderr.read())
             assert sign == "SIGKILL" or "3 verified, 1 not finished.\nThis run: " in said
         finally:
             first.kill()

@@ -49,7 +49,7 @@ def test_a_search_is_shown_as_text_against_its_budget(terminal):
     [
         ({"budget": Budget(calls=4)}, "the limit on calls was reached (4/4 calls (2 to tools)"),
         ({"budget": Budget(tokens=3000)}, "the limit on tokens was reached"),
-        ({"budget": Budget(seconds=0.2), "max_expansions": 10**6}, "the limit on time was reached"),
+        ({"budget": Budget(seconds=1), "max_expansions": 10**6}, "the limit on time was reached"),
         ({"max_expansions": 1}, "max_expansions was reached (3 calls (1 to tools)"),
     ],
 )

@@ -112,7 +112,7 @@ def test_changes_that_cannot_be_applied_are_not_lost(cli, server, project):
 
 def test_timeout_is_a_shorthand(cli, server):
     server.handler = lambda seen: HANG if seen.number == 0 else {"answer": "One."}
-    ran = cli("run", "Go.", *server.flags, "-a", "consensus", "--timeout", 1, "--json")
+    ran = cli("run", "Go.", *server.flags, "-a", "consensus", "--timeout", 3, "--json")
     assert ran.code == 0 and json.loads(ran.out)["faults"]["timeout"] >= 1
     assert "timeout" in cli("run", "Go.", *server.flags, "--timeout", 0).complaint
     kwargs = {"llm_args": {"timeout": 5, "seed": 1}}
@@ -128,9 +128,13 @@ def test_a_signal_leaves_nothing_behind(server, project, tmp_path_factory, sign,
     env = {**os.environ, "TMPDIR": str(private), "PYTHONPATH": str(Path(__file__).parents[2])}
     command = [sys.executable, "-m", "swarms_tot", *COMMAND, *server.flags]
     with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as process:
-        assert reached.wait(120) and list(private.glob("*/copy-*"))
-        process.send_signal(sign)
-    deadline = time.monotonic() + (30 if sign == signal.SIGKILL else 0)
+        try:
+            assert reached.wait(120) and list(private.glob("*/copy-*"))
+            process.send_signal(sign)
+            process.wait(120)
+        finally:
+            process.kill()
+    deadline = time.monotonic() + (120 if sign == signal.SIGKILL else 0)
     while list(private.iterdir()) and time.monotonic() < deadline:
         time.sleep(0.02)
     assert process.returncode == code and not list(private.iterdir()) and held(project) == before

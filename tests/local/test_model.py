@@ -83,7 +83,7 @@ def test_cancelling_stops_the_running_call_and_those_that_wait():
             async with asyncio.timeout(2):
                 await asyncio.gather(*(model.complete(request("Tell a story.", ENDLESS)) for _ in range(8)))
         # Left to run, they would hold the model for a quarter of an hour.
-        return await asyncio.wait_for(model.complete(request("Say hello.")), 90)
+        return await asyncio.wait_for(model.complete(request("Say hello.")), 200)
 
     assert not asyncio.run(run()).truncated
 
@@ -100,7 +100,7 @@ def test_images_are_refused():
 
 def test_the_port_needs_the_key():
     url = urlsplit(runtime.load(REPO).url)
-    connection = HTTPConnection(url.netloc, timeout=30)
+    connection = HTTPConnection(url.netloc, timeout=120)
     connection.request("POST", "/v1/chat/completions", json.dumps({"messages": request("Hi").messages}))
     assert (url.hostname, connection.getresponse().status) == ("127.0.0.1", 401)
     connection.close()

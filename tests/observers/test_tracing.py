@@ -161,9 +161,9 @@ def test_cancelling_ends_every_span(recorder):
     async def cancel():
         asked = asyncio.Event()
         running = asyncio.create_task(recorder.search(ScriptedModel(respond=lambda _: hang(asked))))
-        await asked.wait()
+        await asyncio.wait_for(asked.wait(), 120)
         running.cancel()
-        await asyncio.wait([running])
+        await asyncio.wait([running], timeout=120)
 
     async def hang(asked):
         asked.set()

@@ -1,9 +1,12 @@
 import os
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.viewer.browser import find_chromium
+
+PATIENCE_MS = 120_000
+expect.set_options(timeout=PATIENCE_MS)
 
 
 # Not for the whole run: while Playwright is up it holds this thread's event loop, which other tests need.
@@ -26,6 +29,7 @@ def load(browser, tmp_path):
         file = tmp_path / f"{len(pages)}.html"
         file.write_text(html, encoding="ascii")
         page = browser.new_page(**{"viewport": {"width": 1440, "height": 900}, **options})
+        page.set_default_timeout(PATIENCE_MS)
         pages.append(page)
         page.trouble = trouble
         page.on("request", lambda request: request.url == file.as_uri() or trouble.append(request.url))

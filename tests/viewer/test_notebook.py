@@ -17,7 +17,9 @@ from tests.viewer.searches import PROGRAMS
 def output(tmp_path_factory):
     cell = nbformat.v4.new_code_cell("from tests.viewer.searches import refined_code\nrefined_code()")
     home = str(tmp_path_factory.mktemp("ipython"))
-    client = NotebookClient(nbformat.v4.new_notebook(cells=[cell]), timeout=120, kernel_name="python3")
+    client = NotebookClient(
+        nbformat.v4.new_notebook(cells=[cell]), timeout=120, startup_timeout=120, kernel_name="python3"
+    )
     notebook = client.execute(cwd=Path(__file__).parents[2], env={**os.environ, "IPYTHONDIR": home})
     (output,) = notebook.cells[0].outputs
     return output
