@@ -11,6 +11,7 @@ from swarms_tot.tree import Budget, Example, Rating, Steps, Thought, ThoughtNode
 if TYPE_CHECKING:
     from swarms_tot.agent import TreeOfThoughts
     from swarms_tot.evaluation import evaluate
+    from swarms_tot.sandbox import Sandbox
     from swarms_tot.workdir import Workdir
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Model",
     "ModelSpec",
     "Rating",
+    "Sandbox",
     "Steps",
     "Thought",
     "ThoughtNode",
@@ -37,6 +39,8 @@ def __getattr__(name: str) -> Any:
         return import_module("swarms_tot.agent").TreeOfThoughts
     if name == "evaluate":
         return import_module("swarms_tot.evaluation").evaluate
+    if name == "Sandbox":
+        return import_module("swarms_tot.sandbox").Sandbox
     if name == "Workdir":
         return import_module("swarms_tot.workdir").Workdir
     if name == "__version__":

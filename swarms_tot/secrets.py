@@ -1,12 +1,16 @@
-"""Keeps keys out of errors and replies."""
+"""Keeps keys and passwords out of errors, replies and whatever a model is shown."""
 
 import json
+import os
 import re
 from collections.abc import Iterable
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 HIDDEN = "[hidden]"
+_LANGUAGES = "py pyi js mjs cjs jsx ts tsx sh bash rb pl php lua r jl go rs c h cc cpp hpp cs java jar kt swift"
+SOURCES = {f".{suffix}" for suffix in _LANGUAGES.split()}
+"""The suffixes of files that hold code."""
 
 _SECRET_NAME = re.compile(r"auth|key(?!s)|token(?!s)|secret|cookie|passw|credential|signature|^sig$|^code$", re.I)
 # Providers echo a key with its middle starred out, which still gives some of it away.
@@ -14,6 +18,10 @@ _PART_OF_A_KEY = re.compile(r"\bsk-[\w*.-]{6,}|(?<![\w-])[\w-]{0,40}+\*{4,}+[\w-
 _RUN = 8
 """A word that shares this many characters in a row with a key is taken for a part of it."""
 _LONG_WORD = re.compile(rf"[\w+-]{{{_RUN},}}")
+_PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+_SECRET_VARIABLE = re.compile(r"key|token|secret|passw|credential|cookie|auth(?!or)|(^|_)(pat|pass|dsn)$", re.I)
+_SHORTEST = 8
+"""Of a value that was only found. A shorter one, such as "test", may well be in honest output."""
 
 
 def _runs(text: str) -> set[str]:
@@ -24,8 +32,15 @@ def is_secret_name(name: object) -> bool:
     return bool(_SECRET_NAME.search(str(name)))
 
 
+def secrets_in(name: str, value: str) -> list[str]:
+    """What is secret in a variable or an option."""
+    named = _SECRET_VARIABLE.search(name) and not (os.path.isabs(value) and os.path.exists(value))
+    found = [value.strip()] if named or value.startswith("sk-") else []
+    return [secret for secret in found + _PASSWORD_IN_URL.findall(value) if len(secret) >= _SHORTEST]
+
+
 class Secrets:
-    """The credentials of one call. The repr shows none, as loguru prints local variables."""
+    """Values to hide. The repr shows none, as loguru prints local variables."""
 
     def __init__(self, values: Iterable[Any] = ()) -> None:
         self._values: set[str] = set()
@@ -51,6 +66,11 @@ class Secrets:
             if is_secret_name(name):
                 self.add(value)
 
+    def add_variables(self, pairs: Iterable[tuple[str, str]]) -> None:
+        for name, value in pairs:
+            for secret in secrets_in(name, value):
+                self.add(secret)
+
     def add_url(self, url: str) -> None:
         if "@" in url or "?" in url:
             parts = urlsplit(url)
@@ -60,10 +80,13 @@ class Secrets:
     def occur_in(self, text: str) -> bool:
         return any(value in text for value in self._values)
 
+    def scrub(self, text: str) -> str:
+        for value in sorted(self._values - {"none"}, key=len, reverse=True):
+            text = text.replace(value, HIDDEN)
+        return text
+
     def scrub_error(self, text: str) -> str:
-        for value in sorted(self._values, key=len, reverse=True):
-            if value != "none":
-                text = text.replace(value, HIDDEN)
+        text = self.scrub(text)
         known = set().union(*map(_runs, self._values))
         text = _LONG_WORD.sub(lambda word: word[0] if known.isdisjoint(_runs(word[0])) else HIDDEN, text)
         return _PART_OF_A_KEY.sub(HIDDEN, text)

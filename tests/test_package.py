@@ -15,10 +15,10 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "swarms_tot"
 
 LAYERS = [
-    {"errors", "text", "threads", "answers", "secrets"},
+    {"errors", "text", "threads", "answers", "secrets", "temporary"},
     {"workers", "files", "tree", "viewer"},
     {"workdir"},
-    {"result", "strategies", "models"},
+    {"result", "strategies", "sandbox", "models"},
     {"events", "settings"},
     {"observers", "roles"},
     {"engine"},

@@ -2,5 +2,6 @@
 
 from swarms_tot.checks.commands import CommandCheck, command
 from swarms_tot.checks.mathematics import same_math
+from swarms_tot.sandbox import Sandbox
 
-__all__ = ["CommandCheck", "command", "same_math"]
+__all__ = ["CommandCheck", "Sandbox", "command", "same_math"]

@@ -12,13 +12,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
 
-from swarms_tot.checks import environment, feedback, judging, staging
-from swarms_tot.checks.process import Scratch
-from swarms_tot.checks.secrets import HIDDEN, hidden, secrets_around, secrets_in
+from swarms_tot.checks import feedback, judging, staging
 from swarms_tot.errors import SettingsError
+from swarms_tot.sandbox import Sandbox, Scratch, relocated, run, sandbox_from
+from swarms_tot.secrets import HIDDEN, secrets_in
 from swarms_tot.text import brief, one_line
 from swarms_tot.threads import in_thread
 from swarms_tot.tree import Verdict
+from swarms_tot.workdir import Origin
 from swarms_tot.workers import Cancellable
 
 PathName = str | os.PathLike[str]
@@ -45,10 +46,11 @@ def command(
     timeout: float = 60,
     folder: PathName | None = ".",
     env: Mapping[str, str] | None = None,
+    sandbox: Sandbox | bool = True,
 ) -> "CommandCheck":
     """A check that passes when a program exits with status 0, and otherwise gives its output as feedback.
 
-    It is no sandbox: code that a model wrote runs with all of your rights. It needs Linux or macOS.
+    It needs Linux or macOS.
 
     Args:
         command: A line as you would type it, or a list of its words. The answer is never put in it. A line with pipes,
@@ -56,13 +58,12 @@ def command(
         file: Where the answer is written, within the copy of `folder`. It also replaces any older module of that name
             in `src/`, `tests/` or beside the script. With none, the answer goes to standard input. A Markdown fence
             round the whole answer is taken off.
-        timeout: Seconds until the program's process group is killed, and the answer fails. The group is also killed
-            when the program or your own ends. A process that starts a session of its own, as a daemon does, escapes
-            that.
+        timeout: Seconds until the program is killed, with all that it started, and the answer fails.
         folder: Each check runs in its own temporary copy of this, without `.git`, caches and `.env`. Virtual
             environments, `node_modules` and links to other folders are linked, not copied. Over 20,000 files or 500 MB
             is refused. None gives an empty folder.
         env: Variables to add. Of your own, the program sees only paths, the locale and the homes of toolchains.
+        sandbox: A `Sandbox` that allows more, or False to run the model's code with all of your rights.
 
     Programs are looked for in the project's `.venv` or `venv`, the active virtual environment, beside the running
     Python, and then on `PATH`.
@@ -103,6 +104,7 @@ def command(
         float(timeout),
         None if folder is None else Path(folder).resolve(),
         tuple(sorted((name, str(value)) for name, value in (env or {}).items())),
+        sandbox_from(sandbox),
     )
 
 
@@ -120,6 +122,8 @@ class CommandCheck(Cancellable):
     """The folder of which each check gets a copy."""
     env: tuple[tuple[str, str], ...]
     """The variables that the user has added."""
+    sandbox: Sandbox | None
+    """What the program may reach, or None for everything."""
 
     def __call__(self, task: str, answer: str | Sequence[str], workdir: Path | None = None) -> Verdict:
         """Check an answer, or the last of some steps.
@@ -161,10 +165,10 @@ class CommandCheck(Cancellable):
         line = self.command if isinstance(self.command, str) else shlex.join(self.command)
         words = _words(self.command)
         options = [pair for pair in itertools.pairwise(words) if pair[0].startswith("-") and "=" not in pair[0]]
-        secrets = secrets_around(dict(self.env), [self.folder] if self.folder else [])
-        for name, value in [*options, *(word.partition("=")[::2] for word in words), *(("", word) for word in words)]:
-            secrets.update(secrets_in(name, value))
-        line = hidden(line, secrets)
+        secrets = Origin(self.folder).secrets()
+        secrets.add_variables([*self.env, *options, *(word.partition("=")[::2] for word in words)])
+        secrets.add_variables(("", word) for word in words)
+        line = secrets.scrub(line)
         return line.replace(f"{self.folder}/", "./") if self.folder else line
 
     def __repr__(self) -> str:
@@ -185,15 +189,27 @@ class CommandCheck(Cancellable):
         given = _unfenced(text, self.file).encode(errors="replace")
         with Scratch(cancelled) as scratch:
             if workdir is None:
-                root = self._stage(given, scratch)
+                root, origin = self._stage(given, scratch)
             elif (root := Path(workdir).resolve()).is_dir():
                 staging.drop_bytecode(root)
+                origin = Origin.of(root, self.folder)
             else:
                 raise SettingsError(f"There is no folder {brief(str(workdir))} for the command to run in.")
-            words = self._words_from(root)
-            env = environment.variables(root, self.folder, scratch.path, dict(self.env))
+            env = dict(self.env)
+            for_pytest = [f"--junitxml={scratch.path / 'report.xml'}", "-o", f"cache_dir={scratch.path / 'cache'}"]
+            env["PYTEST_ADDOPTS"] = f"{shlex.join(for_pytest)} {env.get('PYTEST_ADDOPTS', '')}"
             try:
-                ending = scratch.run(words, root, env, b"" if self.file or workdir else given, self.timeout)
+                ending = run(
+                    self._words_from(root),
+                    root,
+                    origin,
+                    scratch,
+                    sandbox=self.sandbox,
+                    timeout=self.timeout,
+                    env=env,
+                    stdin=b"" if self.file or workdir else given,
+                    named=_words(self.command),
+                )
             except (FileNotFoundError, PermissionError) as error:
                 raise SettingsError(
                     f"The check cannot run {brief(_words(self.command)[0])}: {error.strerror}. "
@@ -203,15 +219,14 @@ class CommandCheck(Cancellable):
                 if error.errno != errno.ENOEXEC or not (self.file or workdir):
                     raise
                 return Verdict.invalid("The program could not be started. A script must begin with a #! line.")
-            secrets = secrets_around(dict(self.env), [root, self.folder or root])
-            shown = feedback.steady(ending.output, root, scratch.path, secrets)
+            shown = feedback.steady(ending.output, root, scratch.path)
             # In a working folder, a missing file may be the attempt's doing.
             line = judging.what_is_missing(shown, _words(self.command), files_too=workdir is None)
             if line and (ending.status or self._needs_shell):
                 raise SettingsError(f"The check cannot run ({one_line(line, 300)}). Install or correct what it names.")
             return judging.judge(ending, shown, scratch.path / "report.xml", self._is_pytest, self.timeout)
 
-    def _stage(self, answer: bytes, scratch: Scratch) -> Path:
+    def _stage(self, answer: bytes, scratch: Scratch) -> tuple[Path, Origin]:
         """Make the copy of the user's folder, with the answer in it."""
         words = _words(self.command)
         reads_input = self._needs_shell or re.search(r" (-[qvx]*s[qvx]*|--capture[= ]no)( |$)", " ".join(words))
@@ -222,16 +237,15 @@ class CommandCheck(Cancellable):
             )
         root = scratch.path / "copy" / (self.folder.name if self.folder else "")
         root.mkdir(parents=True)
-        if self.folder:
-            staging.copy_folder(self.folder, root, scratch)
+        origin = staging.copy_folder(self.folder, root, scratch) if self.folder else Origin(None)
         if self.file:
-            paths = (root / staging.relocated(word, self.folder, root).partition("::")[0] for word in words[1:])
+            paths = (root / relocated(word, self.folder, root).partition("::")[0] for word in words[1:])
             staging.write_answer(answer, self.file, root, filter(os.path.exists, paths))
-        return root
+        return root, origin
 
     def _words_from(self, root: Path) -> list[str]:
         words = _words(self.command)
-        moved = [staging.relocated(word, self.folder, root) for word in words]
+        moved = [relocated(word, self.folder, root) for word in words]
         if not self._needs_shell:
             return moved
         line = str(self.command)

@@ -4,11 +4,9 @@ Feedback is part of the key of each stored reply, so a duration in it would make
 """
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
-from swarms_tot.checks.process import PREFIX
-from swarms_tot.checks.secrets import hidden
+from swarms_tot.sandbox import PREFIX
 from swarms_tot.text import printable
 
 MAX_CHARACTERS = 5_800
@@ -35,13 +33,11 @@ _DURATION = re.compile(
     re.IGNORECASE,
 )
 _FAILURE = re.compile(r"___ ([^\[]*)(?:\[.*\])? ___")
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
-def steady(output: str, root: Path, scratch: Path, secrets: Iterable[str]) -> str:
-    """The output of a program that ran in `root`, without secrets or what differs from run to run."""
-    text = hidden(_COLOUR.sub("", output), secrets)
-    text = printable(text).replace(f"{root}/", "").replace(str(root), ".").replace(str(scratch), "<tmp>")
+def steady(output: str, root: Path, scratch: Path) -> str:
+    """The output of a program that ran in `root`, without what differs from run to run."""
+    text = printable(output).replace(f"{root}/", "").replace(str(root), ".").replace(str(scratch), "<tmp>")
     text = re.sub(rf"(?<={PREFIX})\w+", "", text)
     for folder in (root, scratch):  # What is left of a path that pytest has shortened.
         for start in range(1, len(str(folder)) - 1):

@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from swarms_tot.checks.feedback import MAX_CHARACTERS, head, shortened
-from swarms_tot.checks.process import Ending
+from swarms_tot.sandbox import Ending
 from swarms_tot.tree import Verdict
 
 _SUMMARY = re.compile(r"^[= ]*(\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in \d+\.\d+s", re.MULTILINE)

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from swarms_tot.checks.process import PREFIX, Scratch
 from swarms_tot.errors import SettingsError
+from swarms_tot.sandbox import PREFIX, Scratch
+from swarms_tot.workdir import Origin
 
 MAX_FILES = 20_000
 MAX_BYTES = 500_000_000
@@ -20,11 +21,12 @@ _LEFT_OUT = re.compile(
 )
 
 
-def copy_folder(folder: Path, copy: Path, scratch: Scratch) -> None:
+def copy_folder(folder: Path, copy: Path, scratch: Scratch) -> Origin:
     """Copy the user's files. Links would do for reading, but a program writes through them."""
     if not folder.is_dir():
         raise SettingsError(f"The check's folder {folder} is gone, or is not on this machine.")
-    for source, linked in _measured(folder):
+    entries = _measured(folder)
+    for source, linked in entries:
         scratch.stop_if_cancelled()
         target = copy / source.relative_to(folder)
         with suppress(FileNotFoundError, PermissionError):  # Such as a database's journal, which comes and goes.
@@ -36,6 +38,12 @@ def copy_folder(folder: Path, copy: Path, scratch: Scratch) -> None:
                 target.mkdir()
             else:
                 shutil.copy2(source, target)
+    outside = [
+        path
+        for path, linked in entries
+        if linked and (_is_installed(path) or not path.resolve().is_relative_to(folder))
+    ]
+    return Origin(folder, outside)
 
 
 def _measured(folder: Path) -> list[tuple[Path, bool]]:
@@ -110,16 +118,3 @@ def drop_bytecode(workdir: Path) -> None:
             else:
                 shutil.rmtree(cache, ignore_errors=True)
         folders[:] = [name for name in folders if not (_LEFT_OUT.fullmatch(name) or _is_installed(Path(parent, name)))]
-
-
-def relocated(word: str, folder: Path | None, root: Path) -> str:
-    """A word of the command, so that a path in it means from `root` what it meant from the user's folder."""
-    if folder is None or not word.startswith(("/", "../")):
-        return word
-    name, colons, test = word.partition("::")
-    path = Path(os.path.normpath(folder / name))
-    # The last part is left as it is, since a virtual environment's python is a link that must not be followed.
-    real = Path(os.path.realpath(path) if os.path.isdir(path) else Path(os.path.realpath(path.parent), path.name))
-    if real.is_relative_to(folder) and os.path.exists((moved := root / real.relative_to(folder)).parent):
-        return f"{moved}{colons}{test}" if moved.exists() or not real.exists() else word
-    return f"{path}{colons}{test}" if word.startswith("../") and os.path.exists(path) else word

@@ -9,9 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from swarms_tot.errors import WorkdirError
+from swarms_tot.temporary import remove
 from swarms_tot.text import printable
 from swarms_tot.workdir.files import EXECUTABLE, FILE, LINK, Change, Content
-from swarms_tot.workdir.paths import is_private, parents, remove
+from swarms_tot.workdir.paths import is_private, parents
 
 _IN_THE_WAY = Content("", b"")
 

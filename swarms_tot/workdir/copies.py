@@ -10,9 +10,10 @@ from stat import S_ISDIR, S_ISLNK, S_ISREG
 from typing import NamedTuple
 
 from swarms_tot.errors import WorkdirError
+from swarms_tot.temporary import remove
 from swarms_tot.workdir.git import Entries, Git
 from swarms_tot.workdir.ignoring import Ignoring
-from swarms_tot.workdir.paths import is_private, parents, remove
+from swarms_tot.workdir.paths import is_private, parents
 from swarms_tot.workdir.survey import MAX_BYTES, MAX_FILES
 
 _stamp = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_mode", "st_ino")

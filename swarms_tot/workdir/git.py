@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import tempfile
 import threading
 import uuid
 from collections.abc import Collection, Iterable, Iterator
@@ -12,9 +11,9 @@ from pathlib import Path
 from stat import S_ISREG, S_IXUSR
 
 from swarms_tot.errors import SettingsError, WorkdirError
+from swarms_tot.temporary import WatchedFolder, remove
 from swarms_tot.text import one_line
 from swarms_tot.workdir.files import EXECUTABLE, FILE, LINK, Content
-from swarms_tot.workdir.paths import remove
 
 Entries = dict[str, str]
 """For each path, its mode and the id of its blob, with a space between them."""
@@ -31,8 +30,6 @@ protectNTFS = {str(os.name == "nt").lower()}
 attributesFile =
 excludesFile =
 """
-# Its input ends when the host does, however that happens. No handler in the host could see `kill -9`.
-_WATCHDOG = 'read end; rm -rf "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf "$1"; }'
 # These outrank every `.gitattributes`.
 _ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding\n"
 
@@ -43,7 +40,8 @@ class Git:
     def __init__(self) -> None:
         if shutil.which("git") is None:
             raise SettingsError("workdir needs the program git, which is not on the PATH. Install git.")
-        self.root = Path(tempfile.mkdtemp(prefix="swarms-tot-")).resolve()
+        self._home = WatchedFolder("swarms-tot-")
+        self.root = self._home.path
         self.directory = self.root / "git"
         self.closed = False
         self.sizes: dict[str, int] = {}
@@ -52,18 +50,8 @@ class Git:
         """Starting git costs more than all else that a branch does with a file, so small ones are also kept here."""
         self._running: set[subprocess.Popen[bytes]] = set()
         self._lock = threading.Lock()
-        self._watchdog: subprocess.Popen[bytes] | None = None
 
     def create(self) -> None:
-        if os.name == "posix":
-            self._watchdog = subprocess.Popen(
-                ["/bin/sh", "-c", _WATCHDOG, "watchdog", self.root],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                env={"PATH": os.defpath},
-                start_new_session=True,
-            )
         self.run("init", "--bare", "--quiet", "--template=")
         with open(self.directory / "config", "a", encoding="utf-8") as config:
             config.write(_CONFIG)
@@ -166,10 +154,7 @@ class Git:
         for process in running:
             process.kill()
             process.wait()
-        remove(self.root)
-        if self._watchdog:
-            with self._watchdog:
-                self._watchdog.kill()
+        self._home.close()
 
     def _spawn(self, args: tuple[str, ...], feed: bytes, cwd: Path, env: dict[str, str]) -> tuple[int, bytes, bytes]:
         env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | env

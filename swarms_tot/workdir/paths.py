@@ -1,10 +1,7 @@
-"""Which paths a branch may own, and how a folder is removed."""
+"""Which paths a branch may own."""
 
-import contextlib
 import os
 import re
-import shutil
-from pathlib import Path
 
 # With the spellings that Windows and macOS take for the same name.
 _GIT = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.I | re.S)
@@ -29,18 +26,3 @@ def parents(path: str) -> list[str]:
     """The folders above a relative path, outermost first."""
     parts = path.split("/")
     return ["/".join(parts[:end]) for end in range(1, len(parts))]
-
-
-def remove(path: str | Path) -> None:
-    """Remove whatever is there, read-only folders too. No link is followed."""
-    if os.path.islink(path) or not os.path.isdir(path):
-        Path(path).unlink(missing_ok=True)
-        return
-    shutil.rmtree(path, ignore_errors=True)
-    with contextlib.suppress(OSError):  # As a rule it is gone by now.
-        os.chmod(path, 0o700)
-        for folder, folders, files in os.walk(path):
-            for name in folders + (files if os.name == "nt" else []):
-                if not os.path.islink(inner := os.path.join(folder, name)):
-                    os.chmod(inner, 0o700)
-        shutil.rmtree(path)

@@ -11,13 +11,15 @@ from pathlib import Path
 from typing import Self
 
 from swarms_tot.errors import SettingsError, WorkdirError
+from swarms_tot.temporary import remove
 from swarms_tot.workdir import protection
 from swarms_tot.workdir.changes import Changes
 from swarms_tot.workdir.copies import FolderCopy, differing
 from swarms_tot.workdir.files import Change
 from swarms_tot.workdir.git import Entries, Git
 from swarms_tot.workdir.ignoring import Ignoring
-from swarms_tot.workdir.paths import parents, remove
+from swarms_tot.workdir.origin import Origin
+from swarms_tot.workdir.paths import parents
 from swarms_tot.workdir.setting import Workdir
 from swarms_tot.workdir.survey import Survey
 
@@ -62,6 +64,8 @@ class Snapshots:
                 self._ignoring = Ignoring(git, self.folder)
                 left_out = [git.root, *(Path(path).expanduser().resolve() for path in (*leave_out, *workdir.leave_out))]
                 survey = Survey(git, self._ignoring, self.folder, workdir.link, left_out)
+                self._origin = Origin(self.folder, survey.linked)
+                self._origin.owns(git.root)
                 self._base = git.add(survey.files, self.folder)
                 for path, target in survey.links.items():
                     (link := git.root / "links" / path).parent.mkdir(parents=True, exist_ok=True)

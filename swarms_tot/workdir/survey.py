@@ -6,6 +6,7 @@ A `.env` is left out unless git tracks it.
 """
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -48,6 +49,12 @@ class Survey:
             f"{path}{end}" for path in leave_out for end in ("", "-wal", "-shm", "-journal", ".lock", ".part")
         }
         self._add_extras(self._walk(git, ignoring))
+
+    @property
+    def linked(self) -> list[Path]:
+        """What the links lead to outside a copy. A `node_modules` stands for its packages."""
+        targets = (re.sub(r"(?<=/node_modules)/.*", "", target) for target in self.links.values())
+        return [Path(target) for target in dict.fromkeys(targets) if os.path.isabs(target)]
 
     def _walk(self, git: Git, ignoring: Ignoring) -> list[str]:
         """Finds the project's files, a level at a time, and gives the ignored paths that are yet to be sorted."""

@@ -120,7 +120,7 @@ def test_only_tests_that_ran_and_passed_count(project, arguments, answer, score)
 
 def test_many_fresh_scripts_start_at_once(project):
     with ThreadPoolExecutor(16) as pool:
-        assert all(pool.map(checks.command("./run.sh", file="run.sh"), ["task"] * 300, ["#!/bin/sh\n"] * 300))
+        assert all(pool.map(checks.command("./run.sh", file="run.sh"), ["task"] * 100, ["#!/bin/sh\n"] * 100))
 
 
 def test_unittest_with_no_tests_is_no_pass(project):

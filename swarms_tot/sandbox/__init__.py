@@ -1,0 +1,8 @@
+"""`run`, the one way in which a command is run, and the sandbox that it puts round a model's code."""
+
+from swarms_tot.sandbox.environment import relocated
+from swarms_tot.sandbox.policy import Sandbox
+from swarms_tot.sandbox.process import PREFIX, Ending, Scratch
+from swarms_tot.sandbox.running import run, sandbox_from
+
+__all__ = ["PREFIX", "Ending", "Sandbox", "Scratch", "relocated", "run", "sandbox_from"]
