@@ -1,11 +1,13 @@
 """Files that the user names. "-" is standard input."""
 
 import io
+import itertools
 import json
 import os
 import shutil
 import sys
 import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -78,3 +80,25 @@ def check_writable(path: Path, *others: str | Path | None) -> None:
     except OSError as error:
         reason = f"there is no folder {path.parent}" if isinstance(error, FileNotFoundError) else error.strerror
         raise SettingsError(f"Cannot write {path}: {reason}.") from None
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
+    """What was at `path` stays until the block has ended without an error."""
+    draft = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def keep_a_copy(path: Path) -> Path:
+    """Beside it, for a file that someone has edited and that is about to be written over."""
+    names = (path.with_stem(f"{path.stem}.edited{number or ''}") for number in itertools.count())
+    return Path(shutil.copy2(path, next(name for name in names if not name.exists())))

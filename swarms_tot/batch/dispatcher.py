@@ -7,8 +7,8 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import replace
 
-from swarms_tot.batch.budget import SharedBudget
 from swarms_tot.batch.job import Job, JobResult, empty_result, failure
+from swarms_tot.batch.loans import Loans
 from swarms_tot.batch.runners import Runner, Running
 from swarms_tot.engine import Settings
 from swarms_tot.errors import TreeOfThoughtsError
@@ -42,7 +42,7 @@ class Dispatcher:
         """Raised once the work that is being paid for has come in."""
 
     def run(self, budget: Budget) -> Generator[Finished, None, None]:
-        total = SharedBudget(budget)
+        total = Loans(budget)
         try:
             self._start(total)
             while self._running and not (total.is_late and self._done.empty()):
@@ -74,7 +74,7 @@ class Dispatcher:
     def _next(self) -> Job | None:
         return self._waiting.popleft() if self._waiting else next(self._unread, None)
 
-    def _start(self, total: SharedBudget) -> None:
+    def _start(self, total: Loans) -> None:
         """A search with one worker always has a request in flight, so many narrow ones fill the slots best."""
         if self._done.empty():
             self._runner.check()
@@ -100,7 +100,7 @@ class Dispatcher:
             self._running[future] = job
             future.add_done_callback(self._done.put)
 
-    def _collect(self, future: Running, total: SharedBudget) -> Finished | None:
+    def _collect(self, future: Running, total: Loans) -> Finished | None:
         """None when the job is to run again."""
         self._runner.collect(future)
         job = self._running.pop(future)

@@ -2,19 +2,17 @@
 
 import hashlib
 import json
-import os
-import shutil
+import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
-
-from filelock import FileLock, Timeout
+from typing import Any
 
 from swarms_tot.batch.fingerprint import Fingerprint
 from swarms_tot.batch.scratch import scratch_database
 from swarms_tot.errors import FormatError
-from swarms_tot.result import FORMAT_VERSION, TreeOfThoughtsResult
+from swarms_tot.files import atomic_write, keep_a_copy
+from swarms_tot.result import FORMAT_VERSION
 from swarms_tot.text import storable
 
 FINISHED = ("verified", "solved", "unsolved")
@@ -27,33 +25,26 @@ _OPENING = f'{{"format_version": {FORMAT_VERSION}, "id": "'.encode()
 class Output:
     """A task that is done again is appended too. Its old line goes when the file closes, so none is lost meanwhile.
 
-    A torn last line is dropped, and the line of a task that has left the list stays. A file that holds anything else,
-    or that another batch is writing to, is refused and left untouched.
+    A torn last line is dropped, and the line of a task that has left the list stays. A file that holds anything else
+    is refused and left untouched. Every line is also kept apart, since an editor may replace the file during a run.
     """
 
-    def __init__(self, path: Path, file: BinaryIO) -> None:
-        self._path, self._file = path, file
-        self._db = scratch_database(
-            "lines (id TEXT PRIMARY KEY, start INT, task BLOB, outcome TEXT, fingerprint TEXT) WITHOUT ROWID"
-        )
-        self._written = 0
+    def __init__(self, path: Path) -> None:
+        self._path, self._appended, self._as_left = path, 0, _state(path)
+        self._db = scratch_database("lines (id TEXT UNIQUE, task BLOB, outcome TEXT, fingerprint TEXT, line BLOB)")
 
     @classmethod
     @contextmanager
     def open(cls, path: Path) -> Iterator["Output"]:
-        path = path.resolve()
-        with ExitStack() as stack:
-            stack.enter_context(_locked(path))
-            output = cls(path, stack.enter_context(path.open("a+b")))
-            stack.enter_context(closing(output._db))
+        output = cls(path)
+        with closing(output._db):
             output._read()
-            stack.callback(output._drop_old_lines)
-            yield output
-
-    @property
-    def count(self) -> int:
-        """How many ids have a line."""
-        return int(self._db.execute("SELECT count(*) FROM lines").fetchone()[0])
+            try:
+                yield output
+            finally:
+                output._restore()
+                if output._appended > output._db.execute("SELECT count(*) FROM lines").fetchone()[0]:
+                    output._rewrite()
 
     def find(self, label: str, task: str) -> tuple[str, Fingerprint | None]:
         """How the task ended and under what settings, if it has a line for this very text."""
@@ -62,82 +53,90 @@ class Output:
         )
         return next(((outcome, json.loads(fingerprint)) for outcome, fingerprint in found), ("missing", None))
 
-    def result(self, label: str) -> TreeOfThoughtsResult:
-        """From its latest line."""
-        (start,) = self._db.execute("SELECT start FROM lines WHERE id = ?", [label]).fetchone()
-        self._file.seek(start)
-        return TreeOfThoughtsResult.from_dict(json.loads(self._file.readline()))
+    def latest(self, label: str) -> Any:
+        """What its line holds."""
+        (line,) = self._db.execute("SELECT line FROM lines WHERE id = ?", [label]).fetchone()
+        return json.loads(zlib.decompress(line))
 
-    def write(
-        self, label: str, result: TreeOfThoughtsResult, fingerprint: Fingerprint, row: dict[str, Any] | None = None
-    ) -> str:
+    def write(self, label: str, result: dict[str, Any], fingerprint: Fingerprint, row: dict[str, Any] | None) -> str:
         """Gives the outcome."""
-        data = {"format_version": FORMAT_VERSION, "id": label, **result.to_dict(), "settings": fingerprint}
+        data = {"format_version": FORMAT_VERSION, "id": label, **result, "settings": fingerprint}
         data |= {"row": row} if row else {}
-        start = self._file.seek(0, os.SEEK_END)
-        self._file.write(json.dumps(data).encode() + b"\n")
-        self._file.flush()
-        return self._note(data, start)
+        line = json.dumps(data).encode() + b"\n"
+        self._restore()
+        self._note(data, line)
+        inode, size, _ = self._as_left
+        try:
+            with self._path.open("ab") as file:
+                file.write(line)
+        except BaseException:  # A torn line is no edit of the user's, and the next run drops it.
+            self._as_left = _state(self._path)
+            raise
+        self._as_left = inode, size + len(line), _state(self._path)[2]
+        return _outcome(data)
 
     def _read(self) -> None:
         """Nothing is changed until every line has proved to be ours."""
-        self._file.seek(0)
-        start, line = 0, b"\n"
-        for number, line in enumerate(self._file, 1):
-            if (data := _parsed(line)) is not None:
-                self._note(data, start)
-            elif _is_torn(line, after_ours=self._written > 0):
-                self._file.truncate(start)
-                return
-            elif line.strip():
-                raise FormatError(
-                    f"{self._path} is not a batch's output that this version can add to (see line {number}), "
-                    "and was left as it is. Give another path, or remove that line."
-                )
-            start += len(line)
-        if not line.endswith(b"\n"):
-            self._file.write(b"\n")
+        with self._path.open("a+b") as file:
+            file.seek(0)
+            start, line = 0, b"\n"
+            for number, line in enumerate(file, 1):
+                if (data := _parsed(line)) is not None:
+                    self._note(data, line)
+                elif _is_torn(line, after_ours=self._appended > 0):
+                    file.truncate(start)
+                    break
+                elif line.strip():
+                    raise FormatError(
+                        f"{self._path} is not a batch's output that this version can add to (see line {number}), "
+                        "and was left as it is. Give another path, or remove that line."
+                    )
+                start += len(line)
+            else:
+                file.write(b"" if line.endswith(b"\n") else b"\n")
+        self._as_left = _state(self._path)
 
-    def _note(self, data: dict[str, Any], start: int) -> str:
-        outcome = _outcome(data)
-        fingerprint = data["settings"] if isinstance(data.get("settings"), dict) else None
-        row = storable(data["id"]), start, _digest(data["task"]), outcome, json.dumps(fingerprint)
-        self._written += 1
-        self._db.execute("INSERT OR REPLACE INTO lines VALUES (?, ?, ?, ?, ?)", row)
-        return outcome
+    def _note(self, data: dict[str, Any], line: bytes) -> None:
+        self._appended += 1
+        self._db.execute("INSERT OR REPLACE INTO lines VALUES (?, ?, ?, ?, ?)", _columns(data, line))
 
-    def _drop_old_lines(self) -> None:
-        if self._written == self.count:
+    def _restore(self) -> None:
+        """If the file has been replaced, edited or deleted, put back what it lacks, and keep its edits."""
+        if _state(self._path) == self._as_left:
             return
-        fresh = self._path.with_name(f"{self._path.name}.part")
-        try:
-            with fresh.open("wb") as file:
-                for (start,) in self._db.execute("SELECT start FROM lines ORDER BY start"):
-                    self._file.seek(start)
-                    file.write(self._file.readline())
-                file.flush()
-                os.fsync(file.fileno())
-            shutil.copymode(self._path, fresh)
-            self._file.close()  # Windows replaces no open file.
-            fresh.replace(self._path)
-        finally:
-            fresh.unlink(missing_ok=True)
+        is_foreign = False
+        with suppress(FileNotFoundError), self._path.open("rb") as file:
+            for line in filter(bytes.strip, file):
+                if (data := _parsed(line)) is None:
+                    is_foreign = True
+                    continue
+                self._db.execute(  # An editor's copy may still hold the line of a task that has been done again.
+                    "INSERT INTO lines VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET line = excluded.line "
+                    "WHERE (task, outcome, fingerprint) = (excluded.task, excluded.outcome, excluded.fingerprint)",
+                    _columns(data, line),
+                )
+        if is_foreign:
+            keep_a_copy(self._path)
+        self._rewrite()
+
+    def _rewrite(self) -> None:
+        with atomic_write(self._path) as file:
+            lines = self._db.execute("SELECT line FROM lines ORDER BY rowid")
+            file.writelines(zlib.decompress(line) for (line,) in lines)
+        self._as_left = _state(self._path)
 
 
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    """The system frees the lock when its process dies. It is a file apart, since the output itself gets replaced."""
-    name = path.with_name(f"{path.name}.lock")
-    try:
-        held = FileLock(name).acquire(timeout=0)
-    except Timeout:
-        raise FormatError(f"Another batch is writing to {path}. Wait for it, or give another path.") from None
-    with held:
-        try:
-            yield
-        finally:
-            with suppress(OSError):
-                name.unlink()
+def _state(path: Path) -> tuple[int, int, int]:
+    with suppress(FileNotFoundError):
+        found = path.stat()
+        return found.st_ino, found.st_size, found.st_mtime_ns
+    return 0, 0, 0
+
+
+def _columns(data: dict[str, Any], line: bytes) -> tuple[object, ...]:
+    fingerprint = json.dumps(data["settings"] if isinstance(data.get("settings"), dict) else None)
+    packed = zlib.compress(line.rstrip(b"\r\n") + b"\n", 1)
+    return storable(data["id"]), _digest(data["task"]), _outcome(data), fingerprint, packed
 
 
 def _parsed(line: bytes) -> dict[str, Any] | None:

@@ -1,10 +1,14 @@
 """Runs tasks into an output file, so that a later run does only what is left and pays for nothing twice."""
 
+import errno
+import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from swarms_tot import errors
 from swarms_tot.batch.checkpoint import BatchCheckpoint
@@ -42,7 +46,7 @@ class Earlier:
     """The finished results in an output that are not to be done again."""
 
     outcomes: Counter[str] = field(default_factory=Counter)
-    """Of those made under the same settings, or by release 1.0.0, which did not say."""
+    """Of those made under the same settings, or with no record of theirs."""
     others: Counter[str] = field(default_factory=Counter)
     """Of those made under other settings."""
     changed: set[str] = field(default_factory=set)
@@ -59,10 +63,11 @@ class Resumable:
     @contextmanager
     def open(cls, path: Path, batch: Batch, *, redo: bool = False) -> Iterator["Resumable"]:
         """With `redo`, a result counts as finished only if it is known to be made under today's settings."""
-        kept, is_empty = f"{path.resolve()}.unfinished", False
-        with Output.open(path) as output:
+        path = path.resolve()
+        lock, kept, is_empty = Path(f"{path}.lock"), f"{path}.unfinished", False
+        with _write_errors(path), _locked(lock, path), Output.open(path) as output:
             try:
-                with BatchCheckpoint.open(kept, str(path.resolve()), f"{path.resolve()}.lock") as checkpoint:
+                with BatchCheckpoint.open(kept, str(path), str(lock)) as checkpoint:
                     try:
                         yield cls(batch, output, checkpoint, redo)
                     finally:
@@ -85,7 +90,8 @@ class Resumable:
     def result(self, entry: Entry) -> TreeOfThoughtsResult | None:
         """However it ended, if it was made under today's settings."""
         _, fingerprint = self._output.find(entry.label, entry.task)
-        return self._output.result(entry.label) if fingerprint == self._batch.fingerprint(entry) else None
+        is_current = fingerprint == self._batch.fingerprint(entry)
+        return TreeOfThoughtsResult.from_dict(self._output.latest(entry.label)) if is_current else None
 
     def run(
         self,
@@ -114,7 +120,7 @@ class Resumable:
                         continue
                     return  # Nor were any after it.
                 outcome = self._output.write(
-                    entry.label, result, self._batch.fingerprint(entry), entry.row and entry.row.others
+                    entry.label, result.to_dict(), self._batch.fingerprint(entry), entry.row and entry.row.others
                 )
                 # A journal that its search refuses, as after an edit in the `workdir`, would fail it for ever.
                 is_refused = (result.error or "").startswith(_REFUSED)
@@ -139,3 +145,37 @@ class Resumable:
 def _is_hopeless(result: TreeOfThoughtsResult) -> bool:
     got_no_reply = result.error == OUTAGE and not result.usage["total_tokens"]
     return got_no_reply or (result.error or "").startswith(_HOPELESS)
+
+
+@contextmanager
+def _locked(lock: Path, path: Path) -> Iterator[None]:
+    """The system frees the lock when its process dies. It is a file apart, since the output itself gets replaced."""
+    try:
+        held = FileLock(lock).acquire(timeout=0)
+    except Timeout:
+        raise errors.FormatError(f"Another batch is writing to {path}. Wait for it, or give another path.") from None
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                lock.unlink()
+
+
+@contextmanager
+def _write_errors(path: Path) -> Iterator[None]:
+    again = "then run the same command again: it resumes, and does not pay again for the results that were written."
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS, errno.EACCES):
+            raise
+        fix = "Close any program that has it open" if isinstance(error, PermissionError) else "Make room on its disk"
+        raise errors.TreeOfThoughtsError(f"Cannot write {path}: {error.strerror}. {fix}, {again}") from error
+    except sqlite3.OperationalError as error:
+        trouble = f"Cannot go on with {path}: {error}. Make room in the folder for temporary files"
+        raise errors.TreeOfThoughtsError(f"{trouble}, {again}") from error
+    except errors.CheckpointError as error:
+        if "cannot be written" not in str(error):
+            raise
+        raise errors.CheckpointError(f"{error} Make room for {path}, {again}") from error

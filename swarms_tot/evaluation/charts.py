@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from html import escape
 
-from swarms_tot.evaluation import words
+from swarms_tot.evaluation import summary
 from swarms_tot.evaluation.figures import Figures
 from swarms_tot.evaluation.statistics import share
 
@@ -33,7 +33,7 @@ def accuracy_against_cost(figures: Mapping[str, Figures], measure: str, chosen: 
     for number, (name, (cost, accuracy)) in enumerate(shown.items(), 1):
         x, y, kind = f"{100 * cost / (step * steps):.2f}%", height(accuracy.value), "chosen" * (name == chosen)
         said = escape(
-            f"{name}: {words.interval(accuracy)}% right, {words.amount(cost, measure)} {words.MEASURES[measure]}"
+            f"{name}: {summary.interval(accuracy)}% right, {summary.amount(cost, measure)} {summary.MEASURES[measure]}"
         )
         marks.append(
             f'<g class="point {kind}"><title>{said}</title>'
@@ -44,7 +44,7 @@ def accuracy_against_cost(figures: Mapping[str, Figures], measure: str, chosen: 
     return (
         f'<div class="plot"><svg role="img" aria-label="Accuracy against cost, as in the table">'
         f"{''.join(marks)}</svg></div>"
-        f'<p class="axis">Mean {words.MEASURES[measure]} for a task</p><ul class="keys">{"".join(keys)}</ul>'
+        f'<p class="axis">Mean {summary.MEASURES[measure]} for a task</p><ul class="keys">{"".join(keys)}</ul>'
     )
 
 

@@ -5,7 +5,7 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
-from swarms_tot.evaluation import charts, words
+from swarms_tot.evaluation import charts, summary
 from swarms_tot.evaluation.figures import Case
 from swarms_tot.evaluation.report import Evaluation
 from swarms_tot.evaluation.trees import TreePack
@@ -18,7 +18,7 @@ _MARKS = {True: "right", False: "wrong", None: "error"}
 def to_html(evaluation: Evaluation, tree_page: Callable[[str, Case], str]) -> str:
     """`tree_page` draws one method's search of a task. The page is pure ASCII, so any encoding can save it."""
     chosen = evaluation.choice.method if evaluation.choice else None
-    headings, *rows = words.cells(evaluation.figures)
+    headings, *rows = summary.cells(evaluation.figures)
     table = "<tr>" + "".join(f'<th scope="col">{heading}' for heading in headings)
     for name, *cells in rows:
         table += f'<tr class="{"chosen" * (name == chosen)}"><th scope="row">{_text(name)}'
@@ -33,7 +33,7 @@ def to_html(evaluation: Evaluation, tree_page: Callable[[str, Case], str]) -> st
         conclusion=_text(evaluation.conclusion),
         cautions="".join(f"<li>{_text(caution)}</li>" for caution in evaluation.cautions),
         table=table,
-        legend=_text(words.legend(len(evaluation.compared), evaluation.mark)),
+        legend=_text(summary.legend(len(evaluation.compared), evaluation.mark)),
         cost=charts.accuracy_against_cost(evaluation.figures, evaluation.cost_measure, chosen),
         agreement=charts.accuracy_by_agreement(evaluation.figures),
         differing=f"On {len(differing):,} of {len(evaluation.cases):,}, some were right and others wrong.{more}",

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from swarms_tot.errors import FormatError
-from swarms_tot.evaluation import words
+from swarms_tot.evaluation import summary
 from swarms_tot.evaluation.figures import Case, Figures, Marked, compared, cost_measure, figures_of, taking_part
 from swarms_tot.evaluation.marking import DEFAULT_MARK
 from swarms_tot.evaluation.statistics import Choice, Estimate, choose
@@ -59,19 +59,19 @@ class Evaluation:
     @property
     def conclusion(self) -> str:
         """The choice, in words."""
-        return words.conclusion(self.choice, self.figures, len(self.compared))
+        return summary.conclusion(self.choice, self.figures, len(self.compared))
 
     @property
     def cautions(self) -> list[str]:
         """The notes, and all else that bears on how far to trust the figures."""
-        return [*words.cautions(self.figures, self.cases, self.compared, self.mark), *self.notes]
+        return [*summary.cautions(self.figures, self.cases, self.compared, self.mark), *self.notes]
 
     def table(self) -> str:
         """The figures as a Markdown table, padded so that it reads as it is."""
-        return words.padded(words.cells(self.figures))
+        return summary.padded(summary.cells(self.figures))
 
     def __str__(self) -> str:
-        legend = words.legend(len(self.compared), self.mark)
+        legend = summary.legend(len(self.compared), self.mark)
         return "\n\n".join([self.table(), legend, self.conclusion, *self.cautions])
 
     def to_dict(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -208,6 +209,46 @@ def test_entries_carry_their_own_settings(tmp_path):
         output.run([Entry("One.", "deep"), Entry("One.", "shallow", shallow)], lambda *_: None, lambda _: None)
     lines = map(json.loads, (tmp_path / "out").read_text().splitlines())
     assert {line["id"]: len(line["steps"]) for line in lines} == {"deep": 3, "shallow": 1}
+
+
+def replace_it(path, content):
+    path.with_suffix(".new").write_bytes(content)
+    path.with_suffix(".new").replace(path)
+
+
+@pytest.mark.parametrize("save", [replace_it, Path.write_bytes, lambda path, content: path.unlink()])
+@pytest.mark.parametrize("when", [4, 6])
+def test_every_result_is_there_at_the_end_whatever_an_editor_saves(tmp_path, save, when):
+    def edit(*_):
+        seen.append(path.read_bytes())
+        if len(seen) == when:  # It had opened the file when that held two lines.
+            save(path, seen[1].replace(b'"answer"', b'"seen": true, "answer"', 1) + b"A remark\n")
+            edits.append(path.exists())
+
+    path, seen, edits = tmp_path / "out.jsonl", [], []
+    with Resumable.open(path, Batch(Settings(model=ScriptedModel(), **ONE_STEP), None, 1, None)) as output:
+        output.run([Entry(task, task) for task in TASKS], edit, lambda _: None)
+    lines = [json.loads(line) for line in path.read_text().splitlines()]
+    assert [line["id"] for line in lines] == TASKS
+    assert ["seen" in lines[0]] == edits == [(tmp_path / "out.edited.jsonl").exists()]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="It limits the size of files.")
+@pytest.mark.parametrize("room", [6_000, 100_000])
+def test_a_full_disk_names_the_file_and_a_rerun_resumes(cli, room):  # noqa: F811
+    import resource
+
+    Path("tasks.jsonl").write_text(f"{json.dumps({'task': '1', 'id': None, 'note': 'n' * 20_000})}\n" * 12)
+    arguments = ["batch", "tasks.jsonl", "-o", "out.jsonl", *BY_RULES]
+    full = subprocess.run(
+        [sys.executable, "-B", "-m", "swarms_tot", *arguments],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert full.returncode == 2 and re.search(r"Error: .*out\.jsonl.*it resumes", full.stderr), full.stderr
+    assert cli(*arguments).code == 0 and len(Path("out.jsonl").read_text().splitlines()) == 12
 
 
 def test_an_output_inside_the_workdir_does_not_spoil_resuming(tmp_path):

@@ -11,7 +11,7 @@ from swarms_tot.batch.job import Amounts, Job, JobResult
 from swarms_tot.tree import Budget
 
 
-class SharedBudget:
+class Loans:
     def __init__(self, budget: Budget) -> None:
         self.deadline = None if budget.seconds is None else time.time() + budget.seconds
         self._left: Amounts = {
