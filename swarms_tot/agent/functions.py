@@ -14,8 +14,8 @@ from swarms_tot.engine import Settings
 from swarms_tot.errors import ModelError, SettingsError
 from swarms_tot.models import Function
 from swarms_tot.models.functions import model_for
+from swarms_tot.models.json_schema import checker
 from swarms_tot.result import TreeOfThoughtsResult
-from swarms_tot.text import one_line
 
 Json = dict[str, Any]
 
@@ -91,38 +91,23 @@ def _function_in(tool: Any) -> Json:
 
 def _any_of(functions: Sequence[Json]) -> Json:
     """One function that stands for several: it has a field for each."""
-    fields = {each["name"]: {**each["parameters"], "description": each["description"]} for each in functions}
-    definitions = {name: part for field in fields.values() for name, part in field.pop("$defs", {}).items()}
+    fields = {  # The `$id` keeps each one's references its own.
+        each["name"]: {**each["parameters"], "description": each["description"], "$id": f"urn:function:{number}"}
+        for number, each in enumerate(functions)
+    }
     return {
         "name": "CallFunctions",
         "description": "Each field is a function. Give the arguments of those to call, and leave the others out.",
-        "parameters": {
-            "type": "object",
-            "properties": fields,
-            "minProperties": 1,
-            "additionalProperties": False,
-            "$defs": definitions,
-        },
+        "parameters": {"type": "object", "properties": fields, "minProperties": 1, "additionalProperties": False},
     }
 
 
 def _schema_of(function: Json) -> type[BaseModel]:
     """A Pydantic model that shows, and is checked by, the function's own JSON schema."""
-    from jsonschema import Draft202012Validator, exceptions
-    from referencing import Registry
-
     try:
-        Draft202012Validator.check_schema(function["parameters"])
-    except exceptions.SchemaError as error:
-        fault = one_line(f"{error.json_path}: {error.message}")
+        check = checker(function["parameters"])
+    except ValueError as fault:
         raise SettingsError(f"tools_list_dictionary holds parameters that are no JSON schema: {fault}") from None
-    # With an empty registry, a `$ref` to a URL is never fetched.
-    validator = Draft202012Validator(function["parameters"], registry=Registry())
-
-    def check(arguments: Json) -> None:
-        if fault := exceptions.best_match(validator.iter_errors(arguments)):
-            raise ValueError(one_line(f"{fault.json_path}: {fault.message}"))
-
     return model_for(Function(function["name"], function["description"], function["parameters"]), check)
 
 

@@ -1,6 +1,5 @@
 """A Pydantic model as a function to offer, and the other way round."""
 
-import copy
 import inspect
 import json
 import re
@@ -12,11 +11,8 @@ from pydantic import BaseModel, ConfigDict, PydanticUserError, create_model, mod
 
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.base import Function
-
-Schema = dict[str, Any]
-
-_MAPS_OF_SCHEMAS = {"properties", "patternProperties", "dependentSchemas"}
-_PLAIN_DATA = {"default", "const", "enum", "examples"}
+from swarms_tot.models.json_schema import Schema as Schema
+from swarms_tot.models.json_schema import offered
 
 
 @lru_cache(maxsize=256)
@@ -28,33 +24,8 @@ def function_for(schema: type[BaseModel]) -> Function:
         raise SettingsError(
             f"{schema.__name__} cannot be described in JSON: {error.message} Use plainer types."
         ) from error
-    definitions: dict[str, Schema] = source.pop("$defs", {})
-    recursive: list[str] = []
-
-    def tidy(node: Any, inside: tuple[str, ...]) -> Any:
-        if isinstance(node, list):
-            return [tidy(item, inside) for item in node]
-        if not isinstance(node, dict):
-            return node
-        tidied: Schema = {}
-        for key, value in node.items():
-            if key == "$ref" and (target := value.removeprefix("#/$defs/")) in definitions:
-                if target in inside and target not in recursive:
-                    recursive.append(target)
-                inlined = {key: value} if target in recursive else tidy(definitions[target], (*inside, target))
-                tidied = inlined | tidied
-            elif key in _MAPS_OF_SCHEMAS:
-                tidied[key] = {field: tidy(part, inside) for field, part in value.items()}
-            elif key not in ("title", "discriminator"):  # A discriminator points into `$defs`.
-                tidied[key] = value if key in _PLAIN_DATA else tidy(value, inside)
-        return tidied
-
-    parameters = tidy(source, ())
-    parameters.pop("description", None)
-    for target in recursive:  # It may grow meanwhile.
-        parameters.setdefault("$defs", {})[target] = tidy(definitions[target], (target,))
     name = re.sub(r"[^A-Za-z0-9_-]+", "_", schema.__name__)[:64]
-    return Function(name, inspect.cleandoc(schema.__doc__ or ""), parameters)
+    return Function(name, inspect.cleandoc(schema.__doc__ or ""), offered(source))
 
 
 def model_for(function: Function, check: Callable[[dict[str, Any]], object], **fields: Any) -> type[BaseModel]:
@@ -65,7 +36,7 @@ def model_for(function: Function, check: Callable[[dict[str, Any]], object], **f
 
         @classmethod
         def model_json_schema(cls, *args: Any, **kwargs: Any) -> Schema:
-            return copy.deepcopy(dict(function.parameters))
+            return dict(function.parameters)
 
         @model_validator(mode="after")
         def _check(self) -> Self:

@@ -1,14 +1,13 @@
 """A tool as a model is offered it: a function of the user's, or one that comes with a JSON schema."""
 
 import copy
-import dis
 import functools
 import inspect
 import json
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager
 from inspect import Parameter
 from pathlib import Path
@@ -20,8 +19,14 @@ from pydantic.fields import FieldInfo
 from swarms_tot.errors import SettingsError
 from swarms_tot.models import Function, FunctionCall, Reply
 from swarms_tot.models.functions import function_for, model_for
+from swarms_tot.models.json_schema import checker
 from swarms_tot.models.reading import read_call
-from swarms_tot.roles.lazy import read_out
+from swarms_tot.threads import in_thread
+
+MAX_ITEMS = 10_000
+MAX_CHARACTERS = 1_000_000
+"""Of what a tool yields, which may never end."""
+MORE = "… (there may be more, which was not read)"
 
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
@@ -57,7 +62,7 @@ class Tool:
             self.takes_workdir = has_workdir and any(p.name == "workdir" for p in self._parameters)
             shown = [p for p in self._parameters if not (has_workdir and p.name == "workdir")]
             alone = all(p.kind in _VARIADIC for p in shown)
-            self._shown = [p for p in shown if p.kind not in _VARIADIC or _is_for_the_model(p, described, alone)]
+            self._shown = [p for p in shown if p.kind not in _VARIADIC or _is_for_the_model(p, alone)]
             self.schema = _schema(self.name, inspect.getdoc(described) or self.name, self._shown)
             self.offer = function_for(self.schema)
         except (NameError, TypeError, ValueError, PydanticUserError) as error:
@@ -74,7 +79,7 @@ class Tool:
         """
         valid = read_call(Reply(calls=(FunctionCall(self.name, written.strip() or "{}"),)), self.name, self.schema)
         given = json.loads(valid.model_dump_json(by_alias=True, exclude_unset=True))
-        return given, functools.partial(read_out, self._call(valid, workdir))
+        return given, functools.partial(_result_of, self._call(valid, workdir))
 
     @property
     def only_edits(self) -> bool:
@@ -109,24 +114,15 @@ class SchemaTool(Tool):
     """A tool that is described by a JSON schema. `function` is given the arguments as one dictionary."""
 
     def __init__(self, name: str, description: str, parameters: dict[str, Any], function: Callable[..., Any]) -> None:
-        from jsonschema import Draft202012Validator, exceptions, validators
-        from referencing import Registry
-
-        # An empty registry, so that no `$ref` is fetched.
-        validator = validators.validator_for(parameters, Draft202012Validator)(parameters, registry=Registry())
-        offered = {key: value for key, value in parameters.items() if key != "$schema"}
-        # `true` is a schema too, but providers take only objects.
-        fields: Any = {
-            key: {} if isinstance(part, bool) else part for key, part in offered.get("properties", {}).items()
-        }
-
-        def check(arguments: dict[str, Any]) -> None:
-            if error := exceptions.best_match(validator.iter_errors(arguments)):
-                raise ValueError(": ".join([*map(str, error.absolute_path), error.message]))
-
         self.name, self.function = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64], function
-        shown = Function(self.name, description or name, {"type": "object", **offered, "properties": fields})
-        self.schema = model_for(shown, check)
+        try:
+            check = checker(parameters)
+        except ValueError:  # Servers do write flawed schemas, and they check their arguments themselves.
+            check = lambda arguments: None  # noqa: E731
+        shown = {"type": "object", **parameters}
+        if "$ref" not in shown:
+            shown["properties"] = shown.get("properties") or {}
+        self.schema = model_for(Function(self.name, description or name, shown), check)
         self.offer = function_for(self.schema)
 
     def _call(self, valid: Any, workdir: Path | None) -> Callable[[], Any]:
@@ -151,18 +147,57 @@ def refuse_clashes(tools: Sequence[Tool]) -> None:
         )
 
 
-def _is_for_the_model(variadic: Parameter, function: Any, alone: bool) -> bool:
+async def _result_of(call: Callable[[], Any]) -> Any:
+    """What a tool yields is read into a list, so that its work and its errors are part of the call."""
+    # On the thread that made it, as a database's cursor demands.
+    value = call() if inspect.iscoroutinefunction(call) else await in_thread(lambda: _listed(call()))
+    if inspect.isawaitable(value):
+        value = await value
+    if not isinstance(value, AsyncIterable):
+        return await in_thread(_listed, value) if _is_lazy(value) else value
+    items = _Yielded()
+    async for item in value:
+        if items.is_full_with(item):
+            break
+    if isinstance(value, AsyncGenerator):
+        await value.aclose()
+    return items.read
+
+
+def _is_lazy(value: Any) -> bool:
+    kind: Any = type(value)
+    shows_only_an_address = kind.__repr__ is object.__repr__ and kind.__str__ is object.__str__
+    return isinstance(value, Iterator) or (isinstance(value, Iterable) and shows_only_an_address)
+
+
+def _listed(value: Any) -> Any:
+    if not _is_lazy(value) or inspect.isawaitable(value):
+        return value
+    items = _Yielded()
+    any(map(items.is_full_with, value))
+    if isinstance(value, Generator):
+        value.close()
+    return items.read
+
+
+class _Yielded:
+    def __init__(self) -> None:
+        self.read: list[Any] = []
+        self._characters = 0
+
+    def is_full_with(self, item: Any) -> bool:
+        self._characters += len(item) if isinstance(item, str | bytes) else 0
+        is_full = len(self.read) + 1 >= MAX_ITEMS or self._characters >= MAX_CHARACTERS
+        self.read += [item, MORE] if is_full else [item]
+        return is_full
+
+
+def _is_for_the_model(variadic: Parameter, alone: bool) -> bool:
     """Whether `*numbers` or `**sides` carries the tool's input, and does not just take up what is left over."""
     if variadic.annotation not in (Parameter.empty, Any, object):
         return True
-    if not alone and (variadic.kind is Parameter.VAR_KEYWORD or variadic.name == "args"):
-        return False
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    if code is None:
-        return False
-    # Newer Pythons load two names in one instruction.
-    used = [i.argval if isinstance(i.argval, tuple) else (i.argval,) for i in dis.get_instructions(code)]
-    return any(variadic.name in names for names in used)
+    is_leftover = variadic.kind is Parameter.VAR_KEYWORD or variadic.name == "args"
+    return not variadic.name.startswith("_") and (alone or not is_leftover)
 
 
 def _schema(name: str, description: str, parameters: list[Parameter]) -> type[BaseModel]:

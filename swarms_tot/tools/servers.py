@@ -2,13 +2,17 @@
 
 import os
 import shlex
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from itertools import pairwise
 from typing import Any
 from urllib.parse import urlsplit
 
-from swarms_tot.errors import SettingsError
-from swarms_tot.roles.tool import Tool, ToolSource
+from swarms_tot.errors import SettingsError, ToolError
+from swarms_tot.roles.tool import SchemaTool, Tool, ToolSource
+from swarms_tot.secrets import Secrets
+from swarms_tot.text import one_line
 
 MCP_KWARGS = frozenset({"mcp_url", "mcp_urls", "mcp_headers", "mcp_api_key", "mcp_authorization_token"})
 """The keys of `agent_kwargs` that `servers_in` acts on."""
@@ -70,15 +74,33 @@ class MCPServer(ToolSource):
         self.cwd = None if cwd is None else os.path.abspath(cwd)
         self.only = None if only is None else (only,) if isinstance(only, str) else tuple(only)
 
-    def connect(self) -> AbstractAsyncContextManager[list[Tool]]:
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[list[Tool]]:
         """Connects, or starts the server, and gives its tools. They work until the block ends, on its event loop.
 
         Raises:
             SettingsError: If the server cannot be reached or started.
         """
-        from swarms_tot.tools.connection import connected
+        from swarms_tot.tools.connection import Connection  # The SDK is slow to import.
 
-        return connected(self)
+        server = Connection(self.url, self.headers, self.command, self.env, self.cwd, self.timeout, _secrets_of(self))
+        try:
+            try:
+                listed = await server.open()
+            except ToolError as error:
+                raise SettingsError(f"tools: cannot connect to {self!r}. {error}") from None
+            names = [tool.name for tool in listed]
+            if unknown := [name for name in self.only or () if name not in names]:
+                raise SettingsError(
+                    f"tools: {self!r} has no {unknown[0]!r}. It has: {one_line(', '.join(names), 500)}."
+                )
+            yield [
+                SchemaTool(tool.name, tool.description or "", tool.input_schema, partial(server.call, tool.name))
+                for tool in listed
+                if self.only is None or tool.name in self.only
+            ]
+        finally:
+            await server.close()
 
     def __repr__(self) -> str:
         return f"MCPServer({self.label!r})"
@@ -97,6 +119,20 @@ def servers_in(agent_kwargs: Mapping[str, Any]) -> list[MCPServer]:
     if key and isinstance(headers, Mapping):
         headers = {"Authorization": f"Bearer {key}", **headers}
     return [MCPServer(url, headers=headers) for url in dict.fromkeys(urls)]
+
+
+def _secrets_of(server: MCPServer) -> Secrets:
+    secrets = Secrets()
+    flags = [(flag, value) for flag, value in pairwise(server.command) if flag.startswith("-")]
+    written = [word.partition(sign)[::2] for word in server.command for sign in "=:"]
+    secrets.add_named([*server.headers.items(), *server.env.items(), *flags, *written])
+    for text in [server.url or "", *server.command, *server.env.values()]:
+        if "://" in text:
+            with suppress(ValueError):
+                secrets.add_url(text)
+                for part in urlsplit(text).path.split("/"):  # Some hosts put the key there.
+                    secrets.add(part if len(part) >= 16 else None)
+    return secrets
 
 
 def _words(command: str) -> list[str]:

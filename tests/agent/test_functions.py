@@ -47,6 +47,17 @@ def test_the_model_chooses_among_several(world):
     assert list(world.calls("CallFunctions")[0].functions["CallFunctions"]["properties"]) == ["grade", "skip"]
 
 
+def test_each_of_several_keeps_its_own_references(world):
+    tools = [tool(name, value={"$ref": "#/definitions/Value"}) for name in ("count", "spell")]
+    for each, kind in zip(tools, ({"type": "integer"}, {"type": "string", "pattern": r"^\p{L}+$"}), strict=True):
+        each["function"]["parameters"]["definitions"] = {"Value": kind}
+    words = iter(["R2", "Zoë"])
+    world.script["CallFunctions"] = lambda seen: {"spell": {"value": next(words)}}
+    assert calls_of(world.tot(), *tools) == [("spell", {"value": "Zoë"})]
+    offered = world.calls("CallFunctions")[0].functions["CallFunctions"]["properties"]
+    assert [field["properties"]["value"]["type"] for field in offered.values()] == ["integer", "string"]
+
+
 def test_a_verified_answer_is_put_into_the_function(world):
     agent = world.tot(verifier=lambda task, steps: Verdict.solved("ONE-MARK"))
     assert calls_of(agent, GRADE) == [("grade", {"mark": 1})]

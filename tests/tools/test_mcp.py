@@ -5,6 +5,7 @@ import contextlib
 import json
 import logging
 import pickle
+import re
 import shlex
 import subprocess
 import sys
@@ -12,18 +13,19 @@ import traceback
 
 import psutil
 import pytest
+from jsonschema import Draft202012Validator
 
 from swarms_tot.errors import InvalidReplyError, SettingsError, ToolError
 from swarms_tot.tools import MCPServer
-from tests.support import mcp_server
+from tests.support import mcp_odd_server, mcp_server
 from tests.support.mcp_server import KEY
 
 COMMAND = [sys.executable, mcp_server.__file__]
 
 
 @contextlib.contextmanager
-def serving():
-    with subprocess.Popen([*COMMAND, "http"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+def serving(command=(*COMMAND, "http")):
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
         try:
             yield f"http://127.0.0.1:{int(process.stdout.readline())}"
         finally:
@@ -36,8 +38,14 @@ def url():
         yield address
 
 
+@pytest.fixture(scope="module")
+def odd():
+    with serving([sys.executable, mcp_odd_server.__file__]) as address:
+        yield address
+
+
 @pytest.fixture(autouse=True)
-def leaves_no_trace(url, capfd, caplog):
+def leaves_no_trace(url, odd, capfd, caplog):
     caplog.set_level(logging.DEBUG)
     children = set(psutil.Process().children())
     yield
@@ -103,11 +111,72 @@ def test_a_server_that_dies_fails_only_its_calls(transport):
     async def use(call):
         for name in ("crash", "about"):
             with pytest.raises(ToolError):
-                await asyncio.wait_for(call(name), 60)
+                await asyncio.wait_for(call(name), 120)
         raise KeyError("The search's own error is not wrapped.")
 
     with contextlib.ExitStack() as stack, pytest.raises(KeyError):
         using(MCPServer(COMMAND if transport == "stdio" else f"{stack.enter_context(serving())}/mcp?key={KEY}"), use)
+
+
+@pytest.mark.parametrize("name", mcp_odd_server.CASES)
+def test_any_schema_is_offered_with_its_fields_and_a_valid_call_arrives(odd, name):
+    _, fields, valid, invalid = mcp_odd_server.CASES[name]
+
+    async def use(call):
+        assert json.loads(await call(name, **valid)) == valid
+        if invalid is not None:
+            with pytest.raises(InvalidReplyError):
+                await call(name, **invalid)
+
+    offered = using(MCPServer(f"{odd}/mcp", only=[name]), use)[name].offer.parameters
+    assert (offered["type"], list(offered["properties"])) == ("object", fields)
+    assert not offered.keys() & {"anyOf", "oneOf", "allOf", "$ref", "definitions"}
+    assert set(re.findall(r'"\$ref": "(.*?)"', json.dumps(offered))) == {
+        f"#/$defs/{n}" for n in offered.get("$defs", ())
+    }
+    if name != "flawed":
+        Draft202012Validator.check_schema(offered)  # Which compiles its patterns too.
+    if name not in ("flawed", "javascript"):
+        Draft202012Validator(offered).validate(valid)
+    if name == "one_of":
+        assert offered["required"] == ["do", "id"] and 'do="add", id, title; do="drop", id' in offered["description"]
+    if name == "letters":
+        assert r"\p{L}" in offered["properties"]["name"]["description"]
+
+
+def test_structured_content_is_shown_once(odd):
+    rows = {"name": "Zoë", "rows": [1, 2]}
+    written = json.dumps(rows, ensure_ascii=False)
+
+    async def use(call):
+        for texts, data, added in [
+            (["Found 2 rows."], rows, [written]),
+            ([], rows, [written]),
+            (["Found 13."], {"result": 3}, ['{"result": 3}']),
+            ([json.dumps(dict(reversed(rows.items())), indent=2)], rows, []),
+            (["Found 2 rows.", f"As [JSON]: {written}"], rows, []),
+            (["plain"], {"result": "plain"}, []),
+            (["a", written], {"result": ["a", rows]}, []),
+        ]:
+            assert await call("say", texts=texts, data=data) == "\n".join([*texts, *added])
+
+    using(MCPServer(f"{odd}/mcp"), use)
+
+
+@pytest.mark.parametrize("path", ["mcp", "sse"])
+def test_a_forgotten_session_is_replaced(odd, path):
+    async def use(call):
+        calls, sessions = map(int, re.findall(r"\d+", await call("count")))
+        for _ in range(2):
+            await call("forget")
+            if path == "sse":  # There a refusal does not say which call it is for, so none is sent twice.
+                with pytest.raises(ToolError):
+                    await asyncio.wait_for(call("count"), 120)
+            said = await asyncio.gather(*(call("count") for _ in range(3)))
+            assert set(said) == {f"call {calls + n}, session {sessions + 1}" for n in (1, 2, 3)}
+            calls, sessions = calls + 3, sessions + 1
+
+    using(MCPServer(f"{odd}/{path}"), use)
 
 
 def test_only_some_tools_are_offered(url):

@@ -5,7 +5,6 @@ import functools
 import itertools
 import json
 import sqlite3
-from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, NotRequired, TypedDict, Unpack
@@ -15,8 +14,7 @@ from pydantic import Field
 
 from swarms_tot.errors import InvalidReplyError
 from swarms_tot.models import FunctionCall
-from swarms_tot.roles import lazy
-from swarms_tot.roles.tool import SchemaTool, Tool
+from swarms_tot.roles.tool import MAX_ITEMS, MORE, SchemaTool, Tool
 
 
 def call(tool, workdir=None, /, **arguments):
@@ -69,11 +67,11 @@ def test_variable_arguments_are_offered():
         call(typed, shape="disc", radius="wide")
 
 
-def test_what_release_1_offered_is_offered_still():
+def test_what_only_takes_up_the_rest_is_not_offered():
     def find(text: Annotated[str, Field(description="What")], /, json: int = 3, *args, workdir=".", **options):
         return text, json, workdir, options
 
-    def now(*args, **kwargs):
+    def now(*_args, **_kwargs):
         return "noon"
 
     assert json.dumps(Tool(find).offer.parameters) == (
@@ -97,7 +95,7 @@ def test_the_workdir_is_ours_to_fill():
 
 async def stream():
     yield "a"
-    yield (letter for letter in "bc")
+    yield "b"
 
 
 async def later():
@@ -114,20 +112,17 @@ class Found:
     rows: object
 
 
-def future():
-    done = Future()
-    done.set_result(map(str, [1]))
-    return done
+async def rows():
+    return map(str, [1])
 
 
 @pytest.mark.parametrize(
     ("make", "read"),
     [
-        (stream, ["a", ["b", "c"]]),
-        (later, ["a", ["b", "c"]]),
-        (future, ["1"]),
+        (stream, ["a", "b"]),
+        (later, ["a", "b"]),
+        (rows, ["1"]),
         (Pages, [1, 2]),
-        (lambda: {"k": [Found(later()), range(2)]}, {"k": [{"rows": ["a", ["b", "c"]]}, [0, 1]]}),
         (lambda: sqlite3.connect(":memory:").execute("select 1"), [(1,)]),
         (lambda: Found("plain"), Found("plain")),
     ],
@@ -149,21 +144,15 @@ def test_reading_has_a_limit_and_its_errors_are_the_calls():
         finally:
             closed.append(True)
 
-    def nested():
-        return (itertools.count() for _ in itertools.count())
+    def numbers():
+        yield from itertools.count()
 
     def broken():
         yield 1
         raise KeyError("late")
 
-    def cyclic():
-        items = []
-        items += [items, items]
-        return items
-
-    assert (call(endless)[4:], closed) == ([lazy.MORE], [True])
-    assert call(nested) == [[*range(lazy.MAX_ITEMS), lazy.MORE], lazy.MORE]
-    assert len(call(cyclic)) == 2
+    assert (call(endless)[4:], closed) == ([MORE], [True])
+    assert call(numbers) == [*range(MAX_ITEMS), MORE]
     with pytest.raises(KeyError, match="late"):
         call(broken)
 
