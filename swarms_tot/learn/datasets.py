@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal
 
 from swarms_tot.errors import SettingsError
-from swarms_tot.learn.files import replacing
 from swarms_tot.learn.labels import Label, label_tree
 from swarms_tot.learn.results import Results, each_result
+from swarms_tot.learn.saving import replacing
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.tree import ThoughtNode
 

@@ -5,13 +5,11 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from swarms_tot.errors import FormatError, SettingsError
 from swarms_tot.result import TreeOfThoughtsResult
-
-MAX_RESULT_CHARS = 1_000_000_000
-"""Above what the largest tree takes."""
+from swarms_tot.result.loading import json_values
 
 Results = Iterable[TreeOfThoughtsResult | dict[str, Any]]
 
@@ -25,8 +23,7 @@ def read_results(path: str | os.PathLike[str]) -> Iterator[TreeOfThoughtsResult]
     """
     try:
         with Path(path).open("rb") as file:
-            text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
-            for number, value in _values(text):
+            for number, value in json_values(io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))):
                 yield from _parsed(value, f"line {number}")
     except FormatError as error:
         raise FormatError(f"{path}: {error}") from None
@@ -58,25 +55,3 @@ def _parsed(value: Any, where: str) -> Iterator[TreeOfThoughtsResult]:
         except FormatError as error:
             item = f", item {number}" if isinstance(value, list) else ""
             raise FormatError(f"{where}{item}: {error}") from None
-
-
-def _values(text: TextIO) -> Iterator[tuple[int, Any]]:
-    """Each JSON value, with the line on which it begins."""
-    first = True
-    for number, line in enumerate(iter(lambda: text.readline(MAX_RESULT_CHARS), ""), 1):
-        line = line.lstrip("\ufeff").removesuffix("\x1a")  # Joined files keep their marks of beginning and end.
-        if not line.strip():
-            continue
-        if first and line.strip() in ("{", "[", "[{"):  # One value, laid out over the whole file.
-            line += text.read(MAX_RESULT_CHARS).removesuffix("\x1a")
-        first = False
-        if len(line) >= MAX_RESULT_CHARS:
-            raise FormatError(f"line {number} is over the limit of {MAX_RESULT_CHARS:,} characters. Remove it.")
-        try:
-            yield number, json.loads(line.rstrip())
-        except (ValueError, RecursionError) as error:
-            advice = "Each line must hold one whole result, as a batch writes it."
-            if line.startswith("{") and "\n" not in line:
-                advice = "The file ends in the middle of it: let the batch finish, or remove that line."
-            number += getattr(error, "lineno", 1) - 1
-            raise FormatError(f"line {number} is not JSON ({getattr(error, 'msg', 'too large')}). {advice}") from None

@@ -1,21 +1,26 @@
 """Reads a stored result back, checking each value on the way."""
 
-from typing import Annotated, Any, Literal
+import json
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, TextIO, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from swarms_tot.errors import FormatError
-from swarms_tot.tree.node import Judge, Status, ThoughtNode
-from swarms_tot.tree.values import Mark, StopReason, ToolCall
+from swarms_tot.tree.node import Status, ThoughtNode
+from swarms_tot.tree.values import StopReason
 from swarms_tot.workdir import Changes
+
+MAX_RESULT_CHARS = 1_000_000_000
+"""Above what the largest tree takes."""
 
 
 class _Stored(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
 
-class _Node(_Stored):
-    """Fields with a default are absent from the built-in class's dictionaries, and some from older ones of ours."""
+class _StoredNode(_Stored):
+    """The fields whose stored form is not a `ThoughtNode`'s own. The built-in class writes the first seven."""
 
     content: str
     depth: int
@@ -26,28 +31,15 @@ class _Node(_Stored):
     children: list[Any]
     id: int | None = None
     status: Status | None = None
-    reason: str | None = None
-    rationale: str | None = None
-    scored_by: Judge | None = None
-    dead_end: bool = False
-    marks: dict[str, Mark] | None = None
-    state: Any = None
-    merged_into: int | None = None
-    checked: bool = False
-    answer: str | None = None
-    tool_calls: tuple[ToolCall, ...] = ()
-    asks: int = 0
-    path_cost: float = 0.0
-    heuristic: float | None = None
-    tokens: int = 0
     cost_usd: float | None = None
-    whole: bool = False
-    objective: float | None = None
-    generated_by: str | None = None
-    snapshot: str | None = None
-    changed_files: tuple[str, ...] = ()
-    diff: str | None = None
-    total_diff: str | None = None
+
+
+_OTHER_FIELDS: dict[str, Any] = {
+    name: (kind, ThoughtNode.__dataclass_fields__[name].default)
+    for name, kind in get_type_hints(ThoughtNode).items()
+    if name not in ("parent", *_StoredNode.model_fields)
+}
+_Node = create_model("_Node", __base__=_StoredNode, **_OTHER_FIELDS)
 
 
 class _Result(_Stored):
@@ -142,3 +134,27 @@ def _upgrade_built_in(fields: dict[str, Any], steps: list[str]) -> None:
     if steps and fields["solved"]:
         node.status = "solved"
         fields.update(solutions=[node.id], stop_reason="solved")
+
+
+def json_values(text: TextIO, *, growing: bool = False) -> Iterator[tuple[int, Any]]:
+    """Each value in JSON or JSON Lines, with its line. If the file is `growing`, half a last line is passed over."""
+    first = True
+    for number, line in enumerate(iter(lambda: text.readline(MAX_RESULT_CHARS), ""), 1):
+        line = line.lstrip("\ufeff").removesuffix("\x1a")  # Joined files keep their marks of beginning and end.
+        if not line.strip():
+            continue
+        if first and line.endswith("\n") and line.rstrip()[-1] in "{[,":  # One value, laid out over the whole file.
+            line += text.read(MAX_RESULT_CHARS).removesuffix("\x1a")
+        first = False
+        if len(line) >= MAX_RESULT_CHARS:
+            raise FormatError(f"line {number} is over the limit of {MAX_RESULT_CHARS:,} characters. Remove it.")
+        try:
+            yield number, json.loads(line.rstrip())
+        except (ValueError, RecursionError) as error:
+            advice = "Give what run --json, batch or to_dict() wrote."
+            if line.startswith("{") and "\n" not in line:
+                if growing and number > 1:
+                    return
+                advice = "The file ends in the middle of it: let the batch finish, or remove that line."
+            number += getattr(error, "lineno", 1) - 1
+            raise FormatError(f"line {number} is not JSON ({getattr(error, 'msg', 'too large')}). {advice}") from None

@@ -12,8 +12,8 @@ from rich.text import Text
 
 from swarms_tot import events
 from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.terminal.formatting import clipped, plain, spending, standing, verdict
 from swarms_tot.terminal.outline import Outline
-from swarms_tot.terminal.words import clipped, plain, spending, standing, verdict
 from swarms_tot.text import count
 from swarms_tot.tree import Budget, Spend
 

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from swarms_tot.events import NodeEvent
-from swarms_tot.terminal.words import clipped, plain
+from swarms_tot.terminal.formatting import clipped, plain
 from swarms_tot.text import count
 
 # A sign for each status, so that colour is never needed: in Unicode, in ASCII, and its style.

@@ -6,8 +6,8 @@ from contextlib import nullcontext, suppress
 
 from rich.console import Console
 
+from swarms_tot.terminal.formatting import clipped, plain
 from swarms_tot.terminal.live import LiveTree
-from swarms_tot.terminal.words import clipped, plain
 
 EARLIER_STEPS = 8
 """How many of the steps before the doubtful one are shown."""

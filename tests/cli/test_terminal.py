@@ -13,8 +13,8 @@ from swarms_tot.engine import Search, Settings
 from swarms_tot.events import NodeAdded, SearchStarted
 from swarms_tot.models import FunctionCall
 from swarms_tot.terminal import LiveTree, TerminalReviewer
+from swarms_tot.terminal.formatting import spending
 from swarms_tot.terminal.outline import Outline
-from swarms_tot.terminal.words import spending
 from swarms_tot.testing import ScriptedModel
 from swarms_tot.threads import run_sync
 from swarms_tot.tree import Spend

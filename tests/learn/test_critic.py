@@ -172,7 +172,7 @@ def test_another_process_gives_the_same_scores_and_loads_nothing_heavy(critic, s
 
 
 def test_fitting_names_the_extra(monkeypatch):
-    monkeypatch.delitem(sys.modules, "swarms_tot.learn.critic.fitting", raising=False)
+    monkeypatch.delitem(sys.modules, "swarms_tot.learn.critic.training", raising=False)
     monkeypatch.setitem(sys.modules, "sklearn.ensemble", None)
     with pytest.raises(MissingExtraError, match=r"swarms-tot\[learn\]"):
         Critic.fit([])

@@ -59,7 +59,7 @@ class Critic:
             SettingsError: There are fewer than 10 different tasks, fewer than two with a success, or fewer than two
                 with a valid step that failed.
         """
-        from swarms_tot.learn.critic.fitting import fit
+        from swarms_tot.learn.critic.training import fit
 
         _check(features)
         if type(seed) is not int or not 0 <= seed < 2**32:

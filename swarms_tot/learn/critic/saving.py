@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from swarms_tot.errors import FormatError
 from swarms_tot.learn.critic.report import Report
 from swarms_tot.learn.critic.scorer import Scorer
-from swarms_tot.learn.files import replacing, unknown_version
+from swarms_tot.learn.saving import replacing, unknown_version
 
 FORMAT = "swarms-tot critic"
 FORMAT_VERSION = 1

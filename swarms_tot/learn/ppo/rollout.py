@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import torch
 
-from swarms_tot.learn.ppo.judging import Judge
 from swarms_tot.learn.ppo.policy import Policy
 from swarms_tot.learn.ppo.records import Position, Run
 from swarms_tot.learn.ppo.sampling import Samples
+from swarms_tot.learn.ppo.verifying import Judge
 from swarms_tot.tree import Steps, Verdict
 
 

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from torch import Tensor
 
 from swarms_tot.errors import FormatError
-from swarms_tot.learn.files import replacing, unknown_version
 from swarms_tot.learn.ppo.records import Header
+from swarms_tot.learn.saving import replacing, unknown_version
 
 FORMAT = "swarms-tot policy"
 FORMAT_VERSION = 1

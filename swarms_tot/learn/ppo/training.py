@@ -13,12 +13,12 @@ import torch
 
 from swarms_tot.errors import CheckpointError, FormatError, SettingsError
 from swarms_tot.learn.ppo import saving
-from swarms_tot.learn.ppo.judging import Verifier, judge_with
 from swarms_tot.learn.ppo.policy import Policy
 from swarms_tot.learn.ppo.records import Header, Iteration, Run, Training
 from swarms_tot.learn.ppo.rollout import roll_out
 from swarms_tot.learn.ppo.sampling import seed_of
 from swarms_tot.learn.ppo.update import Learner
+from swarms_tot.learn.ppo.verifying import Verifier, judge_with
 
 
 def train(

@@ -1,13 +1,13 @@
 """What the files of critics, policies and training data have in common."""
 
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from swarms_tot.errors import FormatError, SettingsError
+from swarms_tot.files import atomic_write
 from swarms_tot.text import one_line
 
 
@@ -20,23 +20,13 @@ def unknown_version(path: str | os.PathLike[str], found: str, newest: int) -> Fo
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """What was at `path` stays until the block has ended without an error."""
+    """`atomic_write` to a place that the user named, which may be a link or in a new folder."""
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
         raise SettingsError(f"Cannot write {path}: it is a folder or a device. Give the name of a file.")
-    draft = target.with_name(f"{target.name}.{uuid.uuid4().hex[:8]}.tmp")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        file = draft.open("xb")
-        try:
-            with file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with atomic_write(target) as file:
+            yield file
     except OSError as error:
         raise SettingsError(f"Cannot write {path}: {error.strerror or error}. Choose another place.") from error
