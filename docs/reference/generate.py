@@ -1,5 +1,6 @@
 """Writes this folder's pages from the docstrings, settings and commands: python docs/reference/generate.py"""
 
+import inspect
 import json
 import re
 import textwrap
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import griffe
-import typer
+from typer.models import OptionInfo, ParameterInfo
 
 from swarms_tot.cli.app import app
 from swarms_tot.settings import ABOUT, About, Declared
@@ -86,7 +87,7 @@ def _call(member: griffe.Class | griffe.Function) -> str:
     if member.name == "TreeOfThoughts":
         return "TreeOfThoughts(**settings)"
     words = []
-    for one in member.parameters:
+    for one in member.members.get("__new__", member).parameters:
         if one.kind is griffe.ParameterKind.keyword_only and not any(word.startswith("*") for word in words):
             words.append("*")
         stars = {griffe.ParameterKind.var_positional: "*", griffe.ParameterKind.var_keyword: "**"}.get(one.kind, "")
@@ -154,20 +155,27 @@ def _settings_page() -> Iterator[str]:
 
 
 def _commands_page() -> Iterator[str]:
+    """From the signatures, since what Typer makes of them differs between its releases."""
     yield "# Commands"
-    for name, command in typer.main.get_command(app).commands.items():
-        shared = {setting for setting, about in ABOUT.items() if about.flag}
-        searches = shared <= {one.name for one in command.params}
-        own = [one for one in command.params if not (searches and one.name in shared)]
-        yield from (f"## swarms-tot {name}", command.help)
-        yield _table("Flag Meaning", [[_flag(one), one.help] for one in own])
+    shared = {setting for setting, about in ABOUT.items() if about.flag}
+    for command in app.registered_commands:
+        parameters = inspect.signature(command.callback).parameters
+        searches = shared <= parameters.keys()
+        own = {name: one.annotation.__metadata__[-1] for name, one in parameters.items()}
+        yield from (f"## swarms-tot {command.name or command.callback.__name__}", inspect.getdoc(command.callback))
+        rows = [[_flag(name, one), one.help] for name, one in own.items() if not (searches and name in shared)]
+        yield _table("Flag Meaning", rows)
         if searches:
             yield "It also takes the flags of the [settings](settings.md)."
 
 
-def _flag(parameter: typer.core.TyperOption) -> str:
-    flags = [one for one in parameter.opts if one.startswith("-")]
-    return f"`{' '.join(filter(None, [', '.join(flags), parameter.metavar]))}`"
+def _flag(name: str, declared: ParameterInfo) -> str:
+    # Inside `Annotated`, an option's first spelling stands in the place of its default.
+    spelled = [
+        one.partition("/")[0] for one in (declared.default, *(declared.param_decls or ())) if isinstance(one, str)
+    ]
+    flags = spelled or [f"--{name.replace('_', '-')}"] * isinstance(declared, OptionInfo)
+    return f"`{' '.join(filter(None, [', '.join(flags), declared.metavar]))}`"
 
 
 def pages() -> dict[str, str]:
