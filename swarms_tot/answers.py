@@ -1,8 +1,11 @@
-"""Says which answers are one answer, however they were typed."""
+"""The one reading of an answer, for votes and for marks: where it stands, and what is only its spelling."""
 
+import itertools
 import re
 import unicodedata
 from decimal import Decimal
+
+from text_to_num import alpha2digit
 
 _TOKEN = re.compile(
     r"""
@@ -20,23 +23,155 @@ _PADDED = re.compile(r"0[0-9]{1,2}")
 _CLOCK = re.compile(r"([0-9]{1,2}) : ([0-5][0-9])(?: ([ap])(?: \. )?m)?")
 _CLOSING = frozenset(".,;:!?…。\uff01\uff1f")
 _LONGEST_WRITTEN_OUT = 30
+LABEL = re.compile(r"\banswer(?:\*\*)?(?: (?:is|would be|should be|must be)\b:?|:)(?:\*\*(?=\s))?", re.IGNORECASE)
+SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "lakh": 10**5, "crore": 10**7}
+SCALES |= {"million": 10**6, "billion": 10**9, "trillion": 10**12}
+
+_LAST_LINE = re.compile(r"(?:^|\s)####[ \t]*([^\n#]+)\Z")
+_BRACES = re.compile(r"\\(?:boxed|fbox)\s*\{|\\.|[{}]")
+_BETWEEN_BOXES = re.compile(r"(?:[ $,;]|\\[(), ]|\\q?quad|\\text\{|\}|and|or)*")
+_LEAD_IN = re.compile(rf"(?:\*\*)?(?:so,? )?(?:the |my )?(?:final |correct )?{LABEL.pattern}", re.IGNORECASE)
+_AROUND = re.compile(r"(\$\$?|\*|`|\")((?:(?!\1).)+)\1\.?|\\[(\[]((?:(?!\\[(\[]).)+)\\[)\]]\.?|“([^“]+)”\.?")
+_MARKUP = (
+    (re.compile(r"(?<![\w*)])\*\*(?=\S)([^*\n]+)\*\*(?![\w*(])"), r"\1"),
+    (re.compile(r"\\(?:text(?:bf|rm|it)?|math(?:rm|bf)|mbox|boxed)\s*\{([^{}]*)\}"), r" \1"),
+    (re.compile(r"\\(?:left|right|displaystyle)\b|\\(?=%)|(?<!\\)\\!"), ""),
+    (re.compile(r"(?<!\\)\\[ ;:,]|\\q?quad\b"), " "),
+    (re.compile(r"\\[dt]frac"), r"\\frac"),
+    (re.compile(r"(?<=[0-9]) ?(?=\\frac\{[0-9]+\}\{[0-9]+\})"), " "),
+    (re.compile(r"\\frac\{([0-9]+)\}\{([0-9]+)\}(?=$|[\s.,$%]|\\[)\]])"), r"\1/\2"),
+)
+_SCALED = re.compile(rf"(?<![\w.,])([0-9]{{1,9}}(?:,[0-9]{{3}})?(?:\.[0-9]+)?)((?:[ -]?(?:{'|'.join(SCALES)}))+)s?\b")
+_IN_WORDS = (
+    (re.compile(r"\b(?:a|1)[ -]half\b"), "1/2"),
+    (re.compile(r"\b(?:a|1)[ -]quarter$"), "1/4"),
+    (re.compile(r"\b([0-9])[ -]([0-9]+)(?:rd|th)s?\b"), r"\1/\2"),
+    (re.compile(r"(?<=[0-9]) and (?=[0-9]/)"), " "),
+    (re.compile(r"\ba (?=10{2,}\b)"), ""),
+    (re.compile(r"(?<![0-9] )\b(?:minus|negative) (?=[0-9$])"), "-"),
+)
+_LETTERS = frozenset("abcdefghij")
+_OPTION_IN_FULL = re.compile(r"([A-J])(?:[.:,]| [-–—]) (?!or\b|and\b)(?!.*\b[A-J]\b)(.+)")
+
+
+def last_box(text: str) -> tuple[str, str | None, str] | None:
+    r"""What stands before the last `\boxed{}`, in it and after it. None is in one that breaks off.
+
+    Boxes side by side are one answer, such as a list or a hedge.
+    """
+    found, opened, depth = None, None, 0
+    for match in _BRACES.finditer(text) if "box" in text else ():
+        if not opened:
+            opened, depth = match if len(match[0]) > 2 else None, 1
+        elif not (depth := depth + (match[0][-1] == "{" and match[0] != r"\{") - (match[0] == "}")):
+            start, inside = opened.start(), text[opened.end() : match.start()].strip()
+            if found and found[2] != inside and _BETWEEN_BOXES.fullmatch(gap := text[found[1] : start]):
+                start, inside = found[0], f"{found[2]}{' or ' if 'or' in gap else ', '}{inside}"
+            found, opened = (start, match.end(), inside), None
+    if opened:
+        return text[: opened.start()], None, ""
+    return found and (text[: found[0]], found[2], text[found[1] :])
+
+
+def final_answer(text: str) -> str:
+    r"""What follows a closing `####`; or the last `\boxed{}`, unless another answer is named after it; or all of it.
+
+    It is empty if the text breaks off in a box.
+    """
+    text = text.strip()
+    if "####" in text and (match := _LAST_LINE.search(text)):
+        text = match[1].strip()
+    if not (box := last_box(text)):
+        return text
+    *before, later = LABEL.split(box[2])
+    is_another = before and box[1] not in ("", None) and f" {plain_form(box[1] or '')} " not in f" {plain_form(later)} "
+    return later.strip() if is_another and len(later.split()) < 8 and re.search(r"[0-9A-Z]", later) else box[1] or ""
+
+
+def without_markup(text: str) -> str:
+    """Without bold, quotes, and the LaTeX that only sets text; and with the digits of any script as 0 to 9."""
+    text = _LATEX_COMMA.sub("", text)
+    if not text.isascii():
+        text = re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), unicodedata.normalize("NFC", text))
+        text = text.translate(str.maketrans("−–％．٫٬\xa0\u202f\u2009", "--%..,   "))  # noqa: RUF001
+    for pattern, plain in _MARKUP if "\\" in text or "*" in text else ():
+        text = pattern.sub(plain, text)
+    text = text.strip()
+    for _ in range(3):
+        if around := _AROUND.fullmatch(text):
+            text = (around[2] or around[3] or around[4]).strip() or text
+    return text.replace("\\$", "$")
+
+
+def in_digits(text: str, least: float = 0) -> str:
+    """With English number words as digits, but for one that stands alone and is under `least`."""
+    text = re.sub(r"\b(?:a|one) dozen\b", "12", _SCALED.sub(_multiplied, text), flags=re.IGNORECASE)
+    parts = re.split(r"(\bseconds?\b|\boh?\b|[0-9]+)", text, flags=re.IGNORECASE)  # Or they become 2nd and 0.
+    parts[::2] = (alpha2digit(part.encode(errors="replace").decode(), "en", least) for part in parts[::2])
+    text = _SCALED.sub(_multiplied, "".join(parts))
+    for pattern, plain in _IN_WORDS:
+        text = pattern.sub(plain, text)
+    return text
+
+
+def _multiplied(match: re.Match[str]) -> str:
+    number = Decimal(match[1].replace(",", ""))
+    for word in re.findall("|".join(SCALES), match[2])[:3]:
+        number *= SCALES[word]
+    return format(number.normalize(), "f")
+
+
+class Spellings:
+    """Keys for the answers to one question. `C. copper` joins `C`, and `C. elegans` still differs from `C. auris`."""
+
+    def __init__(self) -> None:
+        self._options: dict[str, str] = {}
+
+    def key(self, answer: str) -> str:
+        form = plain_form(answer)
+        option = _OPTION_IN_FULL.fullmatch(_stated(answer))
+        return option[1].lower() if option and self._options.setdefault(option[1], form) == form else form
+
+
+def _stated(answer: str) -> str:
+    text = final_answer(answer) or answer.strip()
+    if lead_in := _LEAD_IN.match(text):
+        text = text[lead_in.end() :].strip().removesuffix("**" * text.startswith("**")) or text
+    return without_markup(text) or text
+
+
+def _option_in(tokens: list[str]) -> str | None:
+    """The letter of `(c)`, `option c` or `c) copper`, unless a second one stands beside it."""
+    match tokens[1:] if tokens[0] in ("option", "choice") else tokens:
+        case [letter] if letter in _LETTERS:
+            return letter
+        case ["(", letter, ")", *rest] | [letter, ")", *rest] if letter in _LETTERS:
+            goes_on = rest and rest[0] in ("or", "and", "&", "+", "*", "/", "^", "=", ",")
+            pairs = itertools.pairwise([*rest, ""])
+            is_shared = any((a in _LETTERS and b == ")") or (a == "or" and b in _LETTERS - {"a"}) for a, b in pairs)
+            return None if goes_on or is_shared else letter
+    return None
 
 
 def plain_form(answer: str) -> str:
-    """A key that is equal for answers that differ only in case, spacing, closing punctuation or a number's spelling.
-
-    It is for comparing, and not for showing.
+    """A key that is equal for answers that differ only in case, spacing, closing punctuation, markup, a lead-in such as
+    "The answer is", or the spelling of a number, a time or an option's letter. It is for comparing, not for showing.
     """
-    text = unicodedata.normalize("NFC", answer.casefold()).replace("−", "-").replace("–", "-")
-    tokens = _tokens(_LATEX_COMMA.sub("", text))
+    text = unicodedata.normalize("NFC", _stated(answer).casefold())
+    if len(text) < 100 and re.search("[a-z]{3}", text):
+        number = in_digits(" ".join(text.split()).rstrip(".!"))
+        text = number if re.fullmatch(r"-?[0-9]+([./][0-9]+)?", number) else text
+    tokens = _tokens(text)
     tokens = _without_closing(tokens) or tokens
+    if tokens and (letter := _option_in(tokens)):
+        return letter
     match tokens:
         case ["+", number] if _NUMBER.fullmatch(number):
             return number
         case ["-", "0"]:
             return "0"
-        case [number] if _PADDED.fullmatch(number):
-            return str(int(number))
+        case [padded] if _PADDED.fullmatch(padded):
+            return str(int(padded))
     return _on_one_clock(" ".join(tokens))
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarms_tot.answers import plain_form
+from swarms_tot.answers import Spellings, final_answer, plain_form
 
 # Each row is one answer, and no two rows are the same.
 ANSWERS = [
@@ -54,6 +54,30 @@ ANSWERS = [
     ["x + 1", "x+1"],
     ["now here"],
     ["nowhere"],
+    ["C", "(C)", "**C**", "$C$", "C) copper", "(c).", r"\boxed{\text{C}}", "Option C", "**Answer:** C", "**C) 29**"],
+    ["B", "The answer is (B).", r"So it is $\boxed{B}$.", "**Answer: B**", r"\(\textbf{(B)}\ 12\)"],
+    ["C++", "`C++`"],
+    ["C#"],
+    ["(A) or (B)"],
+    ["(A) 5, (B) 6"],
+    ["A) or B"],
+    ["(a) + 1"],
+    ["A"],
+    ["C. elegans"],
+    ["C. auris"],
+    ["9", "Nine", "nine.", "९", "**9**", "9 * 1 = 9\n#### 9", r"First \boxed{4}. The final answer is 9."],
+    ["-9", "minus nine", "negative 9"],
+    ["3000000", "3 million", "three million"],
+    ["3"],
+    ["o"],
+    ["28%", r"28\%", r"$28\%$"],
+    ["1/2", r"\dfrac{1}{2}", "one half"],
+    ["2**3**4"],
+    ["234"],
+    ["$5", r"\$5"],
+    [r"\boxed{3} or \boxed{4}"],
+    ["4", r"\boxed{3} is wrong, so \boxed{4}", r"\boxed{4}. This answer is right."],
+    [r"\boxed{4}, or rather \boxed{4"],
     ["?"],
     ["!"],
     ["", " "],
@@ -88,3 +112,13 @@ def test_case_spacing_and_a_full_stop_do_not_count(words, space):
 @given(st.text() | st.text("0123456789.,e+-!() "))
 def test_any_text_has_a_form_that_is_blank_only_if_it_is(text):
     assert bool(plain_form(text)) == bool(text.strip())
+
+
+def test_a_letter_with_its_text_joins_the_letter_unless_it_is_a_name():
+    assert len(set(map(Spellings().key, ["C. copper", "C", "**C. Copper**", "(C)"]))) == 1
+    assert len(set(map(Spellings().key, ["C. elegans", "C. auris", "C. Elegans", "C. auris."]))) == 2
+    assert len(set(map(Spellings().key, ["J. Smith", "J. Brown", "A, B", "A"]))) == 4
+
+
+def test_a_text_that_breaks_off_in_a_box_has_no_final_answer():
+    assert (final_answer(r"\boxed{\{1\}} so \boxed{\frac{1}{2}"), final_answer(r"So \boxed{\{1\}}")) == ("", r"\{1\}")
