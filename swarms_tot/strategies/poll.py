@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence, Set
 from typing import Any
 
-from swarms_tot.answers import plain_form
+from swarms_tot.answers import Spellings, plain_form
 from swarms_tot.errors import CallbackError
 from swarms_tot.strategies.actions import Compute, Rounds
 from swarms_tot.text import brief
@@ -22,7 +22,7 @@ class Poll:
 
     def __init__(self, same: Same | None, parse: Callable[[str], Any] | None) -> None:
         self.counts = Counter[ThoughtNode]()
-        self._same, self._parse = same, parse
+        self._same, self._parse, self._spellings = same, parse, Spellings()
         self._known: dict[Hashable, ThoughtNode] = {}
         self._firsts: dict[str | None, list[tuple[ThoughtNode, Any]]] = defaultdict(list)
         """By their files."""
@@ -52,7 +52,8 @@ class Poll:
         """The first node with this answer, as far as can be told without `same`. It may be this one."""
         if (said := self._said(node)) not in self._known:
             files, text = said
-            self._known[said] = node if self._same else self._known.setdefault((files, _key(self._value(text))), node)
+            key = None if self._same else _key(self._value(text), self._spellings)
+            self._known[said] = node if self._same else self._known.setdefault((files, key), node)
         return self._known[said]
 
     def find(self, node: ThoughtNode) -> Rounds[ThoughtNode]:
@@ -99,10 +100,10 @@ async def _compare_after(reply: Awaitable[Any], same: Same, others: Sequence[Any
     return await rest if inspect.isawaitable(rest) else rest
 
 
-def _key(value: Any) -> Hashable:
+def _key(value: Any, spellings: Spellings) -> Hashable:
     """Equal for answers that are one, and never equal to an answer's own text."""
     if isinstance(value, str):
-        return (plain_form(value),)
+        return (spellings.key(value),)
     fields = _fields(value)
     if len(fields) > 1:
         fields.pop("reasoning", None)  # The model's working, which no two samples share.
