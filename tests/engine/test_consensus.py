@@ -19,7 +19,7 @@ from swarms_tot.engine import Settings
 from swarms_tot.engine.bounds import max_calls
 from swarms_tot.errors import AuthenticationError, CallbackError, InvalidReplyError, SettingsError, TransientError
 from swarms_tot.models import FunctionCall
-from swarms_tot.strategies import Consensus, poll
+from swarms_tot.strategies import Consensus
 from swarms_tot.testing import ScriptedModel
 from tests.support.searching import nodes, search, timeless
 
@@ -241,7 +241,7 @@ def test_a_slow_same_does_not_outlast_the_budget(lockstep):
 
 def test_each_of_1000_answers_is_read_twice_at_most(monkeypatch):
     read = []
-    monkeypatch.setattr(poll, "plain_form", lambda text: read.append(text) or text)
+    monkeypatch.setattr("swarms_tot.answers.plain_form", lambda text: read.append(text) or text)
     result = vote(saying(*map(str, range(1000))), budget=Budget(calls=1002))
     assert len(result.votes) == 1000 and len(read) == 2000
 
