@@ -15,12 +15,13 @@ SOURCES = {f".{suffix}" for suffix in _LANGUAGES.split()}
 _SECRET_NAME = re.compile(r"auth|key(?!s)|token(?!s)|secret|cookie|passw|credential|signature|^sig$|^code$", re.I)
 # Providers echo a key with its middle starred out, which still gives some of it away.
 _PART_OF_A_KEY = re.compile(r"\bsk-[\w*.-]{6,}|(?<![\w-])[\w-]{0,40}+\*{4,}+[\w-]*+")
+_END = 6
 _RUN = 8
 """A word that shares this many characters in a row with a key is taken for a part of it."""
 _LONG_WORD = re.compile(rf"[\w+-]{{{_RUN},}}")
-_PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 _SECRET_VARIABLE = re.compile(r"key|token|secret|passw|credential|cookie|auth(?!or)|(^|_)(pat|pass|dsn)$", re.I)
-_SHORTEST = 8
+SHORTEST = 8
 """Of a value that was only found. A shorter one, such as "test", may well be in honest output."""
 
 
@@ -36,7 +37,7 @@ def secrets_in(name: str, value: str) -> list[str]:
     """What is secret in a variable or an option."""
     named = _SECRET_VARIABLE.search(name) and not (os.path.isabs(value) and os.path.exists(value))
     found = [value.strip()] if named or value.startswith("sk-") else []
-    return [secret for secret in found + _PASSWORD_IN_URL.findall(value) if len(secret) >= _SHORTEST]
+    return [secret for secret in found + PASSWORD_IN_URL.findall(value) if len(secret) >= SHORTEST]
 
 
 class Secrets:
@@ -83,6 +84,10 @@ class Secrets:
     def scrub(self, text: str) -> str:
         for value in sorted(self._values - {"none"}, key=len, reverse=True):
             text = text.replace(value, HIDDEN)
+            if "..." in text and (value[:_END] in text or value[-_END:] in text):  # A test runner has shortened it.
+                for size in range(len(value) - 1, _END - 1, -1):
+                    text = text.replace(f"{value[:size]}...", f"{HIDDEN}...")
+                    text = text.replace(f"...{value[-size:]}", f"...{HIDDEN}")
         return text
 
     def scrub_error(self, text: str) -> str:
@@ -90,6 +95,13 @@ class Secrets:
         known = set().union(*map(_runs, self._values))
         text = _LONG_WORD.sub(lambda word: word[0] if known.isdisjoint(_runs(word[0])) else HIDDEN, text)
         return _PART_OF_A_KEY.sub(HIDDEN, text)
+
+    def scrub_source(self, text: str) -> str:
+        """As a reply, but every line stays a line."""
+        if not self.occur_in(text):
+            return text
+        lines = Secrets(line for value in self._values for line in value.splitlines())
+        return lines.scrub_reply(text)
 
     def scrub_reply(self, text: str) -> str:
         """Stand-ins such as "ollama" or "1234" are left, as an answer may really hold them."""

@@ -1,86 +1,23 @@
 """Lays out the folder in which a command runs."""
 
 import os
-import re
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
 
 from swarms_tot.errors import SettingsError
-from swarms_tot.sandbox import PREFIX, Scratch
-from swarms_tot.workdir import Origin
-
-MAX_FILES = 20_000
-MAX_BYTES = 500_000_000
-
-# History, caches and the usual homes of secrets.
-_LEFT_OUT = re.compile(
-    rf"\.(git|hg|svn|tox|nox|hypothesis|cache|\w+_cache|ssh|aws|netrc|envrc|env(\.(?!example|sample).*)?)"
-    rf"|__pycache__|{PREFIX}.*"
-)
+from swarms_tot.sandbox import Scratch
+from swarms_tot.workdir import Origin, Snapshots, Workdir
 
 
 def copy_folder(folder: Path, copy: Path, scratch: Scratch) -> Origin:
-    """Copy the user's files. Links would do for reading, but a program writes through them."""
+    """Make the empty folder `copy` a copy of the user's."""
     if not folder.is_dir():
         raise SettingsError(f"The check's folder {folder} is gone, or is not on this machine.")
-    entries = _measured(folder)
-    for source, linked in entries:
+    with Snapshots(Workdir(folder), whole=True) as store:
         scratch.stop_if_cancelled()
-        target = copy / source.relative_to(folder)
-        with suppress(FileNotFoundError, PermissionError):  # Such as a database's journal, which comes and goes.
-            if linked:
-                real = Path(os.path.realpath(source))
-                inside = source.is_symlink() and real.is_relative_to(folder)
-                target.symlink_to(copy / real.relative_to(folder) if inside else real)
-            elif source.is_dir():
-                target.mkdir()
-            else:
-                shutil.copy2(source, target)
-    outside = [
-        path
-        for path, linked in entries
-        if linked and (_is_installed(path) or not path.resolve().is_relative_to(folder))
-    ]
-    return Origin(folder, outside)
-
-
-def _measured(folder: Path) -> list[tuple[Path, bool]]:
-    entries, size = [], 0
-    for entry, linked in _entries(folder, folder):
-        entries.append((Path(entry), linked))
-        with suppress(OSError):
-            size += 0 if linked else entry.stat().st_size
-        if len(entries) > MAX_FILES or size > MAX_BYTES:
-            raise SettingsError(
-                f"Each check runs in a copy of {folder}, which holds more than {MAX_FILES:,} files or "
-                f"{MAX_BYTES // 10**6} MB. Give checks.command a smaller folder=, or folder=None if it needs no files."
-            )
-    return entries
-
-
-def _entries(folder: Path, top: Path) -> Iterator[tuple[os.DirEntry[str], bool]]:
-    """What the copy holds, parents first, and whether each is only linked."""
-    with suppress(FileNotFoundError, PermissionError), os.scandir(folder) as entries:
-        for entry in entries:
-            path = Path(entry)
-            if _is_installed(path):
-                yield entry, True
-            elif _LEFT_OUT.fullmatch(entry.name):
-                continue
-            elif entry.is_symlink():
-                yield entry, not os.path.isfile(path) or path.resolve().is_relative_to(top)
-            elif entry.is_file():
-                yield entry, False
-            elif entry.is_dir():
-                yield entry, False
-                yield from _entries(path, top)
-
-
-def _is_installed(path: Path) -> bool:
-    marks = ("pyvenv.cfg", "conda-meta")
-    return os.path.isdir(path) and (path.name == "node_modules" or any(os.path.exists(path / m) for m in marks))
+        store.lend(store.base).path.replace(copy)
+        return store.origin
 
 
 def write_answer(answer: bytes, file: str, root: Path, named: Iterable[Path]) -> None:
@@ -117,4 +54,4 @@ def drop_bytecode(workdir: Path) -> None:
                 cache.unlink(missing_ok=True)
             else:
                 shutil.rmtree(cache, ignore_errors=True)
-        folders[:] = [name for name in folders if not (_LEFT_OUT.fullmatch(name) or _is_installed(Path(parent, name)))]
+        folders[:] = [name for name in folders if name not in (".git", "node_modules", "site-packages")]

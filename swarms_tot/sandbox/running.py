@@ -16,7 +16,7 @@ from swarms_tot.sandbox.policy import Sandbox
 from swarms_tot.sandbox.process import POLL_SECONDS, Ending, Scratch
 from swarms_tot.sandbox.view import view_for
 from swarms_tot.text import brief
-from swarms_tot.workdir import Origin
+from swarms_tot.workdir import Origin, is_private
 
 _BACKEND = seatbelt if sys.platform == "darwin" else bubblewrap
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -66,6 +66,12 @@ def run(
         OSError: If the program cannot be started.
     """
     full = environment.variables(root, origin.folder, scratch.path, env or {}, inherit_env)
+    granted = [Path(path).resolve() for path in (*sandbox.read, *sandbox.write)] if sandbox else []
+    if folder := origin.folder:
+        asked = (path for path in origin.withheld if any(map((folder / path).is_relative_to, granted)))
+        origin.reveal(root, asked if sandbox else (path for path in origin.withheld if not is_private(path)))
+    for path in granted:
+        origin.learn(path)
     if sandbox is None:
         ending = scratch.spawn(words, root, full, stdin, timeout)
     else:

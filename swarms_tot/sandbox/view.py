@@ -13,7 +13,7 @@ from typing import NamedTuple
 from swarms_tot.sandbox import environment
 from swarms_tot.sandbox.policy import Permit, Rules, Sandbox, access_to
 from swarms_tot.secrets import SOURCES
-from swarms_tot.workdir import Origin, is_private
+from swarms_tot.workdir import Origin, is_private, is_secret_file
 
 _SYSTEM = """
 /usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /nix/store /gnu/store /snap /run/current-system
@@ -76,10 +76,10 @@ def view_for(
     if folder and folder not in rules and folder != folder.parent:
         # From as high up as can be, so that a write beside the project is refused, and not merely lost.
         top = next((place for place in (folder, *folder.parents) if rules.get(place.parent) is Permit.EMPTY), folder)
-        rules[folder if home.is_relative_to(top) else top] = Permit.HIDDEN
+        rules[top] = Permit.HIDDEN
     for place in allow([*origin.linked, *_toolchains(home, folder, named, env)], Permit.BORROW):
-        with suppress(OSError):  # It may be another project, installed in place.
-            kept_back = (place / name for name in os.listdir(place) if is_private(name))
+        with suppress(OSError):
+            kept_back = (place / name for name in os.listdir(place) if _is_private(place, name))
             rules |= {path: Permit.HIDDEN for path in kept_back if not path.is_symlink()}
     allow(["/etc/resolv.conf"] if sandbox.network else [], Permit.READ)
     allow(sandbox.read, Permit.READ, asked=True)
@@ -127,6 +127,13 @@ def _installed_with(programs: Path, home: Path) -> Iterator[Path]:
         if place.name == "bin" and has_libraries and prefix != home / ".local" and not os.path.exists(prefix / ".git"):
             yield prefix
         yield from (above for above in place.parents if above.name == "node_modules")
+
+
+def _is_private(place: Path, name: str) -> bool:
+    """Of another project, only its code is a dependency."""
+    if not is_secret_file(name) or os.path.exists(place / name / "__init__.py"):
+        return is_private(name)
+    return is_private(name) or any(os.path.exists(place / mark) for mark in ("pyproject.toml", "setup.py", ".git"))
 
 
 def _is_code(path: Path) -> bool:

@@ -10,7 +10,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from swarms_tot.errors import ToolError
-from swarms_tot.tools.access import TextFile, files_under, reaching, read_text
+from swarms_tot.secrets import HIDDEN, Secrets
+from swarms_tot.tools.access import files_under, reaching
+from swarms_tot.tools.textfile import TextFile
+from swarms_tot.workdir import Origin
 
 PAGE_CHARACTERS = 7_500
 """With the note that says how to go on, a page stays under the length at which an observation is cut."""
@@ -21,8 +24,9 @@ _HIT_CHARACTERS = 200
 def file_tools() -> list[Callable[..., str]]:
     """`list_files`, `search_files`, `read_file`, `write_file` and `edit_file`, for a search with a `workdir`.
 
-    They stay inside the branch's folder, neither show nor write `.env` and `.git`, and refuse to change what is
-    protected.
+    They stay inside the branch's folder, neither show nor write `.git` and files of secrets, and refuse to change what
+    is protected. A file keeps every byte that an edit did not touch, and a comment such as
+    `# ... rest unchanged ...` is refused in place of code.
     """
     return list(_TOOLS)
 
@@ -45,11 +49,11 @@ def search_files(
         wanted = expressions.compile(text if regex else re.escape(text), expressions.I if text.islower() else 0)
     except expressions.error as error:
         raise ToolError(f"text is no regular expression: {error}. Correct it, or set regex to false.") from None
-    hits, deadline = [], time.monotonic() + SEARCH_SECONDS
+    secrets, hits, deadline = _secrets(workdir), [], time.monotonic() + SEARCH_SECONDS
     for name in _matching(workdir, path, pattern):
         lines = []
         with contextlib.suppress(ToolError, OSError):
-            lines = read_text(Path(workdir, name)).plain.removesuffix("\n").split("\n")
+            lines = TextFile.read(Path(workdir, name), secrets).shown.removesuffix("\n").split("\n")
         for number, line in enumerate(lines, 1):
             try:
                 found = wanted.search(line, timeout=max(0.0, deadline - time.monotonic()))
@@ -64,7 +68,7 @@ def search_files(
 def read_file(path: str, line: int = 1, column: int = 1, *, workdir: Path) -> str:
     """Read a text file, from `line` on. A long one comes in pages, each of which ends by saying how to go on."""
     with reaching(workdir, path) as place:
-        lines = io.StringIO(read_text(place).plain, newline="\n").readlines()
+        lines = io.StringIO(TextFile.read(place, _secrets(workdir)).shown, newline="\n").readlines()
     if not lines:
         return "[The file is empty.]"
     if line > len(lines):
@@ -82,8 +86,9 @@ def read_file(path: str, line: int = 1, column: int = 1, *, workdir: Path) -> st
 def write_file(path: str, content: str, *, workdir: Path) -> str:
     """Make a text file, or replace all of one. To change a part of a file, use edit_file."""
     with reaching(workdir, path) as place:
-        file = read_text(place) if place.exists() else TextFile()
-        data = file.encoded(file.with_its_endings(content))
+        data = (TextFile.read(place, _secrets(workdir)) if place.exists() else TextFile()).rewritten(
+            content, whole=True
+        )
         place.parent.mkdir(parents=True, exist_ok=True)
         place.write_bytes(data)
     return f"Wrote {path}."
@@ -99,19 +104,22 @@ def edit_file(path: str, old: str, new: str, replace_all: bool = False, *, workd
     if old == new:
         raise ToolError("old and new are the same. Give the changed text as new.")
     with reaching(workdir, path) as place:
-        file = read_text(place)
-        wanted = re.compile(r"\r?\n".join(map(re.escape, re.split(r"\r?\n", old))))
-        starts = [match.start() for match in wanted.finditer(file.text)]
+        file = TextFile.read(place, _secrets(workdir))
+        old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
+        # A key that the model was shown is still hidden in its reply.
+        wanted = re.compile(
+            re.escape(old) if old in file.shown else r"[\w+/.-]{8,}".join(map(re.escape, old.split(HIDDEN)))
+        )
+        starts = [match.start() for match in wanted.finditer(file.shown)]
         if not starts:
-            raise ToolError(f"old is not in {path}. {_nearest(old, file.plain)}")
-        lines = ", ".join(str(file.text.count("\n", 0, start) + 1) for start in starts[:10])
+            raise ToolError(f"old is not in {path}. {_nearest(old, file.shown)}")
+        lines = ", ".join(str(file.shown.count("\n", 0, start) + 1) for start in starts[:10])
         if len(starts) > 1 and not replace_all:
             raise ToolError(
                 f"old is in {path} {len(starts)} times, at lines {lines}. "
                 "Add the lines around it until it is there only once, or set replace_all to true."
             )
-        new = file.with_its_endings(new)
-        place.write_bytes(file.encoded(wanted.sub(lambda _: new, file.text)))
+        place.write_bytes(file.rewritten(wanted.sub(lambda _: new, file.shown), whole=False))
     return f"Edited {path} at line {lines}." if len(starts) == 1 else f"Edited {path} in {len(starts)} places."
 
 
@@ -120,6 +128,10 @@ for _tool in _TOOLS:
     # In a search with no workdir, the model would be the one to name the folder.
     vars(_tool)["needs_workdir"] = True
     vars(_tool)["writes_only"] = ("path",) if _tool in (write_file, edit_file) else ()
+
+
+def _secrets(workdir: Path) -> Secrets:
+    return Origin.of(workdir, workdir).secrets()
 
 
 def _matching(workdir: Path, path: str, pattern: str) -> list[str]:

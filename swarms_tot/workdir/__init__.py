@@ -1,9 +1,10 @@
 """A copy of the user's folder for each branch of a search, and the changes that a branch made to it."""
 
 from swarms_tot.workdir.changes import Changes
+from swarms_tot.workdir.credentials import is_secret_file
 from swarms_tot.workdir.origin import Origin
 from swarms_tot.workdir.paths import is_private
 from swarms_tot.workdir.setting import Workdir
 from swarms_tot.workdir.snapshots import Loan, Snapshots
 
-__all__ = ["Changes", "Loan", "Origin", "Snapshots", "Workdir", "is_private"]
+__all__ = ["Changes", "Loan", "Origin", "Snapshots", "Workdir", "is_private", "is_secret_file"]

@@ -2,7 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Collection, Iterator
+import time
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from operator import attrgetter
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 from swarms_tot.errors import WorkdirError
 from swarms_tot.temporary import remove
+from swarms_tot.workdir.files import LINK
 from swarms_tot.workdir.git import Entries, Git
 from swarms_tot.workdir.ignoring import Ignoring
 from swarms_tot.workdir.paths import is_private, parents
@@ -28,10 +30,14 @@ class _Scan(NamedTuple):
 
 
 class FolderCopy:
-    """A folder that can be set to hold any files. One thread uses it at a time."""
+    """A folder that can be set to hold any files. One thread uses it at a time.
 
-    def __init__(self, git: Git, ignoring: Ignoring, name: str) -> None:
-        self._git, self._ignoring = git, ignoring
+    Args:
+        times: By path and entry. The user's own files keep theirs, so that `make` sees which output is stale.
+    """
+
+    def __init__(self, git: Git, ignoring: Ignoring, name: str, times: Mapping[tuple[str, str], int]) -> None:
+        self._git, self._ignoring, self._times = git, ignoring, times
         self.home = Path(tempfile.mkdtemp(prefix="copy-", dir=git.root))
         self.path = self.home / (name or "root")  # Some tools go by the folder's name.
         self.path.mkdir()
@@ -68,6 +74,10 @@ class FolderCopy:
             remove(self.path / path)
         due = {path: files[path] for path in stale if path in files}
         self._git.check_out(due, self.path)
+        latest = time.time_ns() - 2 * 10**9  # Before any edit, on a disk that counts in whole seconds too.
+        for path, entry in due.items():
+            if (written := self._times.get((path, entry))) and not entry.startswith(LINK):
+                os.utime(f"{self.path}/{path}", ns=(min(written, latest),) * 2)
         for path in set(empty) - folders.keys():
             (self.path / path).mkdir(parents=True, exist_ok=True)
 

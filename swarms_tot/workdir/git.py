@@ -70,10 +70,16 @@ class Git:
             raise WorkdirError(f"workdir: git {args[0]} failed. {one_line(errors.decode(errors='replace'), 400)}")
         return output
 
-    def ask_user(self, folder: Path, *args: str) -> bytes:
-        """What a command that only reads prints in the user's own repository. Nothing if there is none."""
+    def ask_user(self, folder: Path, *args: str, strict: bool = False) -> bytes:
+        """What a command that only reads prints in the user's own repository. Nothing if there is none.
+
+        With `strict`, a repository that git will not read is an error.
+        """
         env = {name: value for name, value in os.environ.items() if name.startswith("GIT_CONFIG_")}
-        code, output, _ = self._spawn(("-c", "core.fsmonitor=", "--no-optional-locks", *args), b"", folder, env)
+        options = ("-c", "core.fsmonitor=", "--no-optional-locks")
+        code, output, errors = self._spawn((*options, *args), b"", folder, env | {"LC_ALL": "C"})
+        if code and strict and b"not a git repository" not in errors:
+            raise SettingsError(f"workdir: git cannot read {folder}. {one_line(errors.decode(errors='replace'), 600)}")
         return b"" if code else output
 
     def add(self, paths: Collection[str], folder: Path) -> Entries:
@@ -86,8 +92,9 @@ class Git:
             if S_ISREG(stat.st_mode) and stat.st_size <= _RECENT_BYTES:  # A large one is never held in memory.
                 kind = EXECUTABLE if stat.st_mode & S_IXUSR and os.name == "posix" else FILE
                 return {path: self.put(Content(kind, (folder / path).read_bytes()))}
-        with self._index({}) as index:
-            self.run("update-index", "--add", "-z", "--stdin", feed=joined(sorted(paths)), folder=folder, index=index)
+        feed = joined(sorted(paths))
+        with self._index({}) as index:  # With --remove, a file may have gone meanwhile, as a database's journal does.
+            self.run("update-index", "--add", "--remove", "-z", "--stdin", feed=feed, folder=folder, index=index)
             rows = (row.split("\t", 1) for row in split(self.run("ls-files", "--stage", "-z", index=index)))
             entries = {path: entry.removesuffix(" 0") for entry, path in rows}
         self.sizes.update({entry: os.lstat(f"{folder}/{path}").st_size for path, entry in entries.items()})

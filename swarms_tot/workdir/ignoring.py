@@ -31,6 +31,8 @@ class Ignoring:
         rules = [*map(str.encode, _ALWAYS), *(file.read_bytes() for file in files if os.path.isfile(file))]
         (git.directory / "info/exclude").write_bytes(b"\n".join(rules))
         self._top = Path(ask("rev-parse", "--show-toplevel") or folder).resolve()
+        self.prefix = ask("rev-parse", "--show-prefix")
+        """The way down to the folder from the top of its repository."""
         # A folder that the repository around it ignores is a project of its own.
         if self._top not in folder.parents or self._ask([folder.relative_to(self._top).as_posix()]):
             self._top = folder

@@ -1,25 +1,37 @@
 """What a command or a tool must know of the user's folder, when all that it is given is a copy."""
 
+import json
 import os
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from io import StringIO
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from dotenv.parser import parse_stream  # `dotenv_values` logs a warning for each line that it cannot read.
+from swarms_tot.secrets import SHORTEST, Secrets
+from swarms_tot.workdir.credentials import is_secret_file, redacted
+from swarms_tot.workdir.paths import is_private, parents
 
-from swarms_tot.secrets import Secrets
+MAX_READ_BYTES = 200_000
+"""A larger file is not searched for secrets."""
 
 
-@dataclass(frozen=True)
 class Origin:
-    """It is read in the user's folder and never in a copy, where a model's code could plant a link to anything."""
+    """It is read in the user's folder and never in a copy, where a model's code could plant a link to anything.
 
-    folder: Path | None
-    linked: Sequence[Path] = ()
-    """What copies reach by links: installed dependencies, and what the user named."""
+    Args:
+        linked: What copies reach by links: installed dependencies, and what the user named.
+    """
+
+    def __init__(self, folder: Path | None, linked: Iterable[Path] = ()) -> None:
+        self.folder, self.linked = folder, list(linked)
+        self.private: set[str] | None = None
+        """The paths that hold secrets, or None if nobody has looked."""
+        self.withheld: set[str] = set()
+        """Those of them that copies lack, or have without their secrets."""
+        self._found = Secrets()
+        if folder:
+            self.learn(folder / ".env")
 
     @staticmethod
     def of(copy: Path, folder: Path | None = None) -> "Origin":
@@ -31,15 +43,43 @@ class Origin:
         """Be the origin of the copies under this folder."""
         _STORES[store] = self
 
+    def learn(self, file: Path, name: str = "") -> bytes | None:
+        """Note a file's secrets. Gives the file without them, or None if it has none."""
+        name = name or file.name
+        try:
+            if not file.is_file():
+                return None
+            data = file.read_bytes() if file.stat().st_size <= MAX_READ_BYTES else b"\0"
+            encoding = json.detect_encoding(data)
+            text = data.decode(encoding, "surrogateescape")
+        except (OSError, UnicodeError):
+            text = "\0"
+        if "\0" in text:
+            return b"" if is_secret_file(name) else None
+        without, found = redacted(name, text)
+        for secret in found:
+            if len(secret) >= SHORTEST:
+                self._found.add(secret)
+        return without.encode(encoding, "surrogateescape") if found else None
+
     def secrets(self) -> Secrets:
         """The user's keys and passwords, which no model may be shown."""
-        secrets = Secrets()
+        secrets = self._found.copy()
         secrets.add_variables(os.environ.items())
-        if self.folder:
-            with suppress(OSError):
-                stored = StringIO((self.folder / ".env").read_text("utf-8-sig", "replace"))
-                secrets.add_variables((one.key, one.value) for one in parse_stream(stored) if one.key and one.value)
         return secrets
+
+    def hides(self, path: str) -> bool:
+        """Whether the file tools must neither show nor write a path."""
+        return is_private(path) or (is_secret_file(path) if self.private is None else path in self.private)
+
+    def reveal(self, copy: Path, paths: Iterable[str]) -> None:
+        """Put the real files in a copy, in place of these withheld ones."""
+        assert self.folder
+        for path in paths:
+            if os.path.isfile(self.folder / path) and not any((copy / up).is_symlink() for up in parents(path)):
+                with suppress(OSError):
+                    (copy / path).unlink(missing_ok=True)
+                    shutil.copy2(self.folder / path, copy / path)
 
 
 _STORES: WeakValueDictionary[Path, Origin] = WeakValueDictionary()

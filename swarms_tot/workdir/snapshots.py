@@ -37,17 +37,24 @@ class Snapshots:
         leave_out: Files that are no part of the project though they may lie in it, such as the search's checkpoint.
         tests: The check's globs for its tests, which count unless the user has given a list to protect. Under them a
             new test is fine, but no change to an existing one, nor any file that alters how they run.
+        whole: Whether copies have all ignored files, build output too, as a check with no `workdir` needs.
     """
 
     folder: Path
     """The user's folder."""
     base: str
     """The snapshot of the user's folder."""
+    origin: Origin
+    """What copies link to, and the user's secrets."""
     too_large: list[str]
     """Ignored paths that copies lack because of their size. `Workdir(link=...)` makes them reachable."""
 
     def __init__(
-        self, workdir: Workdir, leave_out: Iterable[str | os.PathLike[str]] = (), tests: Sequence[str] = ()
+        self,
+        workdir: Workdir,
+        leave_out: Iterable[str | os.PathLike[str]] = (),
+        tests: Sequence[str] = (),
+        whole: bool = False,
     ) -> None:
         self.folder = Path(workdir.path)
         self.protects_only_tests = workdir.protect is None and bool(tests)
@@ -63,20 +70,29 @@ class Snapshots:
                 git.create()
                 self._ignoring = Ignoring(git, self.folder)
                 left_out = [git.root, *(Path(path).expanduser().resolve() for path in (*leave_out, *workdir.leave_out))]
-                survey = Survey(git, self._ignoring, self.folder, workdir.link, left_out)
-                self._origin = Origin(self.folder, survey.linked)
-                self._origin.owns(git.root)
+                survey = Survey(git, self._ignoring, self.folder, workdir.link, left_out, whole)
+                self.origin = survey.origin
+                self.origin.owns(git.root)
                 self._base = git.add(survey.files, self.folder)
                 for path, target in survey.links.items():
-                    (link := git.root / "links" / path).parent.mkdir(parents=True, exist_ok=True)
+                    (link := git.root / "made" / path).parent.mkdir(parents=True, exist_ok=True)
                     link.symlink_to(target)
-                self._extras = git.add(survey.extras, self.folder) | git.add(survey.links, git.root / "links")
+                for path, data in survey.stand_ins.items():
+                    (file := git.root / "made" / path).parent.mkdir(parents=True, exist_ok=True)
+                    file.write_bytes(data)
+                self._extras = git.add(survey.extras, self.folder)
+                self._extras |= git.add([*survey.links, *survey.stand_ins], git.root / "made")
                 self._guarded = set(git.matching(self._base, protection.pathspecs(self.protected_globs)))
         except BaseException:
             self.close()
             raise
         self.too_large, self._empty = sorted(survey.too_large), survey.empty
         self._above_extras = {parent for path in self._extras for parent in parents(path)}
+        self._times = {
+            (path, entry): survey.times[path]
+            for path, entry in (self._base | self._extras).items()
+            if path in survey.times
+        }
         self.base = _digest(self._base)
         self._deltas: dict[str, dict[str, str | None]] = {self.base: {}}
 
@@ -100,7 +116,7 @@ class Snapshots:
                     return Loan(self, copy)
                 except (OSError, WorkdirError):  # Its last borrower has left it beyond repair.
                     remove(copy.home)
-            copy = FolderCopy(self._git, self._ignoring, self.folder.name)
+            copy = FolderCopy(self._git, self._ignoring, self.folder.name, self._times)
             copy.reset(files, self._empty)
             return Loan(self, copy)
 

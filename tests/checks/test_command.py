@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from swarms_tot import checks
-from swarms_tot.checks import staging
 from swarms_tot.errors import SettingsError
+from swarms_tot.workdir import survey
 
 RIGHT = "def slug(text):\n    return '-'.join(text.lower().split())\n"
 HALF = "def slug(text):\n    return text.lower()\n"
@@ -168,7 +168,7 @@ def test_bad_arguments_are_refused_at_once(project, given):
 
 
 def test_a_large_folder_is_refused_but_installed_packages_do_not_count(project, monkeypatch):
-    monkeypatch.setattr(staging, "MAX_FILES", 3)
+    monkeypatch.setattr(survey, "MAX_FILES", 3)
     project({f"node_modules/{name}": "" for name in "abcd"})
     assert checks.command("test -f node_modules/d")("task", "")
     project(dict.fromkeys("abcd", ""))

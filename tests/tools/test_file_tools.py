@@ -9,6 +9,8 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from swarms_tot import tools
 from swarms_tot.errors import SettingsError, ToolError
@@ -130,3 +132,64 @@ def test_an_error_says_how_to_mend_the_call(folder, tool, args, said):
     with pytest.raises(ToolError, match=said) as caught:
         tool(*args, workdir=folder)
     assert (str(folder) in str(caught.value), held(folder)) == (False, before)
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"), [("表示ソフト", "shift_jis"), ("Привет и мир", "cp1251"), ("żółty", "cp1250")]
+)
+def test_an_unknown_encoding_is_shown_as_escapes_and_keeps_its_bytes(folder, words, encoding):
+    text = f"# {words}\r\nx = '\\xff'\ny = 1  # {words}\r\n"
+    put(folder, {"f": text.encode(encoding)})
+    shown = read_file("f", workdir=folder)
+    assert shown.isascii() and "\\x" in shown.partition("\n")[0]
+    edit_file("f", "y = 1", "y = 2", workdir=folder)
+    write_file("f", shown.replace("y = 1", "y = 2") + "z\n", workdir=folder)
+    assert held(folder)["f"] == (text.replace("y = 1", "y = 2") + "z\r\n").encode(encoding)
+    with pytest.raises(ToolError, match="encoding is unknown"):
+        edit_file("f", "z", "é", workdir=folder)
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_a_key_survives_a_model_that_cannot_write_it(folder, monkeypatch, is_known):
+    key = "sk-made-up-0123456789"
+    text = f'KEY = "{key}"\nCSS = "p[hidden]"\nN = 1\n'
+    put(folder, {"f": text.encode()})
+    if is_known:
+        monkeypatch.setenv("OPENAI_API_KEY", key)
+        assert key not in read_file("f", workdir=folder) + search_files("KEY", workdir=folder)
+        assert search_files("sk-made", workdir=folder) == "[No matches.]"
+        with pytest.raises(ToolError, match="would be lost"):
+            write_file("f", 'KEY = ""\nCSS = "p[hidden]"\n', workdir=folder)
+    write_file("f", 'KEY = "[hidden]"\nCSS = "p[hidden]"\nN = 2\n', workdir=folder)
+    edit_file("f", 'KEY = "[hidden]"', 'TOKEN = "[hidden]"  # Renamed.', workdir=folder)
+    assert held(folder)["f"].decode() == f'TOKEN = "{key}"  # Renamed.\nCSS = "p[hidden]"\nN = 2\n'
+
+
+CODE = "".join(f"def f{n}():\n    return {n}\n\n" for n in range(30))
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [
+        *("# ... rest unchanged ...", "// ... existing code ...", "/* Rest of the file stays the same */", "# ..."),
+        *("    # (other functions as before)", "<!-- omitted for brevity -->", "[... 29 more functions ...]"),
+    ],
+)
+def test_a_comment_cannot_stand_in_for_code(folder, comment):
+    put(folder, {"f": CODE.encode()})
+    with pytest.raises(ToolError, match=r"in place of 5\d real lines"):
+        write_file("f", f"def f0():\n    return -1\n\n{comment}\n", workdir=folder)
+    with pytest.raises(ToolError, match="Nothing was written"):
+        edit_file("f", CODE[20:], f"\n{comment}\n", workdir=folder)
+    assert held(folder)["f"] == CODE.encode()
+    write_file("f", f"{CODE}{comment}\n", workdir=folder)
+    write_file("f", "# The rest were never called.\ndef f0():\n    return 0\n", workdir=folder)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([b"a", b"b", b"\n", b"\r\n", b"\x0c", b"\x82", b"\xe9", b"\\x82", b"[hidden]"])))
+def test_writing_back_what_was_shown_changes_no_byte(tmp_path_factory, pieces):
+    folder, data = tmp_path_factory.mktemp("any"), b"first\n" + b"".join(pieces)
+    put(folder, {"f": data})
+    write_file("f", read_file("f", workdir=folder).replace("first", "second"), workdir=folder)
+    assert held(folder)["f"] == data.replace(b"first", b"second")

@@ -4,6 +4,7 @@ import gc
 import json
 import os
 import pickle
+import shutil
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -234,7 +235,7 @@ def test_limits_and_bad_settings_are_refused(project, private, monkeypatch):
     with pytest.raises(SettingsError, match="'data', which is no file"):
         Snapshots(Workdir(project, link=["data"]))
     os.truncate(project / "a", survey.MAX_BYTES + 1)
-    with pytest.raises(SettingsError, match=r"1,000 MB.*\.gitignore"):
+    with pytest.raises(SettingsError, match=r"1,000 MB.*largest part is a\. .*\.gitignore"):
         Snapshots(Workdir(project))
     for bad in ({"path": 3}, {"path": ".", "protect": [3]}, {"path": ".", "protect": ["../x"]}):
         with pytest.raises(SettingsError):
@@ -341,3 +342,25 @@ def test_any_edits_are_captured_rebuilt_and_applied(start, first, second):
         assert seen(store, child) == held(control)
         store.changes(child).apply()
     assert held(project) == held(control)
+
+
+def test_an_edit_is_newer_than_the_output_built_before_it(project):
+    put(project, {".gitignore": b"*.o", "a.c": b"1", "a.o": b"1", "b.c": b"1", "b.o": b"1"})
+    for second, name in enumerate(["a.c", "b.c", "a.o", "b.o"], 1):
+        os.utime(project / name, (second, second))
+    with Snapshots(Workdir(project)) as store, store.lend(edited(store, {"a.c": b"2"})) as copy:
+        names = sorted(["a.c", "b.c", "a.o", "b.o"], key=lambda name: (copy.path / name).stat().st_mtime)
+    assert names == ["b.c", "a.o", "b.o", "a.c"]
+
+
+def test_a_repository_that_git_distrusts_gets_gits_own_message(project, monkeypatch):
+    put(project, {"a": b""})
+    commit(project)
+    program = project.parent / "bin/git"
+    put(
+        program.parent,
+        {"git": Script(f'#!/bin/sh\nGIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec {shutil.which("git")} "$@"'.encode())},
+    )
+    monkeypatch.setenv("PATH", f"{program.parent}:{os.environ['PATH']}")
+    with pytest.raises(SettingsError, match=r"dubious ownership.*safe\.directory"):
+        Snapshots(Workdir(project))
