@@ -13,7 +13,7 @@ from yarl import URL
 
 from docs.reference import generate
 from swarms_tot.models import resolve
-from swarms_tot.models.provider import wire
+from swarms_tot.models.provider import transport
 from swarms_tot.models.provider.model import ProviderModel
 from swarms_tot.testing import ScriptedModel
 from tests.support.server import KEY, Server, call, say
@@ -31,7 +31,7 @@ def text_of(page):
 @pytest.fixture
 def providers(monkeypatch):
     """Models keep their real names, prices and addresses. Only at the socket is a request led to a loopback server."""
-    named, complete, post = resolve._named, ProviderModel.complete, wire.post
+    named, complete, post = resolve._named, ProviderModel.complete, transport.post
     script, requests, current = ScriptedModel(), {}, ContextVar("request")
 
     async def noted(model, request):
@@ -53,7 +53,7 @@ def providers(monkeypatch):
     for provider in ("OPENAI", "ANTHROPIC", "GEMINI"):
         monkeypatch.setenv(f"{provider}_API_KEY", KEY)
     monkeypatch.setattr(ProviderModel, "complete", noted)
-    monkeypatch.setattr(wire, "post", to_loopback)
+    monkeypatch.setattr(transport, "post", to_loopback)
     # An embedded model would be downloaded, and has tests of its own.
     monkeypatch.setattr(
         resolve, "_named", lambda spec, *rest: ScriptedModel() if spec.name.startswith("local/") else named(spec, *rest)

@@ -191,10 +191,11 @@ def _take_tuning(values: Values, arguments: Values) -> Tuning:
     if values.get("reasoning_enabled"):
         sampling["thinking"] = {"type": "enabled", "budget_tokens": values.get("thinking_tokens", 1024)}
     sampling |= {key: arguments.pop(key) for key in _SAMPLING if key in arguments}
+    asked = values.get("prompt_caching")
     caps = [arguments.pop(key, None) for key in _CAPS]
     return Tuning(
         sampling,
         max_tokens=next(filter(None, caps), values.get("max_tokens")),
         timeout=arguments.pop("timeout", arguments.pop("request_timeout", None)),
-        caching=values.get("cache_config", {}) if values.get("prompt_caching") else None,
+        caching=None if asked is not None and not asked else {**values.get("cache_config", {}), "asked": bool(asked)},
     )

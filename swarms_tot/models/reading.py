@@ -9,10 +9,10 @@ from pydantic import BaseModel, ValidationError
 
 from swarms_tot.errors import InvalidReplyError
 from swarms_tot.models.base import FunctionCall, Reply
-from swarms_tot.models.fitting import fit, plain
+from swarms_tot.models.calls import CallAttempt, CallFinder
+from swarms_tot.models.coercion import coerce, plain
 from swarms_tot.models.functions import Schema, function_for
 from swarms_tot.models.loose_json import Broken, loads
-from swarms_tot.models.offered import CallAttempt, Offered
 from swarms_tot.text import one_line
 
 M = TypeVar("M", bound=BaseModel)
@@ -39,9 +39,9 @@ def read_arguments(reply: Reply, name: str, schema: type[M], others: Collection[
     if _size(reply) > MAX_REPLY_CHARACTERS:
         raise InvalidReplyError(f"The reply is over {MAX_REPLY_CHARACTERS:,} characters long. Be briefer.")
     shape = function_for(schema).parameters
-    offered = Offered([name, *others], shape)
+    finder = CallFinder([name, *others], shape)
     problem = None
-    for calls, native in ((offered.native(reply), True), (offered.written(reply.text), False)):
+    for calls, native in ((finder.native(reply), True), (finder.written(reply.text), False)):
         calls = [call for call in calls if call.name in (name, "")]
         named = [call for call in calls if call.name]
         attempts = [(call, payload) for call in named or calls if (payload := _payload(call, shape)) is not None]
@@ -70,8 +70,8 @@ def find_calls(reply: Reply, names: Collection[str]) -> list[FunctionCall]:
     """The reply's calls to these functions, whether made or written out. The arguments are unchecked."""
     if reply.truncated or _size(reply) > MAX_REPLY_CHARACTERS:
         return []
-    offered = Offered(names, {})
-    calls = offered.native(reply) if reply.calls else offered.written(reply.text)
+    finder = CallFinder(names, {})
+    calls = finder.native(reply) if reply.calls else finder.written(reply.text)
     found = (FunctionCall(call.name, _written(call.arguments)) for call in calls if call.name)
     return list(dict.fromkeys(found))
 
@@ -140,7 +140,7 @@ def _judge(payloads: list[Any], schema: type[M], shape: Schema) -> tuple[Any, M]
     fitted = {}
     for payload in payloads:
         try:
-            value = fit(payload, shape, shape)
+            value = coerce(payload, shape, shape)
             fitted[json.dumps(value, sort_keys=True)] = value
         except InvalidReplyError as error:
             problems.append(str(error))

@@ -1,6 +1,5 @@
 """From what the user names as a model, with `agent_kwargs`, to the models that serve a role."""
 
-import inspect
 from collections.abc import Mapping
 from dataclasses import replace
 from importlib import import_module
@@ -12,7 +11,7 @@ from swarms_tot.models.base import Model, ModelSpec, Price
 from swarms_tot.models.provider.access import Access, split
 from swarms_tot.models.provider.model import ProviderModel
 from swarms_tot.models.route import Route
-from swarms_tot.models.runner import AdoptedModel, RunnerModel
+from swarms_tot.models.runner import RunnerModel
 
 
 def resolve(
@@ -48,8 +47,6 @@ def _model(choice: Any, settings: AgentKwargs, primary: str | None) -> Model:
         return _named(ModelSpec(choice) if isinstance(choice, str) else choice, settings, primary)
     if isinstance(choice, type):
         raise SettingsError(f"{choice.__name__} is a class. Pass an instance of it as the model.")
-    if inspect.iscoroutinefunction(getattr(choice, "complete", None)):
-        return AdoptedModel(choice)
     if callable(getattr(choice, "run", None)) or callable(choice):
         return RunnerModel(choice)
     raise SettingsError(

@@ -12,9 +12,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from swarms_tot.errors import CallbackError, ModelError
-from swarms_tot.models.base import Model, Price, Reply, Request, text_of
+from swarms_tot.models.base import Model, Price, Reply, Request, Turn, text_of
 from swarms_tot.models.functions import instructions
 from swarms_tot.models.provider.prices import price_of
+from swarms_tot.models.turns import attachments, refused_file, without_tool_turns
 from swarms_tot.secrets import Secrets
 from swarms_tot.text import one_line, whole_characters
 from swarms_tot.threads import in_thread
@@ -106,9 +107,10 @@ class RunnerModel(Model):
             return output, usage if usage.total_tokens > 0 else None
 
     def _ask(self, request: Request) -> Any:
-        content = request.messages[-1]["content"]
-        parts = [] if isinstance(content, str) else content
-        images = [part["image_url"]["url"] for part in parts if part["type"] == "image_url"]
+        parts = attachments(request.messages)
+        if files := [part for part in parts if part["type"] != "image_url"]:
+            raise refused_file(self.name, files[0])
+        images = [part["image_url"]["url"] for part in parts]
         if not images:
             return self._run(_prompt(request))
         accepted = inspect.signature(self._run).parameters
@@ -138,38 +140,6 @@ class RunnerModel(Model):
         return failure
 
 
-class AdoptedModel(Model):
-    """An object that has `complete`, but is no subclass of `Model`."""
-
-    def __init__(self, model: Any) -> None:
-        self._model = model
-        self.name = type(model).__qualname__
-        for setting in ("name", "endpoint", "max_tokens", "min_tokens", "timeout"):
-            setattr(self, setting, getattr(model, setting, getattr(self, setting)))
-
-    async def complete(self, request: Request) -> Reply:
-        reply = await self._model.complete(request)
-        if not isinstance(reply, Reply | str):
-            raise CallbackError(f"{self.name}.complete returned {type(reply).__name__}. Return a Reply.")
-        return Reply(reply) if isinstance(reply, str) else reply
-
-    async def prepare(self) -> None:
-        if hasattr(self._model, "prepare"):
-            await self._model.prepare()
-
-    @property
-    def price(self) -> Price | None:
-        price = getattr(self._model, "price", None)
-        return None if price is None else Price(*price)
-
-    @property
-    def options(self) -> dict[str, Any]:
-        return dict(getattr(self._model, "options", {}))
-
-    def count_tokens(self, request: Request) -> int:
-        return int(getattr(self._model, "count_tokens", super().count_tokens)(request))
-
-
 def _attribute(runner: Any, name: str, kind: Any) -> Any:
     value = getattr(runner, name, None)
     return value if isinstance(value, kind) else None
@@ -177,11 +147,18 @@ def _attribute(runner: Any, name: str, kind: Any) -> Any:
 
 def _prompt(request: Request) -> str:
     """All the turns as one text, with what never changes first."""
-    *earlier, last = request.messages
-    system = [text_of(turn["content"]) for turn in earlier if turn["role"] == "system"]
+    turns = request.messages
+    opening, chat = turns[: request.first_turn], turns[request.first_turn : request.task_turn]
+    task, *later = without_tool_turns(turns[request.task_turn :])
+    system = [text_of(turn["content"]) for turn in opening if turn["role"] == "system"]
     labels = {"user": "Example request", "assistant": "Example reply"}
-    shown = [f"{labels[turn['role']]}:\n{text_of(turn['content'])}" for turn in earlier if turn["role"] in labels]
-    return "\n\n".join([*system, instructions(request.functions), *shown, text_of(last["content"])])
+    shown = [f"{labels[turn['role']]}:\n{text_of(turn['content'])}" for turn in opening if turn["role"] in labels]
+
+    def labelled(some: list[Turn]) -> list[str]:
+        return [f"[{turn['role']}] {text_of(turn['content'])}" for turn in some]
+
+    asked = [*labelled(chat), text_of(task["content"]), *labelled(later)]
+    return "\n\n".join([*system, instructions(request.functions), *shown, *asked])
 
 
 def _usage_of(agent: Any) -> dict[str, int]:

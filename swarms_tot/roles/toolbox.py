@@ -13,8 +13,8 @@ from pydantic_core import to_jsonable_python
 from swarms_tot.errors import CallbackError, InvalidReplyError, ToolError
 from swarms_tot.events import ToolCalled
 from swarms_tot.models import FunctionCall, Reply
+from swarms_tot.models.calls import CallFinder
 from swarms_tot.models.functions import function_for
-from swarms_tot.models.offered import Offered
 from swarms_tot.models.reading import find_calls
 from swarms_tot.roles.branches import BranchFiles
 from swarms_tot.roles.briefing import Briefing
@@ -136,7 +136,7 @@ class Toolbox:
         return entry | {"aside": aside} if any(aside.values()) else entry
 
     def _unknown(self, reply: Reply, ending: str) -> list[str]:
-        offered = Offered([ending, *self._tools], {})
+        offered = CallFinder([ending, *self._tools], {})
         names = dict.fromkeys(call.name for call in reply.calls if call.name and not offered.name(call.name))
         return [one_line(name, 64) for name in names]
 

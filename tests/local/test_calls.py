@@ -27,7 +27,7 @@ def test_a_property_may_be_named_like_a_keyword():
 
 def test_a_call_that_was_cut_off_keeps_its_name():
     functions = [function(), function("look")]
-    assert calls.read('{"call": "look", "arguments": {"a": "b', functions) == FunctionCall("look", '{"a": "b')
+    assert calls.read('{"name": "look", "arguments": {"a": "b', functions) == FunctionCall("look", '{"a": "b')
 
 
 def test_the_model_is_told_of_each_tool_and_field():

@@ -56,7 +56,7 @@ def test_the_reply_fits_the_schema(schema):
     ("shown", "call"),
     [
         ('{"done": true}', FunctionCall("Done", '{"done": true}')),
-        ('{"call": "weather", "arguments": {"city": "Rome"}}', FunctionCall("weather", '{"city": "Oslo"}')),
+        ('{"name": "weather", "arguments": {"city": "Rome"}}', FunctionCall("weather", '{"city": "Oslo"}')),
     ],
 )
 def test_any_of_several_functions_may_be_called(shown, call):

@@ -1,7 +1,10 @@
 import asyncio
+import contextlib
+import json
 import re
 
-from swarms_tot.models import Request
+from swarms_tot.errors import UnsupportedError
+from swarms_tot.models import Function, Request
 from swarms_tot.models.functions import function_for
 from swarms_tot.models.reading import read_call
 from swarms_tot.models.resolve import resolve
@@ -14,6 +17,39 @@ PATH = ["go left", "go down"]
 
 def request(schema=FinalAnswer, messages=TURNS, tools=(), **options):
     return Request(messages, (function_for(schema), *map(function_for, tools)), **options)
+
+
+READ = Function("read", "Read a file.", {"type": "object", "properties": {"path": {"type": "string"}}})
+PDF = {"type": "file", "file": {"filename": "terms.pdf", "file_data": "data:application/pdf;base64,JVBERi0x"}}
+CHAT = [
+    {"role": "assistant", "content": "Hello."},
+    {"role": "user", "content": "Hi."},
+    {"role": "system", "content": "Use digits."},
+]
+
+
+def called(path, id=None, arguments=None, **more):
+    """A round of tools."""
+    made = {"name": "read", "arguments": arguments or json.dumps({"path": path})}
+    calls = [{"id": id or f"call0000{path}", "type": "function", "function": made}]
+    result = {"role": "tool", "tool_call_id": calls[0]["id"], "content": f"In {path}."}
+    return [{"role": "assistant", "content": "", "tool_calls": calls, **more}, result]
+
+
+def conversation(*rounds, chat=CHAT, is_last=False):
+    """A request of an attempt that has tools, after an earlier chat."""
+    turns = [TURNS[0], *chat, TURNS[1], *(turn for turns in rounds for turn in turns)]
+    turns += [{"role": "user", "content": "This is the last round."}] * is_last
+    functions = (function_for(FinalAnswer), *[READ] * (not is_last))
+    return Request(turns, functions, first_turn=1, task_turn=1 + len(chat), tools=(READ,))
+
+
+def adapted(model, asked=None):
+    """The reply, after as many refusals as a search allows."""
+    for _ in range(4):
+        with contextlib.suppress(UnsupportedError):
+            return complete(model, asked)
+    return complete(model, asked)
 
 
 def model_at(server, name="gpt-4o", **agent_kwargs):

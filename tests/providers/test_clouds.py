@@ -1,11 +1,14 @@
 """The clouds, with made-up credentials and every address on loopback."""
 
-import contextlib
 import json
 import logging
+import re
 import sys
 
 import pytest
+from botocore.auth import SigV4Auth
+from botocore.awsrequest import AWSRequest
+from botocore.credentials import Credentials
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
@@ -78,11 +81,23 @@ def test_bedrock_takes_the_converse_route(name, caplog, capfd):
     assert seen.path == f"/model/{name.partition('/')[2].replace(':', '%3A')}/converse"
     assert seen.headers["authorization"].startswith("AWS4-HMAC-SHA256 Credential=AKIAMADEUP/")
     assert seen.body["inferenceConfig"] == {"maxTokens": 500}
-    assert seen.body["toolConfig"]["toolChoice"] == {"tool": {"name": "FinalAnswer"}}
+    assert seen.body["toolConfig"].get("toolChoice") == (None if name == SONNET else {"tool": {"name": "FinalAnswer"}})
     assert not seen.body.get("additionalModelRequestFields")
     assert SECRET not in json.dumps(seen.body) + caplog.text
     assert (answer_in(reply), reply.usage) == ("42", Usage(160, 20, 100, cache_write_tokens=50))
     assert capfd.readouterr() == ("", "")
+
+
+def test_bedrocks_signature_covers_the_request_as_it_arrives():
+    with Server(lambda seen: conversed()) as server:
+        complete(on_bedrock(server, "bedrock/anthropic.claude-3-haiku-20240307-v1:0"))
+    (seen,) = server.requests
+    names = re.search(r"SignedHeaders=(.*?),", seen.headers["authorization"])[1].split(";")
+    sent = AWSRequest("POST", server.origin + seen.path, {n: seen.headers[n] for n in names}, json.dumps(seen.body))
+    sent.context["timestamp"] = seen.headers["x-amz-date"]
+    signer = SigV4Auth(Credentials("AKIAMADEUP", SECRET), "bedrock", "eu-west-1")
+    signature = signer.signature(signer.string_to_sign(sent, signer.canonical_request(sent)), sent)
+    assert seen.headers["authorization"].endswith(f"Signature={signature}")
 
 
 def test_bedrock_with_thinking_and_a_prompt_cache():
@@ -173,9 +188,8 @@ def test_sagemaker_is_signed_and_no_secret_goes_into_its_body(monkeypatch):
     with Server() as server:
         given = {"sagemaker_base_url": f"{server.origin}/endpoints/mine/invocations"}
         assert answer_in(complete(model_at(server, "sagemaker_chat/mine", llm_api_key=None, llm_args=given))) == "42"
-        with contextlib.suppress(errors.ModelError):  # Some versions of litellm would enclose these, and are refused.
-            complete(model_at(server, "sagemaker_chat/mine", llm_api_key=None, llm_args=given | AWS))
-    assert server.requests[0].headers["authorization"].startswith("AWS4-HMAC-SHA256")
+        complete(model_at(server, "sagemaker_chat/mine", llm_api_key=None, llm_args=given | AWS))
+    assert all("/eu-west-1/sagemaker/aws4_request" in seen.headers["authorization"] for seen in server.requests)
     assert SECRET not in json.dumps([seen.body for seen in server.requests])
 
 

@@ -9,7 +9,7 @@ import pytest
 from swarms_tot import Budget, errors
 from swarms_tot.models.resolve import resolve
 from swarms_tot.tree import Usage
-from tests.providers.helpers import TURNS, agent_at, answer_in, complete, exchange, model_at, request
+from tests.providers.helpers import TURNS, adapted, agent_at, answer_in, complete, exchange, model_at, request
 from tests.support.server import Response, Server, call, claude, default_arguments, fail, say
 
 IDENTITIES = json.loads((Path(__file__).parents[1] / "samples/model-identities-v1.json").read_text())
@@ -21,22 +21,21 @@ def test_what_goes_into_cache_keys_is_as_release_1_computed_it(case):
     assert {name: [m.name, m.endpoint, m.max_tokens, m.options] for name, m in models.items()} == case["models"]
 
 
-def adapted(model, asked=None):
-    """The reply, after as many refusals as a search allows."""
-    for _ in range(4):
-        try:
-            return complete(model, asked)
-        except errors.UnsupportedError:
-            continue
-    return complete(model, asked)
-
-
 @pytest.mark.parametrize("name", ["claude-opus-4-7", "claude-sonnet-5", "anthropic/claude-opus-5-5", "claude-sonnet-9"])
 def test_later_claudes_think_adaptively(name):
     seen, _ = exchange(name, claude(), request(temperature=0.3), reasoning_effort="xhigh")
     assert (seen.body["thinking"]["type"], seen.body["output_config"]) == ("adaptive", {"effort": "xhigh"})
     assert "budget_tokens" not in seen.body["thinking"]
     assert not seen.body.keys() & {"temperature", "tool_choice", "reasoning_effort"}
+
+
+@pytest.mark.parametrize("kwargs", [{}, {"reasoning_effort": "high"}])
+@pytest.mark.parametrize("name", ["claude-sonnet-5", "claude-opus-5-5"])
+def test_a_claude_that_thinks_unasked_has_room_and_time_for_it_and_is_not_forced(name, kwargs):
+    seen, _ = exchange(name, claude(), **kwargs)
+    assert seen.body["max_tokens"] == 64_000 and resolve(name, kwargs).models[0].timeout == 600
+    assert "tool_choice" not in seen.body and "Reply by calling FinalAnswer" in seen.body["system"][0]["text"]
+    assert exchange(name, claude(), max_tokens=2000, **kwargs)[0].body["max_tokens"] == 2000
 
 
 def test_an_unknown_claude_that_refuses_a_budget_keeps_its_effort():

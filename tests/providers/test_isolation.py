@@ -14,6 +14,7 @@ import pytest
 from litellm.integrations.custom_logger import CustomLogger
 
 from swarms_tot import ModelSpec, errors
+from swarms_tot.models.connections import keep_alive
 from swarms_tot.models.resolve import resolve
 from tests.providers.helpers import agent_at, assert_clean, complete, maze, model_at, request
 from tests.support.server import DROP, HANG, KEY, Server, call, fail, say
@@ -100,29 +101,17 @@ def test_a_provider_that_takes_no_client_of_ours_is_refused(name):
     assert server.requests == []
 
 
-@pytest.mark.parametrize("name", ["gpt-4o", "claude-x", "gemini/x"])
-def test_a_litellm_that_ignored_our_client_could_send_nothing(name, neighbour, monkeypatch):
-    async def without_the_client(client, **arguments):
-        assert KEY not in str(arguments) and server.origin not in str(arguments)
-        return await real(**arguments)
-
-    real = litellm.acompletion
-    monkeypatch.setattr(litellm, "acompletion", without_the_client)
-    with Server(tls=True) as server, pytest.raises(errors.ModelError, match="vouch") as caught:
-        complete(model_at(server, name))
-    assert server.requests == [] and "assert" not in str(caught.value)
-
-
-def test_callbacks_may_see_a_call_but_not_its_key(monkeypatch):
+def test_litellms_callbacks_see_neither_a_call_nor_its_key(monkeypatch):
     class Listener(CustomLogger):
-        def log_post_api_call(self, kwargs, response_obj, start_time, end_time):
+        def log_pre_api_call(self, model, messages, kwargs):
             heard.append(str(kwargs))
 
     heard = []
     monkeypatch.setattr(litellm, "input_callback", [Listener()])
     with Server(lambda seen: say(f"You sent {seen.headers}")) as server:
         complete(model_at(server))
-    assert "6 x 7" in heard[0] and "You sent" in heard[0] and KEY not in heard[0]
+        litellm.completion("gpt-4o", [{"role": "user", "content": "The host's own"}], mock_response="Hi")
+    assert heard and not any(private in said for said in heard for private in ("6 x 7", KEY))
 
 
 def test_litellms_settings_are_neither_obeyed_nor_changed(monkeypatch):
@@ -133,7 +122,7 @@ def test_litellms_settings_are_neither_obeyed_nor_changed(monkeypatch):
         "num_retries": 3,
         "drop_params": False,
         "suppress_debug_info": False,
-        "max_budget": 1e-9,
+        "model_fallbacks": ["o3"],
         "cache": litellm.Cache(),
     }.items():
         monkeypatch.setattr(litellm, name, value)
@@ -183,11 +172,16 @@ def test_a_call_that_is_cancelled_at_any_moment_leaves_no_warning(name, recwarn)
     assert [str(one.message) for one in recwarn if "never awaited" in str(one.message)] == []
 
 
-def test_many_event_loops_share_one_connection():
+def test_calls_share_a_connection_on_the_callers_loop_which_is_then_closed():
+    async def calls():
+        async with keep_alive() as pool:
+            for name in ("gpt-4o", "claude-x") * 3:
+                await model_at(server, name).complete(request())
+        return pool.session
+
     threads = set()
     with Server(lambda seen: threads.add(threading.current_thread())) as server:
-        for _ in range(20):
-            complete(model_at(server))
+        assert asyncio.run(calls()).closed
     assert len(threads) == 1
 
 

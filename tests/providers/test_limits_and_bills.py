@@ -114,6 +114,13 @@ def test_an_answer_arrives_as_it_was_written():
 DRAFT = '{"answer": "41"}'
 
 
+def test_a_server_that_files_every_reply_as_thinking_is_told_of():
+    misfiled = completion({"content": "", "reasoning_content": DRAFT})
+    with Server(lambda seen: misfiled) as server, pytest.raises(errors.ModelError, match=r"reasoning_content.*parser"):
+        agent_at(server).search("Go.")
+    assert len(server.requests) == 2
+
+
 @pytest.mark.parametrize(
     "message",
     [

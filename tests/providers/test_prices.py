@@ -10,8 +10,8 @@ from swarms_tot import Budget, ModelSpec
 from swarms_tot.models import Price
 from swarms_tot.models.resolve import resolve
 from swarms_tot.tree import Usage
-from tests.providers.helpers import agent_at, assert_clean, maze
-from tests.support.server import Server, claude
+from tests.providers.helpers import agent_at, assert_clean, complete, maze, model_at
+from tests.support.server import Response, Server, call, claude
 
 AN_HOUR = {"prompt_caching": True, "cache_config": {"ttl": "1h"}}
 
@@ -61,6 +61,25 @@ def test_cache_reads_and_writes_have_their_own_prices(agent_kwargs, write_factor
     each = (3 * (10 + 1000 * 0.1 + 500 * write_factor) + 15 * 20) / 1e6
     assert result.cost_usd == pytest.approx(each * result.llm_calls)
     assert result.usage["cache_write_tokens"] == 500 * result.llm_calls
+
+
+@pytest.mark.parametrize(("tier", "factor"), [("default", 1), ("priority", 2), ("flex", 0.5)])
+def test_a_reply_is_priced_by_the_tier_that_served_it(tier, factor):
+    with Server(lambda seen: Response(call(seen.function, maze(seen)).body | {"service_tier": tier})) as server:
+        reply = complete(model_at(server, "gpt-5.4", llm_args={"service_tier": "priority"}))
+    assert reply.cost_usd == pytest.approx(factor * (100 * 2.5 + 20 * 15) / 1e6)
+    assert price("gpt-5.4", llm_args={"service_tier": "priority"}).worst(100) == Price(5, 30)
+
+
+@pytest.mark.parametrize(
+    ("name", "write", "read"),
+    [("claude-sonnet-5", 1.25, 0.1), ("claude-new", 1.25, 0.1), ("gpt-4o", 1, 0.5), ("x", 1, 1)],
+)
+def test_a_given_price_takes_the_models_ratios_for_the_cache(name, write, read):
+    given = price(ModelSpec(name, price=(4, 9)))
+    assert given.of(Usage(10**6, cache_write_tokens=10**6)) == pytest.approx(4 * write)
+    assert given.of(Usage(10**6, cached_tokens=10**6)) == pytest.approx(4 * read)
+    assert given.worst(1000) == Price(4 * write, 9)
 
 
 def test_a_long_prompt_costs_more():

@@ -8,7 +8,6 @@ import pytest
 from pydantic import BaseModel
 
 from swarms_tot import Budget, errors
-from swarms_tot.models.reading import read_call
 from tests.providers.helpers import agent_at, assert_clean, complete, maze, model_at, request
 from tests.support.server import Response, Server, fail, say
 
@@ -106,19 +105,46 @@ def test_calls_refused_together_step_down_once(warnings_logged):
     assert "tool_choice" in other.requests[0].body
 
 
-def test_a_refused_reference_sends_only_recursive_schemas_to_the_prompt():
-    class Part(BaseModel):
-        parts: list["Part"]
+class Part(BaseModel):
+    parts: list["Part"]
 
-    def handler(seen):
-        return fail(400, "$ref is not supported") if "$ref" in json.dumps(seen.body.get("tools")) else None
 
-    with Server(handler) as server:
-        model = model_at(server)
+class Look(BaseModel):
+    way: str
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "Invalid schema for function 'Part': recursion is too deep.",
+        "tools.2.custom.input_schema: JSON schema is invalid.",
+        "Unknown name at 'tools[0].function_declarations[2].parameters': Cannot find field.",
+        "$ref is not supported",
+    ],
+)
+def test_one_refused_schema_costs_no_tool_and_no_later_request(complaint):
+    def schemas(seen):
+        return {tool["function"]["name"]: tool["function"]["parameters"] for tool in seen.body["tools"]}
+
+    with Server(lambda seen: fail(400, complaint) if "$ref" in json.dumps(schemas(seen)) else None) as server:
+        with pytest.raises(errors.UnsupportedError, match="Part"):
+            complete(model_at(server), request(tools=[Look, Part]))
+        assert complete(model_at(server), request(tools=[Look, Part])).calls
+        complete(model_at(server))
+    first, second, later = server.requests
+    assert list(schemas(second)) == ["FinalAnswer", "Look", "Part"]
+    assert '"$ref"' in second.body["tools"][2]["function"]["description"]
+    assert (second.body["tools"][1] == first.body["tools"][1]) is not complaint.startswith("$ref")
+    assert later.body["tools"] == first.body["tools"][:1]
+
+
+def test_a_tool_that_is_refused_in_any_form_is_named():
+    with Server(lambda seen: fail(400, "tools[1]: reserved name") if "Look" in seen.functions else None) as server:
         with pytest.raises(errors.UnsupportedError):
-            complete(model, request(Part))
-        assert read_call(complete(model, request(Part)), "Part", Part) == Part(parts=[])
-        assert complete(model).calls
+            complete(model_at(server), request(tools=[Look]))
+        with pytest.raises(errors.ModelError, match="refuses the tool Look"):
+            complete(model_at(server), request(tools=[Look]))
+        assert complete(model_at(server)).calls
 
 
 def test_the_cap_is_never_given_up():

@@ -5,11 +5,10 @@ import threading
 import pytest
 
 from swarms_tot import errors
-from swarms_tot.models import Reply
 from swarms_tot.models.resolve import resolve
 from swarms_tot.models.runner import is_agent
 from swarms_tot.tree import Usage
-from tests.providers.helpers import TURNS, agent_at, assert_clean, complete, maze, request
+from tests.providers.helpers import TURNS, agent_at, assert_clean, called, complete, conversation, maze, request
 from tests.support.server import KEY, Seen, Server, fail, say
 
 
@@ -22,17 +21,11 @@ class Runs:
         return f"Sure! {json.dumps(maze_in_words(task))}"
 
 
-class Completes:
-    async def complete(self, asked):
-        text = f"JSON schema.\n\n{asked.functions[0].name}: \n{{}}\n\n{asked.prompt}"
-        return Reply(json.dumps(maze_in_words(text)))
-
-
 async def awaited(task):
     return maze_in_words(task)
 
 
-@pytest.mark.parametrize("llm", [Runs(), maze_in_words, awaited, Completes()])
+@pytest.mark.parametrize("llm", [Runs(), maze_in_words, awaited])
 def test_every_call_goes_to_the_users_own_model(llm):
     with Server() as server:
         result = agent_at(server, {"llm": llm}).search("Go.")
@@ -55,6 +48,12 @@ def test_images_are_passed_on_or_refused_but_never_dropped():
     assert "AAAA" in complete(resolve(lambda task, imgs=None: imgs[0], {}).models[0], asked).text
     with pytest.raises(errors.ModelError, match="imgs"):
         complete(resolve(lambda task: "", {}).models[0], asked)
+
+
+def test_a_conversation_arrives_as_text_with_the_task_and_every_result():
+    said = complete(resolve(lambda task: task, {}).models[0], conversation(called("a"), called("b"))).text
+    places = [said.index(part) for part in ("Be brief.", "[assistant] Hello.", "6 x 7", "In a.", '"b"', "In b.")]
+    assert places == sorted(places)
 
 
 @pytest.fixture

@@ -122,7 +122,7 @@ def test_anthropic_with_images_tools_and_prompt_caching():
     seen, _ = exchange("anthropic/claude-x", claude(), asked, prompt_caching=True, cache_config={"ttl": "1h"})
     mark = {"type": "ephemeral", "ttl": "1h"}
     assert seen.body["system"][0]["cache_control"] == seen.body["tools"][-1]["cache_control"] == mark
-    assert seen.body["tool_choice"] == {"type": "any"}
+    assert "tool_choice" not in seen.body and "finish by calling FinalAnswer" in seen.body["system"][0]["text"]
     assert seen.body["messages"][0]["content"][0]["source"]["data"] == PIXEL
     assert asked == before
 
@@ -132,7 +132,7 @@ def test_anthropic_never_gets_a_reference_without_its_definition():
         parts: list["Part"]
 
     seen, _ = exchange("claude-x", claude(), request(Part))
-    assert "tools" not in seen.body and '"$defs": {' in seen.body["system"][0]["text"]
+    assert "Part" in seen.body["tools"][0]["input_schema"]["$defs"]
 
 
 @pytest.mark.parametrize("model", ["gemini-2.5-flash", "gemini-not-yet-listed"])

@@ -1,4 +1,4 @@
-"""A loopback server that speaks OpenAI's chat API and Anthropic's, for tests that go through real litellm.
+"""A loopback server that speaks OpenAI's APIs and Anthropic's, for tests that go through the provider layer.
 
     with Server() as server:
         agent = TreeOfThoughts(model_name="gpt-4o", agent_kwargs=server.agent_kwargs)
@@ -38,14 +38,18 @@ class Seen:
     time: float
 
     @property
+    def turns(self):
+        return self.body.get("messages") or self.body.get("input", [])
+
+    @property
     def texts(self):
-        contents = [turn.get("content") or "" for turn in self.body.get("messages", [])]
-        return [c if isinstance(c, str) else "\n".join(part.get("text", "") for part in c) for c in contents]
+        return [_text(turn) for turn in self.turns]
 
     @property
     def prompt(self):
-        """The text of the last turn."""
-        return self.texts[-1]
+        """The text of the turn that sets the task, or else of the last turn, and of all that follows."""
+        texts = self.texts
+        return "\n\n".join(texts[max((at for at, text in enumerate(texts) if text.startswith("Task:")), default=-1) :])
 
     @property
     def functions(self):
@@ -53,14 +57,22 @@ class Seen:
         if tools := self.body.get("tools"):
             tools = [tool.get("function", tool) for tool in tools]
             return {tool["name"]: tool.get("parameters") or tool.get("input_schema", {}) for tool in tools}
-        described = "".join(self.texts).rpartition("JSON schema.\n\n")[2]
+        described = "\n".join(self.texts).rpartition("JSON schema.\n\n")[2]
         found = re.findall(r"(?:\A|\n\n)([\w-]+): .*?\n(\{[^\n]*\})", described, re.S)
         return {name: json.loads(schema) for name, schema in found}
 
     @property
     def function(self):
         """The name of the function that delivers the result."""
-        return next(iter(self.functions), None)
+        named = re.findall(r'"name": "(.*?)"', json.dumps(self.body.get("tool_choice")))
+        named = named or re.findall(r"by calling ([\w-]+)\.", "".join(self.texts))
+        return next((name for name in [*named, *self.functions] if name in self.functions), None)
+
+
+def _text(content):
+    if isinstance(content, dict):
+        return _text(content.get("content") or content.get("text") or content.get("output") or "")
+    return content if isinstance(content, str) else "\n".join(map(_text, content))
 
 
 @dataclass
@@ -234,9 +246,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         owner = self.server.owner
-        sent = self.rfile.read(int(self.headers["Content-Length"]))
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         is_form = "urlencoded" in self.headers.get("Content-Type", "")
-        body = dict(parse_qsl(sent.decode())) if is_form else json.loads(sent)
+        body = dict(parse_qsl(sent.decode())) if is_form else json.loads(sent or "{}")
         response = owner._respond(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
         if response is HANG:
             owner._closing.wait()
@@ -251,6 +263,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(content)
+
+    do_GET = do_POST
 
     def log_message(self, *arguments):
         pass

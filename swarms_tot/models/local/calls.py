@@ -1,7 +1,7 @@
 """Function calls for a model that knows none.
 
 A call of the first function is its bare arguments, as in the few-shot turns. A call of any other is
-`{"call": name, "arguments": ...}`.
+`{"name": name, "arguments": ...}`.
 """
 
 import json
@@ -34,7 +34,7 @@ def schema(functions: Sequence[Function], max_tokens: int) -> Schema:
         choice = _bounded(function.parameters, max(room, MIN_CHARACTERS))
         definitions |= choice.pop("$defs", {})  # References start at the root.
         if choices:
-            fields = {"call": {"const": function.name}, "arguments": choice}
+            fields = {"name": {"const": function.name}, "arguments": choice}
             choice = {
                 "type": "object",
                 "properties": fields,
@@ -64,7 +64,7 @@ def read(text: str, functions: Sequence[Function]) -> FunctionCall:
 
 
 def _opening(tool: Function) -> str:
-    return f'{{"call": {json.dumps(tool.name, ensure_ascii=False)}, "arguments": '
+    return f'{{"name": {json.dumps(tool.name, ensure_ascii=False)}, "arguments": '
 
 
 def _bounded(schema: Any, room: int) -> Any:

@@ -55,7 +55,8 @@ class Tuning:
     sampling: Mapping[str, Any] = field(default_factory=dict)  # Under OpenAI's names: `top_p`, `seed` and so on.
     max_tokens: int | None = None
     timeout: float | None = None
-    caching: Mapping[str, Any] | None = None  # swarms' `cache_config`, or None when `prompt_caching` is off.
+    caching: Mapping[str, Any] | None = field(default_factory=dict)
+    """swarms' `cache_config`, with "asked" if `prompt_caching` is True. None if that is False."""
 
 
 def public_url(url: str) -> str:

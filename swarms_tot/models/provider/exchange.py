@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from swarms_tot.errors import ModelError
+from swarms_tot.models.base import Function
 from swarms_tot.secrets import Secrets
 
 
@@ -11,7 +12,10 @@ from swarms_tot.secrets import Secrets
 class Exchange:
     """Failures travel as data, since an exception's frames would carry the key along."""
 
-    asked: dict[str, Any] = field(default_factory=dict)  # Under OpenAI's names.
+    api: str = "chat"  # A key of `apis.BODIES`.
+    asked: dict[str, Any] = field(default_factory=dict)  # Under the names of OpenAI's chat API.
+    functions: tuple[Function, ...] = ()  # As they are offered.
+    loose: set[str] = field(default_factory=set)  # The names of those whose schema is only described.
     parts: set[str] = field(default_factory=set)  # What a refusal could be blamed on.
     secrets: Secrets = field(default_factory=Secrets)
     url: str = ""
@@ -20,7 +24,6 @@ class Exchange:
     headers: dict[str, str] = field(default_factory=dict)
     text: str = ""
     body: Any = None  # The text as JSON, or else as it is.
-    translated: Any = None  # litellm's reading of a body that is not in OpenAI's form.
     failure: type[ModelError] | None = None  # If it is known without a response. The body then describes it.
 
     def fail(self, failure: type[ModelError], description: str) -> None:

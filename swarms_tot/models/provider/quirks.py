@@ -1,29 +1,38 @@
 """What a server has refused, learned from its errors and kept for the life of the process."""
 
+import hashlib
+import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
+from typing import Any
 
 from loguru import logger
 
-from swarms_tot.models.base import Request
+from swarms_tot.models.base import Function, Request
 
 Counting = Callable[[Request], int]
 
 _LEFT_OUT, _ANOTHER_WAY = "it is left out", "the schema is sent another way"
 _MOVED, _RESPONSES = "its text goes in the first user turn", "the Responses API is used"
 _PLAINLY_NAMED = "temperature top_p seed presence_penalty frequency_penalty prompt_cache_key prompt_cache_retention"
+_FILLED = "a blank is sent in its place"
+_OUT_OF_ORDER = r"alternate|successive|consecutive|after role|(first|start with).{0,30}user|system.{0,40}(beginn|first)"
 _WANTS_A_WORD = r"none.{1,20}required|required.{1,20}none|must be (a )?string"
 # For each part of a request, the words by which servers name it, and what is done once it is refused. The first that
 # is named is blamed, so the parts that are cheapest to give up, or that are the real cause, come first.
 _PARTS = {
+    "prompt_cache_options": (r"prompt_cache_(options|breakpoint)", _LEFT_OUT),
+    "include": (r"\binclude\b|encrypted content is not supported", _LEFT_OUT),
+    "a turn with no reasoning": (r"missing.{0,40}reasoning_content|reasoning_content.{0,60}(passed|missing)", _FILLED),
+    "irregular turns": (_OUT_OF_ORDER, "turns of one role are joined"),
     "chat": (r"/responses|responses api|not a chat model|operation (is unsupported|does not work)", _RESPONSES),
     "a thinking budget": (r"thinking.type.enabled|adaptive", "its thinking is adaptive"),
     "a named tool_choice": (rf"(?s)^(?=.*tool.?choice).*({_WANTS_A_WORD})", "any call is required instead"),
     "tool_choice": (r"tool.?choice|forced? (tool|function)", _ANOTHER_WAY),
-    "$ref": (r"\$ref|\$defs|recursi", "recursive schemas go in the prompt"),
     "response_format": (r"response.?(format|schema|mime)|json.?(schema|mode)|structured|guided|grammar", _ANOTHER_WAY),
     "parallel_tool_calls": (r"parallel.tool.calls", _LEFT_OUT),
+    "tool turns": (r"role.{0,40}\btool\b|\btool.{0,3} role|only user.{0,30}roles|alternate", "they are sent as text"),
     "tools": (r"\btools?\b|function.?(call|declaration)|\bfunctions?\b", _ANOTHER_WAY),
     "output_config": (r"output.?config|effort", _LEFT_OUT),
     "max_tokens": (r"max_tokens", "max_completion_tokens is sent instead"),
@@ -35,6 +44,8 @@ _PARTS = {
     "system": (r"system.{0,12}(role|message|prompt)|role.{0,40}system|(system|developer).instruct|alternate", _MOVED),
     "the Responses API": (r"(unknown|invalid|no such) (url|route|path|endpoint)", "the chat API is used"),
 }
+_BAD_SCHEMA = re.compile(r"schema|\$ref|\$defs|recursi|\.parameters\b|\bproperties\b")
+_TOOL_NUMBER = re.compile(r"(?:tools|declarations)(?:\W{1,4})(\d+)(?!.{0,12}declarations)")
 _LEAST_ROOM = 256
 _CAP_NAMES = ("max_tokens", "max_completion_tokens")
 _TOO_HIGH = re.compile(r"too large|at most|less than|maximum|range|exceed|<=|must be between|larger than")
@@ -44,8 +55,10 @@ _WINDOW = re.compile(r"(?:context \w+ (?:is only|is|of) |must be <= |_len=\D*|li
 class Quirks:
     """Facts are only ever added, so calls that are refused together learn the same fact once."""
 
-    def __init__(self, name: str) -> None:
-        self.name, self.calls_made, self.calls_ignored = name, False, 0
+    def __init__(self, name: str, endpoint: str) -> None:
+        self.name, self.origin, self.calls_made, self.calls_ignored = name, (name, endpoint), False, 0
+        self.loose: set[str] = set()  # The fingerprints of schemas that it refuses,
+        self.spoilt: set[str] = set()  # and of thinking that it will not take back.
         self.refused: set[str] = set()
         self.ceiling: int | None = None  # The highest output cap that the server takes.
         self.window: int | None = None  # If the server wants the prompt and the whole cap to fit in it.
@@ -88,6 +101,11 @@ class Quirks:
             self.caps[len(request.prompt)] = cap // 4
         return self._warn(f"{self.name} has a window of {window[1]} tokens, so the cap is lowered to fit.")
 
+    def loosen(self, functions: Collection[Function]) -> str:
+        self.loose |= {fingerprint(function.parameters) for function in functions}
+        names = ", ".join(function.name for function in functions)
+        return self._warn(f"{self.name} does not take the schema of {names}, so it goes in the description.")
+
     def learn(self, complaint: str, sent: Collection[str], cap: int | None) -> str | None:
         """Adapt to a refusal of a request with these parts, and say how. None if no part is to blame."""
         said = complaint.lower()
@@ -103,6 +121,26 @@ class Quirks:
         return self.refuse(part) if part else None
 
 
+def blamed(complaint: str, functions: Sequence[Function], tools: Sequence[Function]) -> list[Function]:
+    """The functions that a refusal is about. `tools` are the user's, and are suspected first."""
+    if re.search(r"tool.?choice|response.?format", complaint, re.I):
+        return []
+    numbers = [int(number) for number in _TOOL_NUMBER.findall(complaint)]
+    named = [one for at, one in enumerate(functions) if at in numbers or re.search(_quoted(one.name), complaint)]
+    if _BAD_SCHEMA.search(complaint.lower()):
+        return named or [*(tools or functions)]
+    return [one for one in named if one in tools]
+
+
+def _quoted(name: str) -> str:
+    """A tool may be called `type` or `model`, so a bare word is not taken for it."""
+    return rf"(function|tool|name)\W{{1,4}}{re.escape(name)}(?![\w-])"
+
+
+def fingerprint(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
 @lru_cache(maxsize=1024)
 def quirks_of(name: str, endpoint: str) -> Quirks:
-    return Quirks(name)
+    return Quirks(name, endpoint)

@@ -2,6 +2,8 @@
 
 import json
 import re
+import uuid
+from dataclasses import replace
 from typing import Any
 
 from swarms_tot.errors import CallFailedError, ContextWindowError, InvalidReplyError, ModelError
@@ -16,12 +18,15 @@ _OUT_OF_ROOM = {"length", "max_tokens", "max_output_tokens", "model_length", "mo
 _BROKEN = {"error", "failed", "network_error", "insufficient_system_resource"}
 _SPOILT = re.compile("length|max_|error|refus|sensitive|safety|filter|recit|block|prohibit|malformed|abort", re.I)
 _REFUSED = "The model refused to reply"
+_MISFILED = "The reply was empty, and its JSON was under reasoning_content"
+_THINKING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "reasoning_opaque", "thinking_blocks")
+_SIGNED = {"thoughtSignature", "reasoningContent"}
 _COUNT = re.compile(r"[1-9][0-9]{0,8}")
 # No tokenizer joins two of these into one token.
 _ONE_TOKEN_OR_MORE = re.compile(r"[\u3040-\ud7af]{1,4}|[^\W\d_]{1,16}|\d{1,3}|[^\w\s]++(?![^\W\d])")
 
 
-def reply_from(exchange: Exchange, request: Request, provider: str) -> Reply | None:
+def reply_from(exchange: Exchange, request: Request, provider: str, origin: list[str]) -> Reply | None:
     """None if the response holds no message. Raises, with the tokens billed, if the provider stopped the model."""
     body = exchange.body
     if isinstance(attempt := at(body, "error", "failed_generation"), str):
@@ -31,18 +36,16 @@ def reply_from(exchange: Exchange, request: Request, provider: str) -> Reply | N
     if isinstance(body, str) and body.lstrip().startswith(("data:", ":", "event:")):
         body = _gathered(body)
     usage = usage_in(body)
-    choices = [_choice_in(body)] if isinstance(at(body, "output"), list) else _list(at(body, "choices"))
+    choices = _list(at(body, "choices")) or _as_choices(body)
     reasons = _reasons(body, choices)
-    choices = choices or _list(at(exchange.translated, "choices"))
     if reasons & _BROKEN or any(at(choice, "error") for choice in choices):
         return None
     error = _stopped(body, at(choices, 0), reasons - _FINISHED - _OUT_OF_ROOM, request)
     if usage and (provider == "ollama" or at(body, "system_fingerprint") == "fp_ollama"):
         error = _prompt_was_cut(request, usage.input_tokens) or error
-    if error:
-        error.args, error.usage, error.maybe_billed = (exchange.secrets.scrub_error(str(error)),), usage, not usage
-        raise error
-    if not choices and (not usage or at(body, "error")):  # If it was billed it is a reply, though an empty one.
+    if not (error or choices) and (
+        not usage or at(body, "error")
+    ):  # If it was billed it is a reply, though an empty one.
         return None
 
     def clean(content: Any) -> str:
@@ -52,20 +55,78 @@ def reply_from(exchange: Exchange, request: Request, provider: str) -> Reply | N
     for choice in choices:  # We ask for one. Some gateways put the text in one and the call in another.
         message = at(choice, "message") or at(choice, "delta")
         text += _text(at(message, "content") or at(choice, "text"))
-        made = [at(call, "function") or call for call in _list(at(message, "tool_calls"))]
-        for call in made or _list(at(message, "function_call")):
+        for made in _list(at(message, "tool_calls")) or _list(at(message, "function_call")):
+            call = made.get("function") or made
             arguments = at(call, "arguments")
             arguments = arguments if isinstance(arguments, str | None) else json.dumps(arguments)
-            calls.append(FunctionCall(clean(at(call, "name")), clean(arguments)))
-    return Reply(clean(text), tuple(calls), usage, truncated=bool(reasons & _OUT_OF_ROOM))
+            calls.append(FunctionCall(clean(at(call, "name")), clean(arguments), clean(made.get("id"))))
+    reply = Reply(clean(text), tuple(calls), usage, truncated=bool(reasons & _OUT_OF_ROOM))
+    if error := error or _misfiled(reply, at(choices, 0, "message"), request):
+        error.args, error.usage, error.maybe_billed = (exchange.secrets.scrub_error(str(error)),), usage, not usage
+        raise error
+    blocks = [pair for choice in choices for pair in _thinking(choice)] if calls else []
+    stored = json.dumps(blocks)  # Hiding a key would break the signature, so such thinking is dropped.
+    is_kept = blocks and exchange.secrets.scrub_reply(stored) == stored
+    return replace(reply, thinking={"from": origin, "blocks": blocks}) if is_kept else reply
 
 
-def _choice_in(body: dict[str, Any]) -> dict[str, Any]:
-    """The output of OpenAI's Responses API, as a chat reply's choice. Its reasoning is left out."""
-    items = _list(body["output"])
-    parts = [part for item in items if item.get("type") == "message" for part in _list(item.get("content"))]
-    message = {"content": parts, "tool_calls": [item for item in items if item.get("type") == "function_call"]}
-    return {"message": message, "finish_reason": at(body, "incomplete_details", "reason") or body.get("status")}
+def _as_choices(body: Any) -> list[dict[str, Any]]:
+    """The reply of an API that answers in blocks, as a chat reply's choice. "blocks" has them as they came."""
+    output = at(body, "output")
+    given = output if isinstance(output, list) else at(output, "message", "content") or at(body, "content")
+    blocks = _list(given or at(body, "candidates", 0, "content", "parts"))
+    content, calls, pairs, has_thought = [], [], [], False
+    for block in blocks:
+        kind, id = block.get("type"), ""
+        if (
+            call := block
+            if kind in ("tool_use", "function_call")
+            else block.get("toolUse") or block.get("functionCall")
+        ):
+            id = _text(at(call, "call_id") or at(call, "toolUseId") or at(call, "id")) or uuid.uuid4().hex[:9]
+            arguments = at(call, "arguments") or at(call, "input") or at(call, "args") or {}
+            calls.append({"id": id, "name": at(call, "name"), "arguments": arguments})
+        elif not block.get("thought"):
+            content += _list(block.get("content")) if kind == "message" else [block]
+        is_thought = kind in ("thinking", "redacted_thinking") or block.keys() & _SIGNED
+        has_thought |= bool(is_thought or block.get("encrypted_content"))
+        is_blank = not is_thought and isinstance(block.get("text"), str) and not block["text"].strip()
+        if not is_blank:  # The APIs refuse it.
+            pairs.append([id, block])
+    reason = at(body, "incomplete_details", "reason") or at(body, "status") if given is output else None
+    choice = {"message": {"content": content, "tool_calls": calls}, "finish_reason": reason}
+    return [choice | {"blocks": pairs * has_thought}] if blocks or isinstance(output, list) else []
+
+
+def _thinking(choice: dict[str, Any]) -> list[Any]:
+    """What the model needs back beside its calls, as pairs of a call's id, or "", and what goes there."""
+    if "blocks" in choice:
+        return list(choice["blocks"])
+    message = at(choice, "message")
+    fields = {name: message[name] for name in _THINKING_FIELDS if at(message, name)}
+    if any(part.get("type") == "thinking" for part in _list(at(message, "content"))):  # Mistral
+        fields["content"] = message["content"]
+    calls = [
+        [
+            _text(call.get("id")),
+            {name: call[name] for name in ("extra_content", "provider_specific_fields") if call.get(name)},
+        ]
+        for call in _list(at(message, "tool_calls"))
+    ]
+    return [pair for pair in (["", fields], *calls) if pair[1]]
+
+
+def _misfiled(reply: Reply, message: Any, request: Request) -> ModelError | None:
+    """A server may take the whole reply for thinking. Once may be chance, so the model is asked again."""
+    thought = _text(at(message, "reasoning_content") or at(message, "reasoning")).rstrip("` \n")
+    if reply.output.strip() or reply.calls or reply.truncated or not thought.endswith(("}", "call>")):
+        return None
+    if _MISFILED not in text_of(request.messages[-1]["content"]):
+        return InvalidReplyError(f"{_MISFILED}. End your thinking, and then reply.")
+    return CallFailedError(
+        f"{_MISFILED}, twice. Thinking is never taken for the answer. Start the server with a reasoning parser that "
+        "suits this model, or with none, or turn the model's thinking off."
+    )
 
 
 def _reasons(body: Any, choices: list[Any]) -> set[str]:
@@ -93,7 +154,7 @@ def _stopped(body: Any, choice: Any, odd: set[str], request: Request) -> ModelEr
     why = one_line(": ".join(map(_text, filter(None, said))), 400)
     if not is_refusal:
         return InvalidReplyError(f"The provider stopped the reply ({why}).")
-    if _REFUSED in request.prompt:
+    if any(_REFUSED in text_of(turn["content"]) for turn in request.messages[request.task_turn :]):
         return CallFailedError(f"{_REFUSED}, twice ({why}). Reword the task, or use another model.")
     return InvalidReplyError(f"{_REFUSED} ({why}).")
 

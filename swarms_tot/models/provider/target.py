@@ -1,37 +1,51 @@
-"""Which provider serves a model, at what address, and with which credentials."""
+"""Which provider serves a model, at what address and with which credentials, and the way there."""
 
 import json
+import logging
 import os
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import httpx
 import litellm
 
-from swarms_tot.errors import AuthenticationError, ModelError, ModelNotFoundError, needs_extra
-from swarms_tot.models.provider import wire
+from swarms_tot.errors import AuthenticationError, ModelError, ModelNotFoundError, QuotaError, needs_extra
+from swarms_tot.models.provider import apis, transport
 from swarms_tot.models.provider.access import Access, split, without_api
+from swarms_tot.models.provider.exchange import Exchange
 from swarms_tot.models.provider.profiles import is_in_table, profile_of
+from swarms_tot.models.turns import attachments
+from swarms_tot.threads import in_thread
 
 _NO_KEY = "none"
-# litellm puts each argument that it does not expect into the request's body.
-_CREDENTIAL = re.compile(r"^(aws|azure|vertex)_|^(api_version|token)$|secret|passw|credential|api_?key|_token$")
-_FOR_AWS = re.compile(r"aws_(.*_(id|name|endpoint)|secret_access_key|(session|web_identity)_token)$")
+# Every other argument that is not litellm's own goes into the request's body.
+_CREDENTIAL = re.compile(
+    r"^(aws|azure|vertex|vertexai|sagemaker|watsonx|wx)_|^(token|organization)$|secret|passw|credential|api_?key|_token$"
+)
+
+_signing = ContextVar("signing", default=False)
+for _name in ("LiteLLM", "botocore.auth"):  # At debug level these show credentials.
+    logging.getLogger(_name).addFilter(lambda record: not _signing.get())
 
 
 class Target:
     """Where requests for one model go. Working that out may block, and raises for what is sure to fail."""
 
     token: Callable[[], str] | None = None  # Gives a fresh bearer token, in place of the key. It may block.
+    signer: Any = None  # litellm's, for AWS.
 
     def __init__(self, name: str, access: Access) -> None:
         provider, named = _split(name, access)
+        self._access, self._destination = access, cache(transport.destination)
         self.model = model = without_api(named)
         self.profile = profile = profile_of(provider, model)
         if not is_in_table(provider) and provider not in litellm.openai_compatible_providers:
@@ -60,11 +74,10 @@ class Target:
             self.model = f"accounts/fireworks/models/{model}"
 
         self.key, self.url, self._given = key or None, base or os.path.expandvars(profile.url), access.arguments
-        self.arguments = {name: value for name, value in self._given.items() if not _CREDENTIAL.search(name)}
-        if profile.is_signed:  # litellm works out the address too.
-            with needs_extra("bedrock"):
-                import_module("boto3")
-            self.arguments |= {name: value for name, value in self._given.items() if _FOR_AWS.match(name)}
+        names = [name for name in self._given if not (_CREDENTIAL.search(name) or name in litellm.all_litellm_params)]
+        self.arguments = {name: self._given[name] for name in names if name != "extra_body"}
+        if provider in ("bedrock", "sagemaker_chat"):
+            self._on_aws(provider)
         elif provider == "vertex_ai":
             self._on_vertex()
         elif not base and (not self.url or "$" in self.url):
@@ -77,6 +90,67 @@ class Target:
             self.url, self.key = _joined(self.url, profile.path.format(model=model)), key or _NO_KEY
         if provider == "watsonx":
             self._on_watsonx(access.tls)
+
+    async def send(self, exchange: Exchange) -> None:
+        """Raises `apis.Unsendable` for an attachment that the API has no form for."""
+        exchange.secrets.add(self.key)
+        exchange.secrets.add_url(self.url)
+        exchange.url = _for_responses(self.url) if exchange.api == "responses" else self.url
+        if litellm.max_budget and getattr(litellm, "_current_cost", 0) > litellm.max_budget:
+            return exchange.fail(QuotaError, "litellm.max_budget is spent")
+        body = await self._body(exchange)
+        headers, content = {"Content-Type": "application/json", **(litellm.headers or {})}, json.dumps(body).encode()
+        headers |= {"anthropic-version": "2023-06-01"} if exchange.api == "messages" else {}
+        try:
+            if self.signer:
+                headers, content = await in_thread(self._signed, headers, body)
+            else:
+                name = "authorization" if self.token else self.profile.key_header
+                key = await in_thread(self.token) if self.token else self.key or ""
+                headers[name] = f"Bearer {key}" if name == "authorization" else key
+        except Exception as error:
+            return exchange.fail(AuthenticationError, f"signing in failed: {error}")
+        headers = {name.lower(): value for name, value in (headers | dict(self._access.headers)).items()}
+        return await transport.post(exchange, headers, content, self._access.tls, self._destination(exchange.url))
+
+    async def _body(self, exchange: Exchange) -> dict[str, Any]:
+        asked, extra = {**self.arguments, **exchange.asked}, self._given.get("extra_body", {})
+        if exchange.api in ("gemini", "converse"):
+            for image in (part["image_url"] for part in attachments(asked["messages"]) if "image_url" in part):
+                if image["url"].startswith("http"):
+                    image["url"] = await transport.download(image["url"])
+        elif exchange.api == "messages" and self.token:  # Vertex AI, too, has the model in its address.
+            asked["anthropic_version"] = "vertex-2023-10-16"
+        else:
+            asked["model"] = self.model
+        body = apis.BODIES[exchange.api](asked)
+        for name, value in extra.items():
+            body[name] = body[name] | value if isinstance(value, dict) and isinstance(body.get(name), dict) else value
+        return body
+
+    def _on_aws(self, provider: str) -> None:
+        with needs_extra("bedrock"):
+            boto3 = import_module("boto3")
+        self.model = self.arguments.pop("model_id", self.model)
+        named = re.match(r"(?:arn:[\w-]+:\w+:)?([a-z]{2}(?:-[a-z]+)+-\d)[:/]", self.model)
+        region = (
+            self._given.get("aws_region_name") or (named and named[1]) or _first_set("AWS_REGION_NAME", "AWS_REGION")
+        )
+        self._region = region = region or boto3.Session().region_name or "us-west-2"
+        model = quote(self.model.removeprefix(f"{region}/"), safe="")
+        if provider == "bedrock":
+            base = self.url or self._setting("aws_bedrock_runtime_endpoint")
+            self.signer = litellm.AmazonInvokeConfig()
+            self.url = _joined(base or f"https://bedrock-runtime.{region}.amazonaws.com", f"/model/{model}/converse")
+        else:
+            usual = f"https://runtime.sagemaker.{region}.amazonaws.com/endpoints/{model}/invocations"
+            self.signer, self.url = litellm.SagemakerChatConfig(), self._given.get("sagemaker_base_url") or usual
+
+    def _signed(self, headers: dict[str, str], body: dict[str, Any]) -> Any:
+        _signing.set(True)
+        credentials = {name: value for name, value in self._given.items() if name.startswith("aws_")}
+        credentials["aws_region_name"] = self._region
+        return self.signer.sign_request(headers, credentials, body, self.url, self.key, self.model)
 
     def _setting(self, *names: str) -> Any:
         """From `llm_args`, or else in capitals from the environment."""
@@ -124,7 +198,9 @@ class Target:
         def bought(half_hour: float) -> str:
             url = os.getenv("WATSONX_IAM_URL") or "https://iam.cloud.ibm.com/identity/token"
             form = {"grant_type": "urn:ibm:params:oauth:grant-type:apikey", "apikey": self.key}
-            return str(httpx.post(url, data=form, verify=wire.trust(tls)).raise_for_status().json()["access_token"])
+            return str(
+                httpx.post(url, data=form, verify=transport.trust(tls)).raise_for_status().json()["access_token"]
+            )
 
         fixed = self._given.get("token") or self._setting("watsonx_token")
         self.token = lambda: fixed or bought(time.time() // 1800)
@@ -143,14 +219,21 @@ def _split(name: str, access: Access) -> tuple[str, str]:
     if not provider and slash and prefix in litellm.provider_list:
         provider, model = prefix, rest
     if not provider and not access.base_url:
-        try:
-            model, provider, _, _ = litellm.get_llm_provider(name)
-        except Exception:
+        if name in litellm.model_list:  # Of any other name it would print a complaint.
+            with suppress(litellm.BadRequestError):
+                model, provider, _, _ = litellm.get_llm_provider(name)
+        if not provider:
             raise ModelNotFoundError(
                 f"No provider is known for the model {name!r}. Put the provider first, as in "
                 f"'openai/{name}' or 'ollama/{name}', or set llm_base_url."
-            ) from None
+            )
     return provider.removesuffix("_beta") or "openai", model
+
+
+def _for_responses(url: str) -> str:
+    url, on_azure = re.subn(r"/deployments/[^/]+(?=/chat/completions)", "/v1", url)
+    url = re.sub(r"api-version=[^&]*&?", "", url).rstrip("?&") if on_azure else url
+    return url.replace("/chat/completions", "/responses")
 
 
 def _joined(base: str, path: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from swarms_tot.models import thinking
 from swarms_tot.models.base import Reply
-from swarms_tot.models.fitting import plain
+from swarms_tot.models.coercion import plain
 from swarms_tot.models.functions import Schema
 from swarms_tot.models.loose_json import Broken
 from swarms_tot.models.scanning import Found, scan
@@ -34,7 +34,7 @@ def _is_remark(found: Found) -> bool:
     return isinstance(found.value, list) and not found.alone
 
 
-class Offered:
+class CallFinder:
     """The names of the functions, and the fields of the one that delivers the result."""
 
     def __init__(self, names: Collection[str], shape: Schema) -> None:

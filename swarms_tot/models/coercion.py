@@ -20,7 +20,7 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).lower()
 
 
-def fit(value: Any, schema: Any, root: Schema, field: str = "a value", depth: int = 0) -> Any:
+def coerce(value: Any, schema: Any, root: Schema, field: str = "a value", depth: int = 0) -> Any:
     """The value in the shape that the schema wants, where that takes no guess at its meaning."""
     if depth > MAX_DEPTH:
         raise InvalidReplyError(f"The arguments are nested more than {MAX_DEPTH} deep.")
@@ -40,7 +40,7 @@ def fit(value: Any, schema: Any, root: Schema, field: str = "a value", depth: in
         raise InvalidReplyError(f"{field}: Input should be a finite number.")
 
     if isinstance(value, list):
-        return [fit(item, schema.get("items"), root, field, depth + 1) for item in value]
+        return [coerce(item, schema.get("items"), root, field, depth + 1) for item in value]
     if not isinstance(value, dict):
         return whole_characters(value) if isinstance(value, str) else value
     fields, fitted = schema.get("properties", {}), {}
@@ -49,9 +49,9 @@ def fit(value: Any, schema: Any, root: Schema, field: str = "a value", depth: in
             alike = (name for name in fields if name not in value and plain(name) == plain(key))
             key = next(alike, whole_characters(key))
         if key not in fields:
-            fitted[key] = fit(item, schema.get("additionalProperties"), root, field, depth + 1)
+            fitted[key] = coerce(item, schema.get("additionalProperties"), root, field, depth + 1)
         elif item is not None or key in schema.get("required", ()) or "type" not in fields[key]:
-            fitted[key] = fit(item, fields[key], root, key, depth + 1)  # Otherwise null means "left out".
+            fitted[key] = coerce(item, fields[key], root, key, depth + 1)  # Otherwise null means "left out".
     return fitted
 
 
