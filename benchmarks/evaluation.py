@@ -57,7 +57,9 @@ def marking(path):
     rows = list(TaskFile(path).read().rows())
     worked = [re.sub(r"<<.*?>>|####.*", "", row.fields["answer"]) for row in rows]
     for name in ("same_answer", "same_text"):
-        print(f"{name} marks {sum(map(marker_for(name).is_right, worked, rows)):,} of {len(rows):,} right")
+        marker = marker_for(name)
+        marks = list(map(marker.is_right, worked, rows, marker.expected(rows)))
+        print(f"{name} marks {marks.count(True):,} of {len(rows):,} right, and cannot read {marks.count(None):,}")
 
 
 def main():

@@ -51,6 +51,7 @@ _IN_WORDS = (
     (re.compile(r"(?<![0-9] )\b(?:minus|negative) (?=[0-9$])"), "-"),
 )
 _LETTERS = frozenset("abcdefghij")
+_JOINS = frozenset([*"&+*/^=,", "or", "and", "is", "isn", "was", "cannot"])
 _OPTION_IN_FULL = re.compile(r"([A-J])(?:[.:,]| [-–—]) (?!or\b|and\b)(?!.*\b[A-J]\b)(.+)")
 
 
@@ -146,7 +147,7 @@ def _option_in(tokens: list[str]) -> str | None:
         case [letter] if letter in _LETTERS:
             return letter
         case ["(", letter, ")", *rest] | [letter, ")", *rest] if letter in _LETTERS:
-            goes_on = rest and rest[0] in ("or", "and", "&", "+", "*", "/", "^", "=", ",")
+            goes_on = rest and (rest[0] in _JOINS or {"answer", "wrong", "incorrect", "actually"} & {*rest})
             pairs = itertools.pairwise([*rest, ""])
             is_shared = any((a in _LETTERS and b == ")") or (a == "or" and b in _LETTERS - {"a"}) for a, b in pairs)
             return None if goes_on or is_shared else letter

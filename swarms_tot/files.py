@@ -71,15 +71,16 @@ def check_writable(path: Path, *others: str | Path | None) -> None:
     """Before any work is paid for, and leaving nothing behind. `others` are files that it must not replace."""
     if any(other and os.path.realpath(other) == os.path.realpath(path) for other in others):
         raise SettingsError(f"{path} is also a file that this command reads. Give another path to write to.")
+    existed = os.path.lexists(path)
     try:
-        existed = os.path.lexists(path)
         if not path.is_fifo():  # Opening one would wait for its reader.
             path.open("ab").close()
         if not existed:
             path.unlink()
     except OSError as error:
         reason = f"there is no folder {path.parent}" if isinstance(error, FileNotFoundError) else error.strerror
-        raise SettingsError(f"Cannot write {path}: {reason}.") from None
+        is_held = isinstance(error, PermissionError) and existed
+        raise SettingsError(f"Cannot write {path}: {reason}.{' Is it open in another program?' * is_held}") from None
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import aclosing, closing, contextmanager
+from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, get_args
 
 from pydantic import BaseModel
@@ -14,8 +15,8 @@ from swarms.utils.output_types import OutputType
 
 from swarms_tot.agent import functions
 from swarms_tot.agent.base import QuietAgent
-from swarms_tot.batch import DEFAULT_IN_FLIGHT, search_many
-from swarms_tot.config import arguments_from, read_config
+from swarms_tot.batch import DEFAULT_IN_FLIGHT, Fields, TaskFile, search_file, search_many
+from swarms_tot.config import arguments_from, leaving_out, read_config
 from swarms_tot.engine import Image, Search, Settings, max_calls
 from swarms_tot.errors import SettingsError
 from swarms_tot.events import Event, SearchFinished
@@ -291,6 +292,35 @@ class TreeOfThoughts(QuietAgent):
                 on_spend=lambda spend: self._add_usage(spend.usage.to_dict()),
             )
         )
+
+    def search_file(
+        self,
+        tasks: File,
+        output: File,
+        *,
+        template: str | None = None,
+        task_field: str | Sequence[str] | None = None,
+        id_field: str | None = None,
+        expected_field: str | None = None,
+        encoding: str | None = None,
+        executor: Executor | None = None,
+        max_in_flight: int = DEFAULT_IN_FLIGHT,
+        budget: Budget | None = None,
+        redo: bool = False,
+    ) -> dict[str, int]:
+        """Search each row of a file, as `swarms-tot batch` does, and count the endings: `{"solved": 9, "failed": 1}`.
+
+        Args:
+            output: A `.csv` or `.xlsx` for the rows with their answers, or a `.jsonl`. Given again, it is resumed.
+            template, task_field, id_field, expected_field, encoding: As the command's flags.
+            executor, max_in_flight, budget: As in `search_many`.
+            redo: Do again what `output` holds from other settings, in place of refusing.
+        """
+        source, target = Path(tasks).expanduser(), Path(output).expanduser()
+        file = TaskFile(str(source), None, encoding, Fields.of(task_field, id_field, expected_field, template))
+        settings = leaving_out(self._settings(), [source, target])
+        pay = lambda spend: self._add_usage(spend.usage.to_dict())  # noqa: E731
+        return dict(search_file(settings, file, target, executor, max_in_flight, budget, redo, pay))
 
     def max_calls(self, *, retries: bool = True) -> int:
         """The most requests that one search can send; with `retries=False`, the most if none fails."""

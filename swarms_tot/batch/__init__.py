@@ -1,10 +1,11 @@
 """Many searches under one limit on requests and one budget, in this process or on an executor."""
 
 from swarms_tot.batch.dispatcher import CUT_SHORT, NOT_REACHED
+from swarms_tot.batch.from_file import FileBatch, search_file
 from swarms_tot.batch.job import Entry
 from swarms_tot.batch.many import DEFAULT_IN_FLIGHT, Batch, connected, search_many
 from swarms_tot.batch.output import FINISHED
-from swarms_tot.batch.reading import Fields, Row, rows_of
+from swarms_tot.batch.reading import Fields, Row, as_list, options_in, rows_of
 from swarms_tot.batch.resumable import Earlier, Resumable
 from swarms_tot.batch.tasklist import TaskFile, TaskList
 
@@ -17,11 +18,15 @@ __all__ = [
     "Earlier",
     "Entry",
     "Fields",
+    "FileBatch",
     "Resumable",
     "Row",
     "TaskFile",
     "TaskList",
+    "as_list",
     "connected",
+    "options_in",
     "rows_of",
+    "search_file",
     "search_many",
 ]

@@ -126,6 +126,11 @@ class Output:
         self._as_left = _state(self._path)
 
 
+def is_output(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_OPENING)) == _OPENING
+
+
 def _state(path: Path) -> tuple[int, int, int]:
     with suppress(FileNotFoundError):
         found = path.stat()

@@ -4,7 +4,7 @@ import errno
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,7 +17,9 @@ from swarms_tot.batch.fingerprint import differences
 from swarms_tot.batch.job import OUTAGE, Entry
 from swarms_tot.batch.many import Batch
 from swarms_tot.batch.output import FINISHED, Output
+from swarms_tot.batch.table import Table
 from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.text import count
 from swarms_tot.tree import Spend
 
 MAX_HOPELESS = 20
@@ -52,6 +54,13 @@ class Earlier:
     changed: set[str] = field(default_factory=set)
     """The names of the settings that differ."""
 
+    def refuse_others(self, path: Path, fix: str) -> None:
+        if self.others:
+            raise errors.SettingsError(
+                f"{path} holds {count(self.others.total(), 'result')} made under other settings "
+                f"(changed: {', '.join(sorted(self.changed))}). {fix} to do those again, or give another output."
+            )
+
 
 class Resumable:
     """An output, and beside it the checkpoint of its unfinished searches."""
@@ -61,13 +70,19 @@ class Resumable:
 
     @classmethod
     @contextmanager
-    def open(cls, path: Path, batch: Batch, *, redo: bool = False) -> Iterator["Resumable"]:
+    def open(cls, path: Path, batch: Batch, *, redo: bool = False, table: Table | None = None) -> Iterator["Resumable"]:
         """With `redo`, a result counts as finished only if it is known to be made under today's settings."""
         path = path.resolve()
         lock, kept, is_empty = Path(f"{path}.lock"), f"{path}.unfinished", False
-        with _write_errors(path), _locked(lock, path), Output.open(path) as output:
+        beside = (path, lock, *((table.results, table.checksum) if table else ()))
+        with _write_errors(path), _locked(lock, path), ExitStack() as stack:
+            if table:
+                table.claim()
+            output = stack.enter_context(Output.open(table.results if table else path))
+            if table:
+                stack.callback(table.write, output)
             try:
-                with BatchCheckpoint.open(kept, str(path), str(lock)) as checkpoint:
+                with BatchCheckpoint.open(kept, *map(str, beside)) as checkpoint:
                     try:
                         yield cls(batch, output, checkpoint, redo)
                     finally:

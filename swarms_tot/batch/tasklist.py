@@ -2,31 +2,39 @@
 
 import hashlib
 import json
+import pickle
 import sqlite3
+import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
 
-from swarms_tot.batch.reading import Fields, Roles, Row, read_rows
+from swarms_tot.batch.reading import Fields, Row, read_rows
 from swarms_tot.batch.scratch import COPIES, copies_before, scratch_database
+from swarms_tot.engine import MAX_TASK_CHARS
 from swarms_tot.errors import FormatError, SettingsError
 from swarms_tot.files import open_bytes, shown
-from swarms_tot.text import one_line, storable
+from swarms_tot.text import cut_in_the_middle, one_line, storable
 
 
 class TaskList:
     """All rows are read and checked here, before anything is paid for."""
 
     def __init__(self, rows: Iterable[Row]) -> None:
-        self._db = scratch_database("tasks (id TEXT UNIQUE, task TEXT, line INTEGER, rest TEXT)", COPIES)
+        self._db = scratch_database("tasks (id TEXT UNIQUE, line INTEGER, row BLOB)", COPIES)
         self.count = 0
         for row in rows:
             task = storable(row.task)
             label = storable(row.id) or self._id_for(task)
-            rest = json.dumps([row.fields, row.roles, row.unit], default=str)
+            if len(task) > MAX_TASK_CHARS:
+                raise FormatError(
+                    f"{row.place} has a task of {len(task):,} characters, and the limit is {MAX_TASK_CHARS:,}. "
+                    "Shorten it."
+                )
+            row = row._replace(id=label, task=task, fields=json.loads(json.dumps(row.fields, default=str)))
             try:
-                self._db.execute("INSERT INTO tasks VALUES (?, ?, ?, ?)", (label, task, row.line, rest))
+                self._db.execute("INSERT INTO tasks VALUES (?, ?, ?)", (label, row.line, pickle.dumps(row)))
             except sqlite3.IntegrityError:
                 (first,) = self._db.execute("SELECT line FROM tasks WHERE id = ?", [label]).fetchone()
                 raise FormatError(
@@ -37,9 +45,14 @@ class TaskList:
 
     def rows(self) -> Iterator[Row]:
         """In the file's order, each with its id."""
-        for line, label, task, rest in self._db.execute("SELECT line, id, task, rest FROM tasks ORDER BY rowid"):
-            fields, (task_name, id_name, expected, hidden), unit = json.loads(rest)
-            yield Row(line, label, task, fields, Roles(task_name, id_name, tuple(expected), tuple(hidden)), unit)
+        return (pickle.loads(row) for (row,) in self._db.execute("SELECT row FROM tasks ORDER BY rowid"))
+
+    def preview(self) -> str:
+        """The first task as a model will see it, and the fields that it will not."""
+        row = next(self.rows())
+        unsent = [name for name in row.fields if name not in row.roles.sent]
+        text = textwrap.indent(cut_in_the_middle(row.task, 1200), "  | ", lambda line: True)
+        return f"The first task:\n{text}" + f"\nNot sent: {one_line(', '.join(unsent), 300)}." * bool(unsent)
 
     def close(self) -> None:
         self._db.close()

@@ -90,7 +90,7 @@ def run(
 @with_batch_flags
 def batch(
     file: Tasks,
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="One result a line. It is resumed.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="A .csv, .xlsx or .jsonl. It is resumed.")],
     **flags: Any,
 ) -> int:
     """Search every task in a file.

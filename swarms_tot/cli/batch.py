@@ -1,19 +1,17 @@
 """The `batch` command, and the parts of it that `eval` uses too."""
 
 import logging
-from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from pathlib import Path
 from typing import Any
 
-from swarms_tot.batch import DEFAULT_IN_FLIGHT, Batch, Entry, Fields, Resumable, TaskFile, TaskList, connected
+from swarms_tot.batch import DEFAULT_IN_FLIGHT, Batch, Fields, FileBatch, TaskFile, connected
 from swarms_tot.cli.config import in_flags, read_settings, without_outputs
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
 from swarms_tot.cli.flags import BatchFlags, Flags
 from swarms_tot.cli.tally import Tally
 from swarms_tot.config import own_modules
 from swarms_tot.errors import SettingsError
-from swarms_tot.files import check_writable
 
 
 def batch(file: str, path: Path, shared: BatchFlags, flags: Flags) -> int:
@@ -21,36 +19,37 @@ def batch(file: str, path: Path, shared: BatchFlags, flags: Flags) -> int:
     with ExitStack() as stack:
         stack.enter_context(users_code(flags["verbose"]))
         settings = without_outputs(read_settings(flags), path, Path(file))  # It may hold the answers.
-        if str(path) == "-" or (path.exists() and not path.is_file()):
-            raise SettingsError(f"The output must be a file, so that it can be resumed, and {path} is not one.")
-        check_writable(path, file, settings.cache)
-        tasks = stack.enter_context(closing(read_tasks(file, shared)))
+        files = stack.enter_context(closing(FileBatch(settings, task_file(file, shared), path)))
+        tasks, console = files.tasks, Stderr(shared.quiet)
         executor = stack.enter_context(cluster(shared.scheduler, settings.verbose))
         try:
             searches = Batch(settings, executor, most_in_flight(shared), budget)
         except SettingsError as error:
             raise in_flags(error) from None
-
-        def entries() -> Iterator[Entry]:
-            return (Entry(row.task, row.id, row=row) for row in tasks.rows())
-
-        output = stack.enter_context(Resumable.open(path, searches, redo=shared.redo))
-        earlier = output.earlier(entries())
+        console.say(tasks.preview())
+        stack.callback(_tell_of_edits, files)
+        output = stack.enter_context(files.opened(searches, shared.redo))
+        earlier = output.earlier(files.entries())
         tally = Tally(budget, tasks.count, earlier, shared.quiet)
         tally.warn_of_changes()
         if earlier.outcomes.total() + earlier.others.total() < tasks.count and not shared.scheduler:
             timed = settings if budget.seconds is None else settings.model_copy(update={"budget": budget})
-            get_ready(timed, Stderr(shared.quiet))
+            get_ready(timed, console)
         route_logs(settings)
         stack.callback(tally.summarise)
         with tally.shown():
-            output.run(entries(), tally.add, tally.pay)
+            output.run(files.entries(), tally.add, tally.pay)
     return tally.exit_code
 
 
-def read_tasks(file: str, shared: BatchFlags, limit: int | None = None) -> TaskList:
-    fields = Fields(shared.task_field, shared.id_field, shared.expected_field)
-    return TaskFile(file, shared.form and shared.form.value, shared.encoding, fields).read(limit)
+def _tell_of_edits(files: FileBatch) -> None:
+    if files.table and files.table.edited_copy:
+        Stderr().say(f"The table had been changed. That version is kept as {files.table.edited_copy}.", "yellow")
+
+
+def task_file(file: str, shared: BatchFlags) -> TaskFile:
+    fields = Fields.of(shared.task_field, shared.id_field, shared.expected_field, shared.template)
+    return TaskFile(file, shared.form and shared.form.value, shared.encoding, fields)
 
 
 def most_in_flight(shared: BatchFlags) -> int:

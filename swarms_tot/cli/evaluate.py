@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from swarms_tot.cli import codes
-from swarms_tot.cli.batch import cluster, most_in_flight, read_tasks
+from swarms_tot.cli.batch import cluster, most_in_flight, task_file
 from swarms_tot.cli.config import given_in, in_flags, load_environment, without_outputs
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
 from swarms_tot.cli.flags import BatchFlags, Flags
 from swarms_tot.cli.tally import Tally
 from swarms_tot.config import Source, keep_importable
 from swarms_tot.errors import SettingsError
-from swarms_tot.evaluation import Comparison, marker_for, methods_from
+from swarms_tot.evaluation import Comparison, for_marking, marker_for, methods_from
 from swarms_tot.text import count, printable
 
 
@@ -36,13 +36,16 @@ def evaluate(
             methods = {name: replace(one, settings=without_outputs(one.settings)) for name, one in methods.items()}
             marker = marker_for(mark)
             keep_importable()
-            with closing(read_tasks(file, shared, limit)) as tasks:
-                comparison = Comparison(methods, list(tasks.rows()), marker, folder, file)
+            source = task_file(file, shared)
+            with closing(source._replace(fields=for_marking(source.fields, methods, marker)).read(limit)) as tasks:
+                comparison = Comparison(methods, tasks, marker, folder, file)
+                preview = tasks.preview()
             executor = stack.enter_context(cluster(shared.scheduler, bool(flags["verbose"])))
             stack.enter_context(comparison.opened(executor, most_in_flight(shared), budget, shared.redo))
         except SettingsError as error:
             raise in_flags(error) from None
         console.say(f"{count(tasks.count, 'task')}, by {', '.join(methods)}. {comparison.most_spent(budget)}")
+        console.say(preview)
         searches = tasks.count * len(methods)
         for number, settings in enumerate(comparison.settings.values()):
             if comparison.earlier.outcomes.total() < searches and not shared.scheduler:

@@ -34,8 +34,11 @@ class Format(StrEnum):
 class BatchFlags:
     """Those of `batch` and `eval`."""
 
+    template: Annotated[
+        str | None, Option(metavar="TEXT", help='How a row becomes a task, such as "{subject}: {body}".')
+    ] = None
     task_field: Annotated[
-        str | None, Option(metavar="NAME", help="By default task, question, problem, prompt or input.")
+        list[str] | None, Option(metavar="NAME", help="Send only this field. Repeat the flag for each.")
     ] = None
     id_field: Annotated[str | None, Option(metavar="NAME", help="By default id, if there is one.")] = None
     expected_field: Annotated[str | None, Option(metavar="NAME", help="The right answer, which no search sees.")] = None

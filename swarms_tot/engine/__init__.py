@@ -8,9 +8,10 @@ from swarms_tot.engine.search import Search
 from swarms_tot.engine.settings import Settings
 from swarms_tot.engine.sharing import SharedByPath
 from swarms_tot.engine.store import JournalStore, MemoryStore, Store, digest
-from swarms_tot.engine.task import Image
+from swarms_tot.engine.task import MAX_TASK_CHARS, Image
 
 __all__ = [
+    "MAX_TASK_CHARS",
     "Image",
     "JournalStore",
     "MemoryStore",

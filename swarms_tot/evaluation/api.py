@@ -12,7 +12,7 @@ from typing import Any
 from swarms_tot.batch import DEFAULT_IN_FLIGHT, Fields, TaskFile, TaskList, rows_of
 from swarms_tot.config import read_config
 from swarms_tot.errors import SettingsError
-from swarms_tot.evaluation.comparison import Comparison
+from swarms_tot.evaluation.comparison import Comparison, for_marking
 from swarms_tot.evaluation.marking import marker_for
 from swarms_tot.evaluation.methods import Config, methods_from
 from swarms_tot.evaluation.report import Evaluation
@@ -29,7 +29,8 @@ def evaluate(
     output: str | os.PathLike[str] | None = None,
     limit: int | None = None,
     total: Budget | None = None,
-    task_field: str | None = None,
+    template: str | None = None,
+    task_field: str | Sequence[str] | None = None,
     id_field: str | None = None,
     expected_field: str | None = None,
     executor: Executor | None = None,
@@ -50,7 +51,8 @@ def evaluate(
         output: The folder for the report and the results. Given again, it is resumed.
         limit: Take only the first so many tasks.
         total: The budget for this whole run. The setting `budget` still limits each search.
-        task_field, id_field, expected_field: Where the usual names do not tell.
+        template: How a row becomes a task, such as `"{passage}\\n\\n{question}"`.
+        task_field, id_field, expected_field: Where the usual names do not tell. The first may be a list.
         executor, max_in_flight: As in `search_many`.
         redo: Do again what `output` holds from other settings, in place of refusing.
         settings: Those that every method shares, as `TreeOfThoughts.from_config` takes them.
@@ -58,7 +60,8 @@ def evaluate(
     if limit is not None and (isinstance(limit, bool) or not isinstance(limit, int) or limit < 1):
         raise SettingsError(f"limit must be a whole number, 1 or more; got {brief(limit)}.")
     chosen, notes = methods_from(read_config(settings), methods, configs)
-    marker, fields = marker_for(mark), Fields(task_field, id_field, expected_field)
+    marker = marker_for(mark)
+    fields = for_marking(Fields.of(task_field, id_field, expected_field, template), chosen, marker)
     file = None
     if isinstance(tasks, str | os.PathLike):
         listed = TaskFile(file := os.path.expanduser(tasks), fields=fields).read(limit)
@@ -73,7 +76,7 @@ def evaluate(
         if not listed.count:
             raise SettingsError("tasks is empty.")
         folder = stack.enter_context(tempfile.TemporaryDirectory()) if output is None else output
-        comparison = Comparison(chosen, list(listed.rows()), marker, Path(folder).expanduser(), file)
+        comparison = Comparison(chosen, listed, marker, Path(folder).expanduser(), file)
         with comparison.opened(executor, max_in_flight, total, redo):
             if executor is None:
                 comparison.prepare()

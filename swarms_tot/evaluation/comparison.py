@@ -7,9 +7,9 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from pathlib import Path
 
-from swarms_tot.batch import CUT_SHORT, Batch, Entry, Resumable, Row
+from swarms_tot.batch import CUT_SHORT, Batch, Entry, Fields, Resumable, TaskList
 from swarms_tot.config import as_yaml, leaving_out
-from swarms_tot.engine import Settings, digest, max_calls
+from swarms_tot.engine import Settings, asking_for_row, digest, max_calls
 from swarms_tot.errors import SettingsError
 from swarms_tot.evaluation.figures import Case, Marked
 from swarms_tot.evaluation.marking import Marker
@@ -17,7 +17,6 @@ from swarms_tot.evaluation.methods import Method
 from swarms_tot.evaluation.page import to_html
 from swarms_tot.evaluation.report import Evaluation
 from swarms_tot.result import TreeOfThoughtsResult
-from swarms_tot.text import count
 from swarms_tot.threads import run_sync
 from swarms_tot.tree import Budget, Spend
 
@@ -25,16 +24,23 @@ MAX_TASKS = 100_000
 RESULTS, FIGURES, PAGE, SETTINGS = "results.jsonl", "report.json", "report.html", "best.yaml"
 
 
+def for_marking(fields: Fields, methods: Mapping[str, Method], marker: Marker) -> Fields:
+    by_code = marker.reads_the_row or any(asking_for_row(method.settings) for method in methods.values())
+    return fields._replace(are_marked=True, are_read_by_code=by_code)
+
+
 class Comparison:
     """The searches go task by task, so that however it stops, the methods have done the same tasks."""
 
     def __init__(
-        self, methods: Mapping[str, Method], rows: Sequence[Row], marker: Marker, folder: Path, file: str | None
+        self, methods: Mapping[str, Method], tasks: TaskList, marker: Marker, folder: Path, file: str | None
     ) -> None:
-        if len(rows) > MAX_TASKS:
+        if tasks.count > MAX_TASKS:
             raise SettingsError(f"An evaluation takes up to {MAX_TASKS:,} tasks. Take the first with --limit.")
+        rows = list(tasks.rows())
         self._methods, self._marker, self._folder = methods, marker, folder
-        self._cases = {row.id: Case(row.id, row.task, marker.expected(row)) for row in rows}
+        self._expected = {row.id: one for row, one in zip(rows, marker.expected(rows), strict=True)}
+        self._cases = {row.id: Case(row.id, row.task, self._expected[row.id].shown) for row in rows}
         # A model could read the expected answers in these.
         with_answers = [folder, Path(file)] if file else [folder]
         self.settings = {name: leaving_out(method.settings, with_answers) for name, method in methods.items()}
@@ -60,12 +66,7 @@ class Comparison:
             raise SettingsError(f"Cannot make the folder {self._folder}: {error.strerror}.") from None
         with Resumable.open(self._folder / RESULTS, batches[0], redo=redo) as self._output:
             self.earlier = self._output.earlier(self._entries.values())
-            if self.earlier.others:
-                raise SettingsError(
-                    f"{self._folder} holds {count(self.earlier.others.total(), 'result')} made under other settings "
-                    f"(changed: {', '.join(sorted(self.earlier.changed))}). "
-                    "Add --redo to do those again, or give another folder."
-                )
+            self.earlier.refuse_others(self._folder, "Add --redo")
             for entry in self._entries.values():
                 if result := self._output.result(entry):
                     self._mark(entry, result)
@@ -144,9 +145,10 @@ class Comparison:
         if result.error == CUT_SHORT:
             marked.pop(method, None)
             return
+        right = not result.error and self._marker.is_right(result.answer, entry.row, self._expected[entry.row.id])
         marked[method] = Marked(
             answer=result.answer,
-            right=None if result.error else self._marker.is_right(result.answer, entry.row),
+            right=None if result.error else bool(right),
             solved=result.solved,
             calls=result.llm_calls,
             tokens=result.usage["total_tokens"],
@@ -154,4 +156,5 @@ class Comparison:
             seconds=result.seconds,
             agreement=result.agreement,
             error=result.error,
+            unreadable=right is None,
         )

@@ -33,6 +33,8 @@ class Marked:
     """Under consensus, the leader's share of the votes."""
     error: str | None = None
     """Why the search failed."""
+    unreadable: bool = False
+    """Whether the mark could not tell what was answered. It is then not right, and is counted apart from the wrong."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Case:
     task: str
     """Its text."""
     expected: str | None
-    """The final answer that is expected, if the row has one."""
+    """The final answer that is expected, if the row has one. Several are parted by ` | `."""
     marked: dict[str, Marked] = field(default_factory=dict)
     """By the method's name. One that has not finished the task is absent."""
 
@@ -77,6 +79,8 @@ class Figures:
     """Its accuracy less that of one call, paired by task."""
     by_agreement: dict[str, tuple[int, int]] | None = None
     """If it counts votes: for each band of agreement, how many answers were right, and of how many."""
+    unreadable: int | None = None
+    """How many answers the mark could not read. They are neither right nor falsely solved."""
 
 
 def taking_part(methods: Sequence[str], cases: Sequence[Case]) -> list[str]:
@@ -119,13 +123,14 @@ def _figures(name: str, marks: Mapping[str, list[Marked]], errors: int) -> Figur
         errors=errors,
         right=sum(right),
         accuracy=share(sum(right), len(own)),
-        falsely_solved=sum(one.solved and not one.right for one in own),
+        falsely_solved=sum(one.solved and not (one.right or one.unreadable) for one in own),
         calls=fmean(one.calls for one in own),
         tokens=fmean(one.tokens for one in own),
         usd=fmean(prices) if len(prices) == len(own) else None,
         median_seconds=median(one.seconds for one in own),
         over_one_call=difference(right, baseline) if baseline else None,
         by_agreement=_by_agreement(own),
+        unreadable=sum(one.unreadable for one in own),
     )
 
 

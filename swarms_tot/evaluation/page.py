@@ -25,6 +25,8 @@ def to_html(evaluation: Evaluation, tree_page: Callable[[str, Case], str]) -> st
         table += "".join(f'<td data-of="{of}">{cell}' for of, cell in zip(headings[1:], cells, strict=True))
     pack, differing = TreePack(), evaluation.differing
     listed = "\n".join(_case(case, evaluation, pack, tree_page) for case in differing[:MAX_LISTED])
+    for kind, lines in summary.examples(evaluation.cases).items():
+        listed += f"<h2>{kind}</h2>" + "".join(f'<pre dir="auto">{_text(line)}</pre>' for line in lines)
     more = f" The first {MAX_LISTED:,} are here, and all are in report.json." * (len(differing) > MAX_LISTED)
     more += " Where a tree is left out for room, swarms-tot view draws it from results.jsonl." * pack.is_full
     page = Template(_asset("report.html")).substitute(

@@ -64,7 +64,7 @@ class Evaluation:
     @property
     def cautions(self) -> list[str]:
         """The notes, and all else that bears on how far to trust the figures."""
-        return [*summary.cautions(self.figures, self.cases, self.compared, self.mark), *self.notes]
+        return [*summary.cautions(self.figures, self.cases, self.compared), *self.notes]
 
     def table(self) -> str:
         """The figures as a Markdown table, padded so that it reads as it is."""
@@ -72,7 +72,8 @@ class Evaluation:
 
     def __str__(self) -> str:
         legend = summary.legend(len(self.compared), self.mark)
-        return "\n\n".join([self.table(), legend, self.conclusion, *self.cautions])
+        examples = ["\n  ".join([f"{kind}:", *lines]) for kind, lines in summary.examples(self.cases).items()]
+        return "\n\n".join([self.table(), legend, *examples, self.conclusion, *self.cautions])
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON values, as in `report.json`. Shares run from 0 to 1.

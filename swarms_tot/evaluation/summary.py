@@ -3,25 +3,27 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from swarms_tot.evaluation.figures import BASELINE, Case, Figures, cost_measure
-from swarms_tot.evaluation.marking import MARKS, mentions
 from swarms_tot.evaluation.statistics import Choice, Estimate
 from swarms_tot.text import count, one_line
 
-HEADINGS = ("Method", "Right, %", "Over one call", "Falsely solved", "Errors", "Calls", "Tokens", "Dollars", "Seconds")
+HEADINGS = ("Method", "Right, %", "Over one call", "Falsely solved", "Unreadable", "Errors")
+HEADINGS_OF_COSTS = ("Calls", "Tokens", "Dollars", "Seconds")
+EXAMPLES = 3
 MEASURES = {"usd": "dollars", "tokens": "tokens", "calls": "calls"}
 
 
 def cells(figures: Mapping[str, Figures]) -> list[Sequence[str]]:
     """The table, with its headings first."""
-    rows: list[Sequence[str]] = [HEADINGS]
+    rows: list[Sequence[str]] = [HEADINGS + HEADINGS_OF_COSTS]
     places = 6 if any(one.usd and one.usd < 0.001 for one in figures.values()) else 4
     for name, one in figures.items():
         if one.accuracy is None:
-            rows.append([name, "-", "-", "-", f"{one.errors:,}", "-", "-", "-", "-"])
+            rows.append([name, "-", "-", "-", "-", f"{one.errors:,}", "-", "-", "-", "-"])
             continue
         shares = [interval(one.accuracy), interval(one.over_one_call, "+") if one.over_one_call else "-"]
         costs = [amount(getattr(one, measure), measure, places) for measure in ("calls", "tokens", "usd")]
-        rows.append([name, *shares, f"{one.falsely_solved:,}", f"{one.errors:,}", *costs, f"{one.median_seconds:.1f}"])
+        counts = [f"{number:,}" for number in (one.falsely_solved, one.unreadable, one.errors)]
+        rows.append([name, *shares, *counts, *costs, f"{one.median_seconds:.1f}"])
     return rows
 
 
@@ -70,7 +72,7 @@ def conclusion(choice: Choice | None, figures: Mapping[str, Figures], tasks: int
     return f"{opening} is the cheapest in {measure} that is not clearly worse than the best, {choice.best}; {margin}."
 
 
-def cautions(figures: Mapping[str, Figures], cases: Sequence[Case], common: Sequence[Case], mark: str) -> Iterator[str]:
+def cautions(figures: Mapping[str, Figures], cases: Sequence[Case], common: Sequence[Case]) -> Iterator[str]:
     if unfinished := sum(len(case.marked) < len(figures) for case in cases):
         yield f"Not every method has finished {unfinished:,} of the {count(len(cases), 'task')}. Run it again to go on."
     told: set[str] = set()
@@ -81,15 +83,21 @@ def cautions(figures: Mapping[str, Figures], cases: Sequence[Case], common: Sequ
             why = "The first error is as above." if first in told else f"The first error: {one_line(first, 300)}"
             told.add(first)
             yield f"{name} failed on {count(one.errors, 'task')}, {effect}. {why}"
-    wordy = {name: sum(_is_wordy(case, name) for case in common) for name in figures if figures[name].accuracy}
-    if mark in MARKS and any(wordy.values()):
-        counts = ", ".join(f"{number:,} of {name}" for name, number in wordy.items() if number)
+    if unreadable := [f"{one.unreadable:,} of {name}" for name, one in figures.items() if one.unreadable]:
         yield (
-            f"Some answers that are marked wrong hold the expected one among other words ({counts}). If they are "
-            "right, give --mark a function of your own. Marking again makes no calls."
+            f"Some answers could not be read ({', '.join(unreadable)}), and do not count as right. If they are, "
+            "give --mark same_math or a function of your own. Marking again makes no calls."
         )
 
 
-def _is_wordy(case: Case, method: str) -> bool:
-    marked = case.marked[method]
-    return not marked.right and case.expected is not None and mentions(marked.answer, case.expected)
+def examples(cases: Sequence[Case]) -> dict[str, list[str]]:
+    """A few answers of each kind, by which to check the marking. They are from different tasks."""
+    found: dict[str, dict[str, str]] = {"Marked right": {}, "Marked wrong": {}, "Unreadable": {}}
+    for case in cases:
+        for name, one in case.marked.items():
+            kind = found["Unreadable" if one.unreadable else "Marked right" if one.right else "Marked wrong"]
+            if len(kind) < EXAMPLES and one.right is not None and one.answer != case.expected:
+                said = one_line(one.answer if len(one.answer) <= 100 else f"…{one.answer[-99:]}")
+                wanted = f", where {one_line(case.expected, 60)} is expected" if case.expected else ""
+                kind.setdefault(case.id, f'{name}/{one_line(case.id, 20)}: "{said}"{wanted}')
+    return {heading: list(lines.values()) for heading, lines in found.items() if lines}

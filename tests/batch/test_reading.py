@@ -2,7 +2,10 @@ import csv
 import gzip
 import io
 import json
+import re
+import shlex
 import sys
+import zipfile
 
 import openpyxl
 import pyarrow.parquet
@@ -10,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarms_tot.batch.reading import Fields, packed, read_rows
+from swarms_tot.batch.reading import Fields, lines, read_rows, workbooks
 from swarms_tot.batch.tasklist import TaskList
 from swarms_tot.errors import FormatError, MissingExtraError
 
@@ -45,8 +48,8 @@ def test_what_a_writer_wrote_is_read_back(tasks, delimiter):
     table = io.StringIO()
     csv.writer(table, delimiter=delimiter).writerows([("id", "task"), *enumerate(tasks)])
     assert [row.task for row in read(table.getvalue(), "a.csv")] == tasks
-    lines = "\n".join(json.dumps({"task": task}, ensure_ascii=False) for task in tasks)
-    assert [row.task for row in read(lines, "a.jsonl")] == tasks
+    text = "\n".join(json.dumps({"task": task}, ensure_ascii=False) for task in tasks)
+    assert [row.task for row in read(text, "a.jsonl")] == tasks
 
 
 @given(st.text('task,;"\n\t {}:\0\ré', max_size=40), st.sampled_from(["a.txt", "a.csv", "a.jsonl"]))
@@ -81,6 +84,10 @@ def test_anything_is_read_or_refused_by_name(text, name):
         ('{"task": "a", "id": []}', "a.jsonl", '"id"'),
         ("写一首诗".encode("gb18030"), "a.txt", "--encoding"),
         (b"PK\x03\x04....", "a.xlsx", "workbook"),
+        ("id,task,sum\n1,a,2\nTotal,,1326.5", "a.csv", "line 3 has an empty task"),
+        ('{"task": "a"}\n{"task": ' + "[" * 200 + "]" * 200 + "}", "a.jsonl", "line 2 is nested .* 100 levels"),
+        pytest.param("[" * 100_000, "a.json", "line 1 is nested .* 100 levels", id="deep"),
+        pytest.param('{"task": "' + "a" * 16_000_000, "a.jsonl", "line 1 is over the limit of 16,000,000", id="long"),
     ],
 )
 def test_an_ambiguous_file_gets_its_cause(content, name, complaint):
@@ -163,7 +170,8 @@ def test_every_form_gives_the_same_rows(content, name):
         ("task_id,prompt,canonical_solution,test", None, (), "task_id,prompt,test"),
         ("input,target", None, ("target",), "input"),
         ("Type,Question,Best Answer,Correct Answers", None, ("Best Answer",), "Type,Question"),
-        ("task,question,target,gold", "GOLD", ("gold",), "task,question,target"),
+        ("task,kind,target,gold", "GOLD", ("gold",), "task,kind,target"),
+        ("task,output", None, ("output",), "task,output"),
         ("task,target", "", (), "task,target"),
         ("task,answer,label", None, ("answer", "label"), "task"),
     ],
@@ -174,7 +182,7 @@ def test_what_holds_the_answer_is_kept_from_a_search(names, said, expected, seen
 
 
 def test_fields_can_be_named():
-    (row,) = read("Rank,Puzzles,note,note\n1,1 1 4 6,a,b", "a.csv", fields=Fields("puzzles", "Rank"))
+    (row,) = read("Rank,Puzzles,note,note\n1,1 1 4 6,a,b", "a.csv", fields=Fields(("puzzles",), "Rank"))
     assert (row.id, row.task, row.others) == ("1", "1 1 4 6", {"note": "a", "note 2": "b"})
     with pytest.raises(FormatError, match='no "key"; its fields are task'):
         tasks_in('{"task": "a"}', "a.jsonl", id="key")
@@ -189,8 +197,8 @@ def test_a_cell_that_says_task_is_no_header():
 
 
 def test_text_that_only_resembles_a_table_or_json_is_text():
-    for lines in (["Input, process, output: explain.", "a, b, c"], ['["b", "a"]', '["d", "c"]'], ["[4, 9, 10]"]):
-        assert tasks_in("\n".join(lines), "a.txt") == lines
+    for tasks in (["Input, process, output: explain.", "a, b, c"], ['["b", "a"]', '["d", "c"]'], ["[4, 9, 10]"]):
+        assert tasks_in("\n".join(tasks), "a.txt") == tasks
 
 
 def test_a_tsv_is_read_quoted_or_not():
@@ -202,7 +210,7 @@ def test_a_tsv_is_read_quoted_or_not():
 
 
 def test_the_unpacked_size_is_limited(monkeypatch):
-    monkeypatch.setattr(packed, "MAX_UNPACKED_BYTES", 100_000)
+    monkeypatch.setattr(lines, "MAX_UNPACKED_BYTES", 100_000)
     files = {
         "a.txt.gz": gzip.compress(b"a\n" * 60_000),
         "a.xlsx": workbook(Tasks=[["task"], *([f"{number} " * 5000] for number in range(20))]),
@@ -243,3 +251,106 @@ def test_the_key_to_a_choice_is_kept_from_a_search():
         '{"question": "Which?", "answer": "B", "answer_index": 1, "answerKey": "B", "answer_type": "x"}', "a.json"
     )
     assert list(row.without_answers) == ["question", "answer_type"]
+
+
+SECRET = "It must be the second one."
+LISTED = "Which?\n\nA) tin\nB) lead"
+PAIRS = [{"label": "A", "text": "tin"}, {"label": "B", "text": "lead"}]
+
+
+@pytest.mark.parametrize(
+    ("record", "task"),
+    [
+        ({"Body": "Al has 2.", "Question": "How many?", "Equation": SECRET, "Type": "Sum"}, "Al has 2.\n\nHow many?"),
+        ({"instruction": "Translate.", "input": "Hola", "output": SECRET}, "Translate.\n\nHola"),
+        ({"instruction": "Sing.", "input": "", "output": SECRET, "text": f"Sing. {SECRET}"}, "Sing."),
+        ({"question": "Is it?", "passage": "It is.", "title": "On what is so"}, "It is.\n\nIs it?"),
+        ({"question": "Which?", "options": ["tin", "lead"], "answer_index": 1, "cot_content": SECRET}, LISTED),
+        ({"question": "Which?", "options": ["A)tin", "B)lead"], "rationale": SECRET, "correct": "B"}, LISTED),
+        ({"Question": "Which?", "A": "tin", "B": "lead", "C": "", "explanation": SECRET}, LISTED),
+        ({"question": "Which?", "opa": "tin", "opb": "lead"}, LISTED),
+        ({"question": "Which?", "choices": "['tin', 'lead']"}, LISTED),
+        ({"question": "Which?", "choices": {"label": ["A", "B"], "text": ["tin", "lead"]}}, LISTED),
+        ({"question": "Which?", "options": {"A": "tin", "B": "lead"}}, LISTED),
+        ({"question": "Which?", "options": [{"text": "tin"}, {"text": "lead", "is_correct": True}]}, LISTED),
+        ({"question": {"stem": "Which?", "question_concept": "metal", "choices": PAIRS}, "answerKey": "B"}, LISTED),
+        ({"input": "Which?", "target_scores": {"tin": 1, "lead": 0}}, "Which?\n\nA) lead\nB) tin"),
+        ({"question": "Which?", "correct_answer": "tin", "distractor1": "lead"}, "Which?\n\nA) lead\nB) tin"),
+        ({"task": "Go.", "customer": "Acme Widgets and Sons", "notes": SECRET * 9}, "Go."),
+    ],
+)
+def test_published_shapes_are_sent_whole_and_without_their_answers(record, task):
+    assert tasks_in(json.dumps([record]), "a.json") == [task]
+
+
+@pytest.mark.parametrize(
+    ("record", "named", "task"),
+    [
+        ({"question": "Why?", "report": "Sales fell in May."}, "has report,", "Sales fell in May.\n\nWhy?"),
+        ({"question": "Which?", "names": ["Al", "Bo"]}, "has names,", "Al\nBo\n\nWhich?"),
+        ({"task": "sums", "question": "Why?"}, "has question,", "Why?\n\nsums"),
+        ({"goal": "Which?", "sol1": "tin", "sol2": "lead"}, "are goal, sol1", LISTED),
+        ({"premise": "It rains.", "hypothesis": "It's wet."}, "are premise", "It rains.\n\nIt's wet."),
+    ],
+)
+def test_a_field_in_doubt_is_named_with_a_template_that_works(record, named, task):
+    content = json.dumps([record | {"rationale": SECRET, "label": 1}])
+    with pytest.raises(FormatError, match=named) as raised:
+        read(content, "a.json")
+    (template,) = shlex.split(str(raised.value).partition("--template")[2])
+    assert tasks_in(content, "a.json", template=template) == [task]
+
+
+def test_templates_and_repeated_fields():
+    record = {"a.b": 1, "Ticket": {"lines": [{"say": "Hi"}, {"say": "{a.b}"}]}, "cars": ["Kia", "VW"], "answer": "x"}
+    content = json.dumps(record)
+    for template, task in {
+        r"{a.b} {{x}}\n{ticket.lines[0].say}": "1 {x}\nHi",
+        "{Ticket.lines.say}": "Hi\n{a.b}",
+        "{cars:letters}, {cars.-1}": "A) Kia\nB) VW, VW",
+    }.items():
+        assert tasks_in(f"[{content}]", "a.json", template=template) == [task]
+    assert tasks_in("Title\nsubject;body\nHi;Help", "a.csv", template="{subject}: {body}") == ["Hi: Help"]
+    assert tasks_in("subject,body\nHi,Help", "a.csv", task=("subject", "body")) == ["subject:\nHi\n\nbody:\nHelp"]
+    assert tasks_in("Lima", "a.txt", template="Where is {task}?") == ["Where is Lima?"]
+    assert tasks_in(f"[{content}]", "a.json", template="{a.b} {answer}", expected="") == ["1 x"]
+    for template, complaint in {
+        "{Ticket.line}": 'no "Ticket.line".* Ticket.lines',
+        "{a.b} {answer}": "no model",
+    }.items():
+        with pytest.raises(FormatError, match=complaint):
+            tasks_in(f"[{content}]", "a.json", template=template)
+
+
+def test_a_task_over_the_limit_is_named_by_its_line():
+    with pytest.raises(FormatError, match="Line 2 has a task of 2,000,001 characters"):
+        TaskList(read("a\n" + "b" * 2_000_001, "a.txt"))
+
+
+def test_a_formula_with_no_value_is_named_where_it_is_needed():
+    with pytest.raises(FormatError, match="cell A3 holds a formula"):
+        read(workbook(Tasks=[["task"], ["a"], ['="b"&1']]), "a.xlsx")
+    assert tasks_in(workbook(Tasks=[["task", "sum"], ["a", "=1+1"]]), "a.xlsx") == ["a"]
+
+
+def with_cells(content, cells):
+    """The workbook, with this XML at the end of each row."""
+    packed, changed = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
+    with zipfile.ZipFile(changed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in packed.namelist():
+            archive.writestr(name, re.sub(b"</row>", cells + b"</row>", packed.read(name)))
+    return changed.getvalue()
+
+
+def test_empty_cells_are_limited_and_a_far_one_is_not_read(monkeypatch):
+    rows = read(with_cells(workbook(Tasks=TABLE), b'<c r="XFD1" s="0"/>'), "a.xlsx")
+    assert [len(row.cells) for row in rows] == [3, 3, 3]
+    monkeypatch.setattr(workbooks, "MAX_CELLS", 1000)
+    with pytest.raises(FormatError, match="limit of 1,000 cells"):
+        read(with_cells(workbook(Tasks=TABLE), b"<c/>" * 300), "a.xlsx")
+
+
+def test_parquet_may_have_nanoseconds():
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table({"task": ["a"], "at": pyarrow.array([1], pyarrow.timestamp("ns"))}), file)
+    assert read(file.getvalue(), "a.parquet")[0].fields["at"] == "1970-01-01 00:00:00.000000001"

@@ -133,6 +133,15 @@ def test_a_method_is_not_marked_down_for_answering_in_a_sentence():
     assert strict.figures["best_first"].right == 0 and "(3 of best_first)" in str(strict)
 
 
+def test_the_unreadable_are_counted_apart_and_a_few_of_each_are_shown(tmp_path):
+    model = model_that(lambda n, request: ["Zero", "3", "Hard to say."][n])
+    found = evaluate(sums(3), model=model, methods=["one_call"], output=tmp_path)
+    one = found.figures["one_call"]
+    assert (one.right, one.falsely_solved, one.unreadable) == (1, 1, 1)
+    assert 'Marked wrong:\n  one_call/1: "3", where 2 is expected\n\nUnreadable:\n  one_call/2: "Hard' in str(found)
+    assert "Hard to say." in (tmp_path / "report.html").read_text()
+
+
 def test_the_json_is_read_back(tmp_path):
     found = evaluate(sums(5), model=ScriptedModel(respond=guessing, price=None), output=tmp_path)
     data, sample = json.loads((tmp_path / "report.json").read_text()), json.loads(SAMPLE.read_text())

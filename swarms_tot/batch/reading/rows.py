@@ -1,42 +1,73 @@
 """A task with the rest of its row, and which field is which."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import shlex
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from swarms_tot.errors import FormatError
+from swarms_tot.batch.reading import shapes
+from swarms_tot.batch.reading.shapes import among, first_tier, folded
+from swarms_tot.batch.reading.templates import fields_named, filled, root_of, text_of
+from swarms_tot.errors import FormatError, SettingsError
 from swarms_tot.text import brief, one_line
 
-TASK_NAMES = ("question", "problem", "prompt", "input")
-"""Where there is no `task`."""
-EXPECTED_NAMES = ("answer", "target", "label", "best answer", "expected answer", "gold answer", "ground truth")
-"""Where there is no `expected`. Failing these too, it is `solution`."""
+MAX_DEPTH = 100
 
-_GIVES_IT_AWAY = re.compile(r"(^|[ _-])(answer|solution)s?( \d+|[ _-]?(key|index|idx|letter|text))?$")
+_HIDDEN_FROM_CHECKS = re.compile(r"(^|[ _-])(answer|solution)s?( \d+|[ _-]?(key|index|idx|letter|text))?$")
 
 
 class Fields(NamedTuple):
-    """What the user has said of the fields, in any case. For None, the usual names are looked for."""
+    """What the user has said of the fields, in any case. Where nothing is said, the usual names are looked for."""
 
-    task: str | None = None
+    task: tuple[str, ...] = ()
     id: str | None = None
     expected: str | None = None
     """Empty to say that no field holds an answer."""
+    template: str | None = None
+    are_marked: bool = False
+    """Whether the expected answers will be used."""
+    are_read_by_code: bool = False
+    """Whether a function of the user's takes the row, which accounts for fields that are not sent."""
+
+    @classmethod
+    def of(
+        cls, task: str | Sequence[str] | None, label: str | None, expected: str | None, template: str | None
+    ) -> "Fields":
+        if task and template is not None:
+            raise SettingsError("Give a template or the fields of the task, and not both.")
+        if template is not None and not fields_named(template):
+            raise SettingsError(f'The template {brief(template)} names no field. Write one as "Solve {{question}}".')
+        return cls(tuple(filter(None, [task] if isinstance(task, str) else task or ())), label, expected, template)
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        """The fields that the task is to be made from."""
+        return self.task or fields_named(self.template or "")
 
     def names_the_task(self, name: str) -> bool:
-        return folded(name) in ((folded(self.task),) if self.task else ("task", *TASK_NAMES))
+        if self.named:
+            return any(root_of(path, (name,)) for path in self.named)
+        return bool(first_tier([name], shapes.TASK))
 
 
 class Roles(NamedTuple):
     """The fields of one row, as it spells them."""
 
-    task: str | None = None
+    sent: tuple[str, ...] = ()
+    """Those that make the task."""
     id: str | None = None
     expected: tuple[str, ...] = ()
     """More than one if it is not clear which."""
     hidden: tuple[str, ...] = ()
-    """Those, and any other that would give the answer away, such as a worked solution."""
+    """From the user's checks, whose feedback a model reads."""
+
+
+class TableHeader(NamedTuple):
+    line: int
+    names: list[str]
+    delimiter: str = "\0"
+    """No line holds a NUL, so that stands for none."""
 
 
 class Row(NamedTuple):
@@ -51,11 +82,19 @@ class Row(NamedTuple):
     roles: Roles = Roles()
     unit: str = "line"
     """What `line` counts: lines, the items of a list, or the rows of a sheet."""
+    header: TableHeader | None = None
+    cells: Sequence[Any] = ()
+    """As they stand in a table, under that header."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.unit.title()} {self.line}"
 
     @property
     def others(self) -> dict[str, Any]:
         """What a result does not hold already."""
-        return {name: value for name, value in self.fields.items() if name not in (self.roles.task, self.roles.id)}
+        whole = [name for name in self.roles.sent if str(self.fields[name]).strip() == self.task]
+        return {name: value for name, value in self.fields.items() if name not in (*whole, self.roles.id)}
 
     @property
     def without_answers(self) -> dict[str, Any]:
@@ -63,62 +102,169 @@ class Row(NamedTuple):
         return {name: value for name, value in self.fields.items() if name not in self.roles.hidden}
 
 
+class Uncomputed(str):
+    """A workbook's formula that has no stored value."""
+
+    cell = ""
+
+
 def rows_of(records: Iterable[tuple[int, Any]], fields: Fields, unit: str = "item") -> Iterator[Row]:
     """From numbered mappings or bare strings. The first mapping settles which field is the task."""
+    main = ""
     for number, record in records:
         where = f"{unit} {number}"
         if isinstance(record, str):
-            yield Row(number, "", record.strip(), unit=unit)
-            continue
-        if not isinstance(record, Mapping):
+            task = _task_of({"task": record}, fields, "", where)[0] if fields.template else record
+            record, roles = {}, Roles()
+        elif isinstance(record, Mapping):
+            record = dict(zip(map(str, record), record.values(), strict=True))
+            check_depth(record, where)
+            main = main or ("" if fields.named else _task_field(record, where))
+            task, roles = _task_of(record, fields, main, where)
+        else:
             raise FormatError(f'{where} is {brief(record)}. Give a string, or an object such as {{"task": "..."}}.')
-        names = tuple(map(str, record))
-        record = dict(zip(names, record.values(), strict=True))
-        fields = fields._replace(task=fields.task or task_field(names, where))
-        roles = _roles(names, fields)
-        task, label = record.get(roles.task), record.get(roles.id)
-        for role, name, found in zip(
-            fields._fields, fields, (isinstance(task, str), roles.id, roles.expected), strict=True
-        ):
-            if name and not found:
-                kind = " that is a string" if role == "task" else ""
-                raise FormatError(
-                    f'{where} has no "{one_line(name, 40)}"{kind}; its fields are {listed(names)}. '
-                    f"Add it, or name another with --{role}-field."
-                )
-        if isinstance(label, bool | dict | list):
+        if not task.strip():
+            raise FormatError(f"{where} has an empty task. Fill it in, or delete that {unit}.")
+        if isinstance(label := record.get(roles.id), bool | dict | list):
             raise FormatError(f'{where} has an "id" that is neither a string nor a number. Change it.')
-        yield Row(number, "" if label is None else str(label).strip(), str(task).strip(), record, roles, unit)
+        yield Row(number, "" if label is None else str(label).strip(), task.strip(), record, roles, unit)
 
 
-def task_field(names: Collection[str], where: str) -> str:
-    found = _among(names, ["task"]) or _among(names, TASK_NAMES)
-    if len(set(map(folded, found))) != 1:
+def _task_field(record: Mapping[str, Any], where: str) -> str:
+    names = tuple(record)
+    found = first_tier(names, shapes.TASK)
+    if among(names, ["instruction"]) and among(found, ["input"]) and len(found) == 1:
+        return among(names, ["instruction"])[0]  # The input is often empty.
+    if len(set(map(folded, found))) != 1 and len({str(record[name]) for name in found}) != 1:
+        texts = [name for name in names if isinstance(record[name], str)]
         trouble = f"could have its task in {' or '.join(found)}" if found else 'has no "task"'
-        raise FormatError(f"{where} {trouble}; its fields are {listed(names)}. Name one with --task-field.")
-    return found[0].strip()
+        raise FormatError(f"{where} {trouble}; its fields are {listed(names)}. {advice(names, found, texts)}")
+    return found[0]
 
 
-def folded(name: str) -> str:
-    return name.strip().casefold()
+def advice(names: Sequence[str], wanted: Sequence[str] = (), texts: Sequence[str] = ()) -> str:
+    """A template to paste. It holds no field whose name says that it gives the answer away."""
+    options, answers = shapes.option_fields(tuple(names)), among(names, shapes.ALSO_EXPECTED)
+    paths = wanted or [name for name in texts or names if shapes.may_belong(name) and name not in (*options, *answers)]
+    paths = [*paths, *(options if len(options) == 1 else ["options"] if options else [])]
+    if not paths or any(len(path) > 40 for path in paths):
+        return "If that is a task, add a header above it. Or else name the field of the task with --task-field."
+    template = shlex.quote(r"\n\n".join(f"{{{path}}}" for path in dict.fromkeys(paths)))
+    return f"Name the task's field with --task-field, or keep what the model should see of: --template {template}"
 
 
 def listed(names: Collection[str]) -> str:
     return one_line(", ".join(filter(None, names)), 300) or "none"
 
 
+def check_depth(record: Any, where: str) -> None:
+    level = [record]
+    for _ in range(MAX_DEPTH):
+        inside = (part for one in level for part in (one.values() if isinstance(one, dict) else one))
+        if not (level := [part for part in inside if isinstance(part, dict | list)]):
+            return
+    raise too_deep(where)
+
+
+def too_deep(where: str) -> FormatError:
+    return FormatError(f"{where} is nested over the limit of {MAX_DEPTH} levels. Flatten it.")
+
+
+def _task_of(record: dict[str, Any], fields: Fields, main: str, where: str) -> tuple[str, Roles]:
+    names = tuple(record)
+    try:
+        paths = fields.named or _guessed(names, main, _stem_of(record, main))
+        roles = _roles(names, paths, fields)
+        texts = {path: text_of(path, record) for path in paths}
+    except KeyError as error:
+        braces = " Write a brace that is no field as {{ or }}." if fields.template else ""
+        raise FormatError(
+            f'{where} has no "{one_line(error.args[0], 40)}"; its fields are {listed(_paths_in(record))}. '
+            f"Add it, or name another.{braces}"
+        ) from None
+    for name in (*roles.sent, roles.id, *(roles.expected if fields.are_marked else ())):
+        if isinstance(formula := record.get(name or ""), Uncomputed):
+            raise FormatError(
+                f"cell {formula.cell} holds a formula with no stored value. "
+                "Open the workbook in a spreadsheet program, and save it again."
+            )
+    if main:
+        _refuse_doubt(record, roles, paths, fields, where)
+    if not (texts.get(main, True) and any(texts.values())):
+        return "", roles
+    if fields.template:
+        return filled(fields.template, record), roles
+    named = len(fields.task) > 1  # "premise" and "hypothesis" mean nothing unless they are told apart.
+    return "\n\n".join(f"{path}:\n{text}" if named else text for path, text in texts.items() if text), roles
+
+
+def _stem_of(record: Mapping[str, Any], main: str) -> tuple[str, ...]:
+    """Where the question is an object, the parts of it that are known."""
+    value = record.get(main)
+    return ("stem", *shapes.option_fields(tuple(value))[:1]) if isinstance(value, dict) and "stem" in value else ()
+
+
 @lru_cache(64)
-def _roles(names: tuple[str, ...], fields: Fields) -> Roles:
-    task, label = (next(reversed(_among(names, [name])), None) for name in (fields.task or "", fields.id or "id"))
+def _guessed(names: tuple[str, ...], main: str, inside: tuple[str, ...]) -> tuple[str, ...]:
+    context = [name for known in shapes.CONTEXT for name in among(names, [known])]
+    own = [f"{main}.{part}" for part in inside] or [main]
+    more = among(names, ["input"]) if folded(main) == "instruction" else []
+    options = shapes.option_fields(names)
+    return tuple(dict.fromkeys([*context, *own, *more, *(options if len(options) < 2 else ["options"])]))
+
+
+def _refuse_doubt(record: Mapping[str, Any], roles: Roles, paths: Sequence[str], fields: Fields, where: str) -> None:
+    """A field that is named `task` is taken at its word, unless another holds a passage."""
+    words = 12 if among(roles.sent, ["task"]) else 3
+    answers = [str(record[name]).strip() for name in roles.expected]
+    doubts = [path for path in paths if among([path], shapes.TASK[1]) and isinstance(record[path], dict | list)]
+    for name, value in record.items():
+        if name in (*roles.sent, *roles.expected, roles.id):
+            rest = value if isinstance(value, dict) and f"{name}.stem" in paths else {}
+            doubts += [f"{name}.{part}" for part in rest if _is_in_doubt(part, rest[part], words)]
+            doubts = [path for path in doubts if path not in paths or path in record]
+        elif _is_in_doubt(name, value, 1 if first_tier([name], shapes.TASK) else words):
+            sent = [str(record[one]).strip() for one in roles.sent]
+            is_a_transcript = all(text in str(value) for text in sent) and any(text in str(value) for text in answers)
+            doubts += [] if is_a_transcript or str(value).strip() in sent or fields.are_read_by_code else [name]
+    if doubts:
+        raise FormatError(
+            f"{where} has {listed(doubts)}, and it is not clear what of that is the task. "
+            f"{advice(list(record), [*doubts, *paths])}"
+        )
+
+
+def _is_in_doubt(name: str, value: Any, words: int) -> bool:
+    return shapes.may_belong(name) and shapes.says_something(value, words)
+
+
+def _paths_in(record: Mapping[str, Any]) -> list[str]:
+    inside = {name: list(value) if isinstance(value, dict) else [] for name, value in record.items()}
+    return [path for name in record for path in [f"{name}.{part}" for part in inside[name]] or [name]]
+
+
+@lru_cache(64)
+def _roles(names: tuple[str, ...], paths: tuple[str, ...], fields: Fields) -> Roles:
+    """Raises KeyError for a field that the user has named in vain."""
+    roots = [root_of(path, names) for path in paths]
+    whole = [root for root, path in zip(roots, paths, strict=True) if root and folded(root) == folded(path)]
+    sent = tuple(dict.fromkeys([*filter(None, roots), *(shapes.option_fields(names) if None in roots else ())]))
+    label = next(reversed(among(names, [fields.id or "id"])), None)
+    if fields.id and not label:
+        raise KeyError(fields.id)
     if fields.expected == "":
-        return Roles(task, label)
-    rest = [name for name in names if name != task]
-    tiers = [[fields.expected]] if fields.expected else [["expected"], EXPECTED_NAMES, ["solution"]]
-    expected = next(filter(None, (_among(rest, tier) for tier in tiers)), [])
-    hidden = [name for name in rest if name in expected or _GIVES_IT_AWAY.search(folded(name))]
-    return Roles(task, label, tuple(expected), tuple(hidden))
-
-
-def _among(names: Iterable[str], wanted: Iterable[str]) -> list[str]:
-    keys = {folded(name).replace("_", " ") for name in wanted}
-    return [name for name in names if folded(name).replace("_", " ") in keys]
+        return Roles(sent, label)
+    rest = [name for name in names if len(paths) > 1 or name not in whole]
+    expected = among(rest, [fields.expected]) if fields.expected else first_tier(rest, shapes.EXPECTED)
+    if fields.expected and not expected:
+        raise KeyError(fields.expected)
+    if shown := [name for name in expected if name in whole]:
+        raise FormatError(
+            f"{shown[0]} is the expected answer, which no model may see. "
+            'Take it out of the task, or else give --expected-field another name, or "" for none.'
+        )
+    unsent = [name for name in rest if name not in whole or among([name], shapes.OPTIONS)]
+    others = first_tier(unsent, zip(shapes.ALSO_EXPECTED))
+    hidden = expected or (others if fields.are_marked else [])
+    hidden = [name for name in rest if name in hidden or _HIDDEN_FROM_CHECKS.search(name.strip().casefold())]
+    return Roles(sent, label, tuple(expected or others), tuple(hidden))

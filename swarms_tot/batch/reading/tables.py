@@ -6,24 +6,18 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, TextIO
+from typing import Any, TextIO
 
 from swarms_tot.batch.reading.lines import MAX_LINE_CHARS, lines_of
-from swarms_tot.batch.reading.rows import Fields, Row, folded, listed, rows_of, task_field
+from swarms_tot.batch.reading.rows import Fields, Row, TableHeader, advice, listed, rows_of
+from swarms_tot.batch.reading.shapes import folded
 from swarms_tot.errors import FormatError
 
 MAX_TITLE_LINES = 100
 """A table's header is looked for this far down."""
 
-_NO_DELIMITER = "\0"  # No line holds one.
-_DELIMITERS = (_NO_DELIMITER, "\t", ";", ",", "|")
+_DELIMITERS = ("\0", "\t", ";", ",", "|")
 _LIKE_A_NAME = re.compile(r"(?=.*[^\W\d]).*[^:]")
-
-
-class TableHeader(NamedTuple):
-    line: int
-    names: list[str]
-    delimiter: str = _NO_DELIMITER
 
 
 def text_rows(text: TextIO, fields: Fields, tabs: bool = False) -> Iterator[Row]:
@@ -34,7 +28,7 @@ def text_rows(text: TextIO, fields: Fields, tabs: bool = False) -> Iterator[Row]
     if not found:
         if first := next(filter(str.strip, top), None):
             names = max((cells_in(first, delimiter) for delimiter in _DELIMITERS), key=len)
-            raise no_header(names, fields, ", or give --format text if each line is a task")
+            raise no_header(names, fields, "If each line is a task, give --format text. ")
         return
     header = chosen(found)
     check_above(header, [cells_in(line, header.delimiter) for line in top[: header.line - 1]], fields, "line")
@@ -57,8 +51,8 @@ def cells_in(line: str, delimiter: str) -> list[str]:
 
 def no_header(names: Sequence[str], fields: Fields, otherwise: str = "") -> FormatError:
     return FormatError(
-        f"it has no column named {fields.task or 'task'}; it begins with {listed(names)}. "
-        f"Name the column of the tasks with --task-field{otherwise}."
+        f"it has no column named {listed(fields.named or ['task'])}; it begins with {listed(names)}. "
+        f"{otherwise}{advice(names)}"
     )
 
 
@@ -82,7 +76,7 @@ def chosen(found: Sequence[TableHeader]) -> TableHeader:
 
 def check_above(header: TableHeader, above: Sequence[list[str]], fields: Fields, unit: str) -> None:
     """Refuse to take a row for the header just because one of its cells says "task"."""
-    if fields.task or _width(header.names) < 2 or "id" in map(folded, header.names):
+    if fields.named or _width(header.names) < 2 or "id" in map(folded, header.names):
         return
     for number, cells in enumerate(above, 1):
         is_as_wide = len(cells) == len(header.names) and _width(cells) >= _width(header.names)
@@ -94,21 +88,23 @@ def check_above(header: TableHeader, above: Sequence[list[str]], fields: Fields,
 
 
 def table_rows(
-    header: TableHeader, records: Iterable[tuple[int, list[str]]], fields: Fields, unit: str
+    header: TableHeader, records: Iterable[tuple[int, list[str], Sequence[Any]]], fields: Fields, unit: str
 ) -> Iterator[Row]:
-    where, keys = f"{unit} {header.line}", list(map(folded, header.names))
-    task = folded(fields.task or task_field(header.names, where))
-    for name in (task, folded(fields.id or "id")):
+    """A record is a row's number, the text of its cells, and the cells as they stand."""
+    keys, names = list(map(folded, header.names)), _distinct(header.names)
+    tasks = [folded(name) for name in header.names if fields.names_the_task(name)]
+    for name in (*tasks, folded(fields.id or "id")):
         if keys.count(name) > 1:
-            raise FormatError(f"{where} has two columns named {name}. Rename one.")
-    names = _distinct(header.names)
+            raise FormatError(f"{unit} {header.line} has two columns named {name}. Rename one.")
     width = max(place for place, name in enumerate(names, 1) if name)
+    as_they_stand: Sequence[Any] = ()
 
     def named() -> Iterator[tuple[int, dict[str, str]]]:
-        for number, cells in records:
-            if not any(cells) or cells == ["```"] or list(map(folded, cells)) == keys:
+        nonlocal as_they_stand
+        for number, cells, as_they_stand in records:  # noqa: B007 - the loop below reads it
+            if not any(cells) or cells == ["```"] or _is_the_header(cells, keys):
                 continue  # Empty, the end of a pasted block, or the header of a second file joined on.
-            spills = any(cells[len(names) :]) or (width == keys.index(task) + 1 and any(cells[width:]))
+            spills = any(cells[len(names) :]) or (keys[width - 1] in tasks and any(cells[width:]))
             if spills and unit == "line":
                 raise FormatError(
                     f"line {number} has more cells than the header has names. "
@@ -116,10 +112,15 @@ def table_rows(
                 )
             yield number, {name: cell for name, cell in itertools.zip_longest(names, cells, fillvalue="") if name}
 
-    return rows_of(named(), fields._replace(task=task), unit)
+    return (row._replace(header=header, cells=as_they_stand) for row in rows_of(named(), fields, unit))
 
 
-def _records(lines: Iterator[str], header: TableHeader, may_be_unquoted: bool) -> Iterator[tuple[int, list[str]]]:
+def _is_the_header(cells: Sequence[str], keys: Sequence[str]) -> bool:
+    pairs = itertools.zip_longest(cells, keys, fillvalue="")
+    return all(len(cell) < 200 and folded(cell) == key for cell, key in pairs)
+
+
+def _records(lines: Iterator[str], header: TableHeader, may_be_unquoted: bool) -> Iterator[Any]:
     """Some programs quote the cells of a TSV and others never do, so a line that is badly quoted is not quoted."""
     taken: list[str] = []
     put_back: deque[str] = deque()
@@ -131,10 +132,12 @@ def _records(lines: Iterator[str], header: TableHeader, may_be_unquoted: bool) -
 
     number = header.line + 1
     while True:
-        try:
-            cells = next(csv.reader(feed(), delimiter=header.delimiter, skipinitialspace=True, strict=True))
-        except StopIteration:
+        if (line := next(more := feed(), None)) is None:
             return
+        spaced = ' "' in line and bool(re.search(rf'(^|{re.escape(header.delimiter)}) +"', line))
+        try:
+            whole = itertools.chain([line], more)
+            cells = next(csv.reader(whole, delimiter=header.delimiter, skipinitialspace=spaced, strict=True))
         except csv.Error:
             if not may_be_unquoted:
                 raise FormatError(
@@ -143,8 +146,8 @@ def _records(lines: Iterator[str], header: TableHeader, may_be_unquoted: bool) -
                 ) from None
             put_back.extendleft(reversed(taken[1:]))
             del taken[1:]
-            cells = taken[0].split(header.delimiter)
-        yield number, [cell.strip() for cell in cells]
+            cells = line.rstrip("\n").split(header.delimiter)
+        yield number, [cell.strip() for cell in cells], cells
         number += len(taken)
         taken.clear()
 

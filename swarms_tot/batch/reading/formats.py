@@ -1,20 +1,24 @@
 """Tells what kind of file holds the tasks, and has it read."""
 
+import gzip
 import itertools
 import re
+import tempfile
 from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import PurePath
-from typing import BinaryIO, TextIO
+from typing import BinaryIO, TextIO, cast
 
-from swarms_tot.batch.reading import objects, packed, tables
-from swarms_tot.batch.reading.lines import filled_lines
-from swarms_tot.batch.reading.rows import Fields, Row, folded
+from swarms_tot.batch.reading import records, tables, workbooks
+from swarms_tot.batch.reading.lines import check_size, damaged_as, filled_lines
+from swarms_tot.batch.reading.rows import Fields, Row, rows_of
+from swarms_tot.batch.reading.shapes import folded
 from swarms_tot.errors import FormatError
 from swarms_tot.files import decoded
 
 _ENDINGS = {".ndjson": "jsonl", ".tab": "tsv", ".xlsm": "xlsx", ".pq": "parquet"}
-_BINARY = {"xlsx": packed.workbook_rows, "parquet": packed.parquet_rows}
+_BINARY = {"xlsx": workbooks.workbook_rows, "parquet": records.parquet_rows}
 _SHORT_NAME = re.compile(r"[\w()-]*( [\w()-]+){0,2}")
 
 
@@ -23,8 +27,8 @@ def read_rows(
 ) -> Generator[Row, None, None]:
     """`form` is "text", "json", "jsonl", "csv", "tsv", "xlsx" or "parquet". By default the name's ending tells."""
     readers: dict[str, Callable[[TextIO, Fields], Iterator[Row]]] = {
-        "json": objects.json_rows,
-        "jsonl": objects.json_rows,
+        "json": records.json_rows,
+        "jsonl": partial(records.json_rows, by_line=True),
         "txt": partial(_unknown, txt=True),
         "csv": tables.text_rows,
         "tsv": partial(tables.text_rows, tabs=True),
@@ -32,7 +36,7 @@ def read_rows(
     ending = PurePath(name.lower().removesuffix(".gz")).suffix
     kind, fields = form or _ENDINGS.get(ending, ending[1:]), fields or Fields()
     try:
-        with packed.unpacked(file) as file:
+        with _unpacked(file) as file:
             if kind in _BINARY:
                 yield from _BINARY[kind](file, fields)
                 return
@@ -45,6 +49,23 @@ def read_rows(
             f"{name} is not in {encoding or 'UTF-8 or UTF-16'}. Save it as UTF-8, or name its encoding: "
             "--encoding cp1252 for Western Windows, --encoding gb18030 for Chinese."
         ) from None
+
+
+@contextmanager
+def _unpacked(file: BinaryIO) -> Iterator[BinaryIO]:
+    """The file itself, unless it is gzip."""
+    is_packed = file.read(2) == b"\x1f\x8b"
+    file.seek(0)
+    if not is_packed:
+        yield file
+        return
+    with tempfile.TemporaryFile() as copy:
+        with damaged_as("gzip file"), gzip.open(file) as packed:
+            while block := packed.read(2**20):
+                check_size(copy.tell() + len(block))
+                copy.write(block)
+        copy.seek(0)
+        yield cast(BinaryIO, copy)
 
 
 def _decoded(file: BinaryIO, encoding: str | None) -> TextIO:
@@ -62,7 +83,7 @@ def _decoded(file: BinaryIO, encoding: str | None) -> TextIO:
 def _text(text: TextIO, fields: Fields) -> Iterator[Row]:
     if fields.task or fields.id:
         raise FormatError("it is read as one task a line, which has no fields. Give --format csv or --format jsonl.")
-    return (Row(number, "", task) for number, task in filled_lines(text))
+    return rows_of(filled_lines(text), fields, "line")
 
 
 def _unknown(text: TextIO, fields: Fields, txt: bool = False) -> Iterator[Row]:
@@ -71,8 +92,8 @@ def _unknown(text: TextIO, fields: Fields, txt: bool = False) -> Iterator[Row]:
         return iter(())
     (number, first), second = top[0], top[1][1] if top[1:] else ""
     opens_a_list = re.match(r"\[\s*\{" if txt and not second else r'\[\s*[{"]', first)  # ["b", "a"] may be one task.
-    if first in ("[", "{") or (opens_a_list and objects.is_one_value(text)):
-        return objects.json_rows(text, fields)
+    if first in ("[", "{") or (opens_a_list and records.is_one_value(text)):
+        return records.json_rows(text, fields)
     if form := "jsonl" if re.match(r'\{\s*"', first) else "csv" if _is_a_header(first, second, fields) else None:
         raise FormatError(
             f"line {number} looks like {'JSON' if form == 'jsonl' else 'the header of a table'}. "

@@ -1,0 +1,135 @@
+"""All the guessing: what each field of a published task file is, by its name."""
+
+import ast
+import json
+import re
+import string
+import warnings
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+TASK = (("task",), ("question", "problem", "prompt", "input"), ("instruction",))
+"""In tiers: the first that a row has is taken."""
+CONTEXT = ("instruction", "task prefix", "context", "passage", "paragraph", "article", "story", "body")
+"""Sent before the task, in this order."""
+OPTIONS = ("options", "choices", "answer choices", "endings", "target scores")
+EXPECTED = (
+    ("expected",),
+    ("answer", "target", "label", "best answer", "expected answer", "gold answer", "ground truth"),
+    *((name,) for name in ("answer key", "answers", "correct answer", "final answer", "solution")),
+)
+ALSO_EXPECTED = ("correct", "correct option", "gold", "answer index", "target scores", "output", "response")
+"""Failing those. Outside an evaluation, a checker may need them."""
+
+_GIVES_IT_AWAY = re.compile(
+    r"\b(answer|solution|rationale|equation|formula|explanation|cot|reasoning|step|proof|support|label|target|gold"
+    r"|correct|expected|truth|score)s?\b"
+)
+_ABOUT_THE_TASK = re.compile(
+    r"\b(id|idx|index|category|type|source|src|subject|topic|domain|subfield|concept|level|difficulty|split|title|url"
+    r"|license|canary|author|date|note|comment|remark|tag|keyword|meta|metadata|other|test)s?( \d+)?$"
+)
+_OPTION_COLUMN = re.compile(r"(?:option|choice|answer|op)? ?([a-j])|(?:option|choice|ending|sol) ?(\d)")
+_WRONG_OPTION = re.compile(r"(incorrect answer|distractor) ?\d")
+_LETTERED = re.compile(r"\(?([A-Z])\s?[).:]\s*(.*)", re.DOTALL)
+
+
+@lru_cache(4096)
+def folded(name: str) -> str:
+    """So that `answerKey`, `answer_key` and `Answer key` are one name."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_\s]+", " ", name).strip().casefold()
+
+
+def among(names: Iterable[str], wanted: Iterable[str]) -> list[str]:
+    keys = {folded(name).replace(" ", "") for name in wanted}
+    return [name for name in names if folded(name).replace(" ", "") in keys]
+
+
+def first_tier(names: Collection[str], tiers: Iterable[Iterable[str]]) -> list[str]:
+    return next(filter(None, (among(names, tier) for tier in tiers)), [])
+
+
+def gives_it_away(name: str) -> bool:
+    return bool(_GIVES_IT_AWAY.search(folded(name)))
+
+
+def may_belong(name: str) -> bool:
+    """Whether its name leaves open that a field is part of the task."""
+    return bool(name) and not (gives_it_away(name) or _ABOUT_THE_TASK.search(folded(name)))
+
+
+def says_something(value: Any, words: int) -> bool:
+    """Whether it is more than a label or a number: so many words, or a list."""
+    if isinstance(value, Mapping):
+        return any(may_belong(str(name)) and says_something(part, words) for name, part in value.items())
+    if isinstance(value, list):
+        return bool(value) and (len(value) > 1 or says_something(value[0], words))
+    # Chinese and Japanese have no spaces, and about two characters to a word.
+    return isinstance(value, str) and len(re.findall(r"[\u3040-\u9fff]{1,2}|\S+", value[:2000])) >= words
+
+
+@lru_cache(64)
+def option_fields(names: tuple[str, ...]) -> tuple[str, ...]:
+    """The one field that lists the options, or else a column for each."""
+    if listing := first_tier(names, zip(OPTIONS)):
+        return (listing[0],)
+    if wrong := [name for name in names if _WRONG_OPTION.fullmatch(folded(name))]:
+        return (*among(names, ["correct answer"]), *wrong)
+    columns = {found[1] or found[2]: name for name in names if (found := _OPTION_COLUMN.fullmatch(folded(name)))}
+    marks = "".join(sorted(columns))
+    is_a_run = len(marks) > 1 and any(run.startswith(marks) for run in ("abcdefghij", "0123456789", "123456789"))
+    return tuple(columns[mark] for mark in marks) if is_a_run else ()
+
+
+def options_in(record: Mapping[str, Any]) -> dict[str, str]:
+    """A row's options by their letters. Empty if it has none, or has them as one text."""
+    if not (names := option_fields(tuple(record))):
+        inside = [record[name] for name in among(record, ["question"]) if isinstance(record[name], dict)]
+        return options_in(inside[0]) if inside else {}
+    if len(names) == 1:
+        return lettered(record[names[0]])
+    texts = ["" if record[name] is None else str(record[name]).strip() for name in names]
+    if _WRONG_OPTION.fullmatch(folded(names[-1])):
+        texts.sort()  # Or the right one would always come first.
+    return {letter: text for letter, text in zip(string.ascii_uppercase, texts, strict=False) if text}
+
+
+def lettered(options: Any) -> dict[str, str]:
+    """Only the text of each is taken, since what stands beside it may say which is right."""
+    match as_list(options):
+        case {"label": list(labels), "text": list(texts)}:
+            return {str(label): str(text) for label, text in zip(labels, texts, strict=False)}
+        case {"text": list(texts)} | {"choices": list(texts)}:
+            return lettered(texts)
+        case dict(named) if all(len(key) == 1 for key in named) and not _are_scores(named):
+            return {key.upper(): str(text) for key, text in named.items() if text not in (None, "")}
+        case dict(named):
+            return lettered(sorted(named) if _are_scores(named) else list(map(str, named.values())))
+        case [dict(), *_] as items if all(isinstance(one, dict) and "text" in one for one in items):
+            labels = [str(one.get("label")) for one in items]
+            texts = [one["text"] for one in items]
+            return dict(zip(labels, map(str, texts), strict=True)) if labels[0] == "A" else lettered(texts)
+        case list(items) if not any(isinstance(one, dict) for one in items):
+            letters = string.ascii_uppercase if len(items) <= 26 else [str(n + 1) for n in range(len(items))]
+            given = {letter: str(one).strip() for letter, one in zip(letters, items, strict=False)}
+            bare = {found[1]: found[2] for text in given.values() if (found := _LETTERED.fullmatch(text))}
+            return bare if list(bare) == list(given) else given
+    return {}
+
+
+def as_list(value: Any) -> Any:
+    """A table holds a list as its JSON, or as Python prints it. numpy leaves out the commas, and is not read."""
+    if isinstance(value, str) and value[:1] in ("[", "{") and len(value) < 100_000:
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            if value[1:2] == "'" and not re.search(r"['\"]\s+['\"]", value):
+                with warnings.catch_warnings(action="ignore"):
+                    return json.loads(json.dumps(ast.literal_eval(value)))
+    return value
+
+
+def _are_scores(named: Mapping[str, Any]) -> bool:
+    return all(isinstance(score, int | float) and 0 <= score <= 1 for score in named.values())

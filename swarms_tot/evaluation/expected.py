@@ -1,0 +1,159 @@
+"""What each row accepts as right."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from swarms_tot.answers import final_answer, plain_form
+from swarms_tot.batch import Row, as_list, options_in
+from swarms_tot.errors import FormatError
+from swarms_tot.text import brief, one_line
+
+_SHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|#+)|Err:5\d\d")
+_WITH_A_REASON = re.compile(
+    r"(yes|no|true|false)(?:[.,;:!]| [-–—])\s+(?:[^\W\d]|\S+\s).*\s.*", re.IGNORECASE | re.DOTALL
+)
+_OPTION = re.compile(r"(?:^|\s)\(?([A-Z])[).:][ \t]*(\S.*?)(?=\s+\(?[B-Z][).:]\s|$)", re.MULTILINE)
+_COMMA = re.compile(r"[-$€£ ]*(?:[1-9][0-9]{0,2}(?:[. \xa0][0-9]{3})+|[0-9]+),[0-9]+(?: ?[^\d,.]+)?")
+_POINT = re.compile(r"[-$€£ ]*(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]+)\.[0-9]+(?: ?[^\d,.]+)?")
+_EITHER = re.compile(r"[-$€£ ]*[1-9][0-9]{0,2}[.,][0-9]{3}(?: ?[^\d,.]+)?")
+
+
+class Expected(NamedTuple):
+    written: str = ""
+    """The final answer as the row has it, for a function of the user's."""
+    accepted: tuple[str, ...] = ()
+    options: dict[str, str] = {}  # noqa: RUF012
+    """By their letters, if the task is a choice."""
+
+    @property
+    def shown(self) -> str | None:
+        several = len(self.accepted) > 2 and self.accepted[-1] == self.written  # The list itself is accepted too.
+        return " | ".join(self.accepted[:-1] if several else self.accepted) or self.written or None
+
+
+def expected_of(rows: Sequence[Row], interpreted: bool) -> list[Expected]:
+    """All at once, since the whole column shows how it numbers options and writes decimals."""
+    values = [_value(row) for row in rows]
+    written = ["" if value is None else final_answer(_as_text(value)) for value in values]
+    for row, text in zip(rows, written, strict=True):
+        if _SHEET_ERROR.fullmatch(text):
+            raise FormatError(f"{row.place} expects {text}, which is a spreadsheet's error. Mend it, or delete it.")
+    if not interpreted:
+        return [Expected(text) for text in written]
+    accepted = [_accepted(value, row) for value, row in zip(values, rows, strict=True)]
+    if rows and rows[0].header and rows[0].header.delimiter in (";", "\t"):
+        accepted = _with_decimal_points(accepted, rows)
+    options = [options_in(row.fields) or _options_written_in(row.task) for row in rows]
+    base = _first_index(rows, values, options)
+    return [
+        Expected(text, *_with_letters(texts, choices, row, base))
+        for text, texts, choices, row in zip(written, accepted, options, rows, strict=True)
+    ]
+
+
+def _value(row: Row) -> Any:
+    filled = [name for name in row.roles.expected if row.fields[name] not in (None, "", [])]
+    return row.fields[filled[0]] if len(filled) == 1 else None
+
+
+def missing(row: Row) -> FormatError:
+    names = [name for name in row.roles.expected if row.fields[name] not in (None, "", [])]
+    trouble = f"could have its expected answer in {' or '.join(names)}" if names[1:] else "has no expected answer"
+    return FormatError(
+        f"{row.place} {trouble}; its fields are {one_line(', '.join(row.fields), 300) or 'none'}. "
+        "Add it, name its field with --expected-field, or give --mark a function of (answer, row)."
+    )
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _accepted(value: Any, row: Row) -> list[str]:
+    """A list holds answers of which any will do, unless it is all numbers and its field's name is singular."""
+    name = "".join(row.roles.expected).lower()
+    match as_list(value) if row.header else value:
+        case None:
+            return []
+        case dict(scores) if "scores" in name:
+            return [text for text, score in scores.items() if score == max(scores.values())]
+        case dict(parts) if known := [parts[key] for key in ("text", "value", "aliases") if key in parts]:
+            if len(parts) > len(known) or len(known) > 1 or name.endswith("s"):
+                return [text for part in known for text in _accepted(part, row)]
+        case list(items) if len(items) < 2 or name.endswith("s") or any(isinstance(one, str) for one in items):
+            return [text for item in items for text in _accepted(item, row)] + [_as_text(value)] * (len(items) > 1)
+    text = final_answer(_as_text(value))
+    return [short[1] if (short := _WITH_A_REASON.fullmatch(text)) else text] if text else []
+
+
+def _with_decimal_points(accepted: list[list[str]], rows: Sequence[Row]) -> list[list[str]]:
+    """Where cells are parted by semicolons, 1234,5 is a number. 1,234 could be either, unless other rows tell."""
+    plain = [text for texts in accepted for text in texts if not _EITHER.fullmatch(text)]
+    commas, points = (any(map(style.fullmatch, plain)) for style in (_COMMA, _POINT))
+
+    def converted(text: str, row: Row) -> str:
+        is_either = bool(_EITHER.fullmatch(text))
+        if is_either and commas == points and (commas or ("," in text and row.header and row.header.delimiter == ";")):
+            raise FormatError(
+                f"{row.place} expects {brief(text)}, which may be a decimal or thousands. "
+                "Write it with no separator of thousands, or with a fourth decimal place."
+            )
+        has_comma_style = commas and not points if is_either else _COMMA.fullmatch(text)
+        return re.sub(r"(?<=[0-9])[. \xa0](?=[0-9])", "", text).replace(",", ".") if has_comma_style else text
+
+    return [[converted(text, row) for text in texts] for texts, row in zip(accepted, rows, strict=True)]
+
+
+def _options_written_in(task: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for letter, text in _OPTION.findall(task[-5000:]):
+        if letter == "A":
+            found = {}
+        if ord(letter) == ord("A") + len(found):
+            found[letter] = text
+    return found if len(found) > 1 else {}
+
+
+def _first_index(rows: Sequence[Row], values: Sequence[Any], options: Sequence[dict[str, str]]) -> int | None:
+    """0 or 1 if the column counts the options, and None if it names them."""
+    pairs = [
+        (value, choices) for row, value, choices in zip(rows, values, options, strict=True) if options_in(row.fields)
+    ]
+    if not pairs or not all(re.fullmatch("[0-9]{1,2}", str(value)) and "A" in choices for value, choices in pairs):
+        return None
+    bases = [base for base in (0, 1) if all(0 <= int(value) - base < len(choices) for value, choices in pairs)]
+    # Hugging Face's data sets give a whole number, which counts from 0 in a list of texts.
+    is_an_index = all(
+        isinstance(value, int) and any(isinstance(one, list) and one and isinstance(one[0], str) for one in fields)
+        for value, fields in ((value, row.fields.values()) for value, row in zip(values, rows, strict=True))
+    )
+    if not bases or (not is_an_index and all(str(value) in choices.values() for value, choices in pairs)):
+        return None
+    if len(bases) > 1 and not is_an_index:
+        raise FormatError(
+            f"{rows[0].place} expects {values[0]}, and these rows do not show whether options are counted from 0 or "
+            "from 1. Take more rows, or write each expected answer as its option's letter."
+        )
+    return bases[0]
+
+
+def _with_letters(
+    accepted: list[str], options: dict[str, str], row: Row, base: int | None
+) -> tuple[tuple[str, ...], dict[str, str]]:
+    """An option's number or text becomes its letter, if the model is shown the letters."""
+    is_shown = all(re.search(rf"(?<!\w){re.escape(letter)}\W", row.task) for letter in options)
+    found = []
+    for text in accepted:
+        named = [letter for letter, option in options.items() if plain_form(option) == plain_form(text)]
+        in_full = [letter for letter in options if re.match(rf"{re.escape(letter)}\. ", text)]
+        if base is not None and options and text.isdecimal():
+            letters = [list(options)[int(text) - base]]
+        else:
+            letters = [text] if text in options else named or in_full
+        if is_shown and letters and letters[0].isalpha():
+            found += letters
+        else:
+            found += [text, *(options[letter] for letter in letters)]
+    return tuple(dict.fromkeys(found)), options if "A" in options and is_shown else {}
