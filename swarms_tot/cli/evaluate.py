@@ -12,7 +12,7 @@ from swarms_tot.cli.flags import BatchFlags, Flags
 from swarms_tot.cli.tally import Tally
 from swarms_tot.config import Source, keep_importable
 from swarms_tot.errors import SettingsError
-from swarms_tot.evaluation import Comparison, for_marking, marker_for, methods_from
+from swarms_tot.evaluation import Comparison, marker_for, methods_from
 from swarms_tot.text import count, printable
 
 
@@ -37,7 +37,8 @@ def evaluate(
             marker = marker_for(mark)
             keep_importable()
             source = task_file(file, shared)
-            with closing(source._replace(fields=for_marking(source.fields, methods, marker)).read(limit)) as tasks:
+            source = source._replace(fields=Comparison.fields(source.fields, methods, marker))
+            with closing(source.read(limit)) as tasks:
                 comparison = Comparison(methods, tasks, marker, folder, file)
                 preview = tasks.preview()
             executor = stack.enter_context(cluster(shared.scheduler, bool(flags["verbose"])))

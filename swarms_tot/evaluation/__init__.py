@@ -1,7 +1,7 @@
 """Compares methods on labelled tasks: whether a search pays, and which."""
 
 from swarms_tot.evaluation.api import evaluate
-from swarms_tot.evaluation.comparison import Comparison, for_marking
+from swarms_tot.evaluation.comparison import Comparison
 from swarms_tot.evaluation.figures import Case, Figures, Marked
 from swarms_tot.evaluation.marking import marker_for
 from swarms_tot.evaluation.methods import methods_from
@@ -17,7 +17,6 @@ __all__ = [
     "Figures",
     "Marked",
     "evaluate",
-    "for_marking",
     "marker_for",
     "methods_from",
 ]

@@ -12,7 +12,7 @@ from typing import Any
 from swarms_tot.batch import DEFAULT_IN_FLIGHT, Fields, TaskFile, TaskList, rows_of
 from swarms_tot.config import read_config
 from swarms_tot.errors import SettingsError
-from swarms_tot.evaluation.comparison import Comparison, for_marking
+from swarms_tot.evaluation.comparison import Comparison
 from swarms_tot.evaluation.marking import marker_for
 from swarms_tot.evaluation.methods import Config, methods_from
 from swarms_tot.evaluation.report import Evaluation
@@ -61,7 +61,7 @@ def evaluate(
         raise SettingsError(f"limit must be a whole number, 1 or more; got {brief(limit)}.")
     chosen, notes = methods_from(read_config(settings), methods, configs)
     marker = marker_for(mark)
-    fields = for_marking(Fields.of(task_field, id_field, expected_field, template), chosen, marker)
+    fields = Comparison.fields(Fields.of(task_field, id_field, expected_field, template), chosen, marker)
     file = None
     if isinstance(tasks, str | os.PathLike):
         listed = TaskFile(file := os.path.expanduser(tasks), fields=fields).read(limit)

@@ -24,11 +24,6 @@ MAX_TASKS = 100_000
 RESULTS, FIGURES, PAGE, SETTINGS = "results.jsonl", "report.json", "report.html", "best.yaml"
 
 
-def for_marking(fields: Fields, methods: Mapping[str, Method], marker: Marker) -> Fields:
-    by_code = marker.reads_the_row or any(asking_for_row(method.settings) for method in methods.values())
-    return fields._replace(are_marked=True, are_read_by_code=by_code)
-
-
 class Comparison:
     """The searches go task by task, so that however it stops, the methods have done the same tasks."""
 
@@ -53,6 +48,12 @@ class Comparison:
             for row in rows
             for name, settings in self.settings.items()
         }
+
+    @staticmethod
+    def fields(said: Fields, methods: Mapping[str, Method], marker: Marker) -> Fields:
+        """How its tasks are to be read."""
+        by_code = marker.reads_the_row or any(asking_for_row(method.settings) for method in methods.values())
+        return said._replace(are_marked=True, are_read_by_code=by_code)
 
     @contextmanager
     def opened(

@@ -64,7 +64,7 @@ _DATE = re.compile(
 _TIME = re.compile(r"(?<![:\w])[0-9]{1,2}(?:(?::[0-9]{2}){1,2}(?: ?[ap]\.?m\b)?| ?[ap]\.?m\b)(?![:\w])", re.IGNORECASE)
 
 
-class Conclusion(NamedTuple):
+class Statement(NamedTuple):
     """The part of an answer that states it, and the rest of that sentence."""
 
     text: str
@@ -113,19 +113,19 @@ def readings(answer: str) -> Iterator[str]:
                 yield from [subject] if re.match(r"(?:the|my|correct|right)\b", rest) else []
 
 
-def _conclusion(answer: str, holds: Callable[[str], object], leads: bool = False) -> Conclusion:
+def _conclusion(answer: str, holds: Callable[[str], object], leads: bool = False) -> Statement:
     """What is boxed or labelled as the answer, unless a later sentence overrules it; or else the last sentence.
 
     Only sentences that `holds` accepts count. With `leads`, the first is the answer, and its reasons follow.
     """
     final, box = final_answer(answer), last_box(answer)
     if box and box[1] == final:
-        stated = Conclusion(final, _STOP.split(box[0][-200:])[-1], _STOP.split(box[2][:200])[0])
+        stated = Statement(final, _STOP.split(box[0][-200:])[-1], _STOP.split(box[2][:200])[0])
         later, overrules = _sentences(box[2][-_LOOKED_AT:], holds), f"{_RETRACTS}|{_CONCLUDES}"
     else:
         *before, text = LABEL.split(final[-_LOOKED_AT:])
         if not (sentences := _sentences(text, holds)):
-            return Conclusion(text.strip() if before else "")
+            return Statement(text.strip() if before else "")
         if not (before or leads):
             return _in_bold(sentences[-1], holds)
         first = sentences[0] if before else _sentences(final[:_LOOKED_AT], holds)[0]
@@ -135,7 +135,7 @@ def _conclusion(answer: str, holds: Callable[[str], object], leads: bool = False
     for sentence in later[-1:]:
         is_a_hedge = re.search(rf"^\W*or\b|\b(?:{_DOUBT}|could also|alternatively)\b", sentence, re.IGNORECASE)
         if re.search(overrules, sentence, re.IGNORECASE) and not _mentions(sentence, stated.text):
-            return Conclusion(sentence, "maybe ") if is_a_hedge else _in_bold(sentence, holds)
+            return Statement(sentence, "maybe ") if is_a_hedge else _in_bold(sentence, holds)
     return stated
 
 
@@ -143,11 +143,11 @@ def _sentences(text: str, holds: Callable[[str], object]) -> list[str]:
     return [one.strip() for one in _STOP.split(text) if holds(one)]
 
 
-def _in_bold(sentence: str, holds: Callable[[str], object]) -> Conclusion:
+def _in_bold(sentence: str, holds: Callable[[str], object]) -> Statement:
     bold = [found for found in _BOLD.finditer(sentence) if holds(found[1])]
     if len(bold) != 1:
-        return Conclusion(sentence.replace("**", ""))
-    return Conclusion(bold[0][1], sentence[: bold[0].start()], sentence[bold[0].end() :])
+        return Statement(sentence.replace("**", ""))
+    return Statement(bold[0][1], sentence[: bold[0].start()], sentence[bold[0].end() :])
 
 
 def _mentions(text: str, part: str) -> bool:
@@ -167,7 +167,7 @@ def _says_one(
         found = found[:1]  # "No, it is true that..."
     if not found:
         return None
-    is_qualified = any(Conclusion("", text[: one.start()], text[one.end() :]).is_qualified for one in found)
+    is_qualified = any(Statement("", text[: one.start()], text[one.end() :]).is_qualified for one in found)
     return {read(one[0]) for one in found} == {read(expected)} and not (is_qualified or conclusion.is_qualified)
 
 
@@ -214,7 +214,7 @@ def _says_option(answer: str, expected: str, task: str, options: Mapping[str, st
             text = text[: first.end()]
     text = _CONTRAST.sub("", _ASIDE.sub("", re.split(r"(?<=\b[A-Z]\.) (?=[A-Z][a-z])|,? since ", text)[0]))
     found = letters(text)
-    is_qualified = any(Conclusion("", text[: one.start()], text[one.end() :]).is_qualified for one in found)
+    is_qualified = any(Statement("", text[: one.start()], text[one.end() :]).is_qualified for one in found)
     return {one[0].upper() for one in found} == {expected} and not (is_qualified or conclusion.is_qualified)
 
 
@@ -259,7 +259,7 @@ def _number_in(sentence: str, task: str) -> Quantity | bool | None:
     before = clause[: last.start]
     for bound in re.findall(r"\bat least\b|\bat most\b", task):  # The question may ask for a bound.
         before = before.replace(bound, "")
-    is_qualified = Conclusion("", before, clause[last.end :]).is_qualified or "!=" in before[-4:]
+    is_qualified = Statement("", before, clause[last.end :]).is_qualified or "!=" in before[-4:]
     return not (is_qualified or _NO_ONE_NUMBER.search(_blanked(clause, quantities_in(clause)))) and last
 
 

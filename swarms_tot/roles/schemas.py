@@ -32,6 +32,7 @@ Score = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeValidator
 _SCORE = (
     "From 0 (wrong or hopeless) through 0.5 (middling, or cannot tell) to 1 (surely sound, and could not be better)."
 )
+_FORM = " If it is just a time of day or a date, and the task sets no form, write 24-hour HH:MM or YYYY-MM-DD."
 _DEAD_END = "True only if nothing that follows could make this path succeed."
 
 
@@ -68,7 +69,7 @@ class Criterion(BaseModel):
 class FinalAnswer(BaseModel):
     """Give the answer to the task."""
 
-    answer: Text = Field(description="The whole answer, for a reader who has seen only the task.")
+    answer: Text = Field(description="The whole answer, for a reader who has seen only the task." + _FORM)
 
 
 class WriteAnswer(BaseModel):
@@ -77,6 +78,7 @@ class WriteAnswer(BaseModel):
     reasoning: str = Field("", description="Your plan or, in a revision, what is wrong and what you will change.")
     answer: Text = Field(
         description="The whole answer and nothing else. It is used as it stands: put no remarks or fence around it."
+        + _FORM
     )
 
 

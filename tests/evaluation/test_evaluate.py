@@ -133,6 +133,14 @@ def test_a_method_is_not_marked_down_for_answering_in_a_sentence():
     assert strict.figures["best_first"].right == 0 and "(3 of best_first)" in str(strict)
 
 
+def test_every_method_is_asked_for_the_form_of_a_date():
+    model = ScriptedModel()
+    found = evaluate(sums(1), model=model, check_answer=lambda task, answer: True, budget=Budget(calls=12))
+    fields = [request.functions[0].parameters["properties"] for request in model.requests]
+    asked = [one["answer"]["description"] for one in fields if "answer" in one]
+    assert len(asked) >= len(found.methods) == 5 and all("YYYY-MM-DD" in words for words in asked)
+
+
 def test_the_unreadable_are_counted_apart_and_a_few_of_each_are_shown(tmp_path):
     model = model_that(lambda n, request: ["Zero", "3", "Hard to say."][n])
     found = evaluate(sums(3), model=model, methods=["one_call"], output=tmp_path)
