@@ -50,7 +50,7 @@ def coerce(value: Any, schema: Any, root: Schema, field: str = "a value", depth:
             key = next(alike, whole_characters(key))
         if key not in fields:
             fitted[key] = coerce(item, schema.get("additionalProperties"), root, field, depth + 1)
-        elif item is not None or key in schema.get("required", ()) or "type" not in fields[key]:
+        elif item is not None or key in schema.get("required", ()) or "null" in fields[key].get("type", "null"):
             fitted[key] = coerce(item, fields[key], root, key, depth + 1)  # Otherwise null means "left out".
     return fitted
 

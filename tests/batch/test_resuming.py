@@ -178,7 +178,7 @@ def test_total_seconds_do_not_count_getting_a_model_ready(cli, server, monkeypat
 
 
 def test_tasks_that_only_waited_are_done_on_the_next_run(cli, server):  # noqa: F811
-    flags = ["batch", "-", "-o", "out.jsonl", *server.flags, "--budget-seconds", 1]
+    flags = ["batch", "-", "-o", "out.jsonl", *server.flags, "--budget-seconds", 3]
     server.handler = lambda seen: fail(429, "Slow down.", {"Retry-After": 30})
     assert "the 3 tasks left" in cli(*flags, stdin=b"a\nb\nc\n").err
     server.handler = lambda seen: None

@@ -58,6 +58,7 @@ CASES = {
         {"a": [1], "b": 2, "c": [{}]},
         {"a": 1},
     ),
+    "cleared": ({"properties": {"owner": {"type": ["string", "null"]}}}, ["owner"], {"owner": None}, {"owner": {}}),
     "nowhere": (form(a={"$ref": "#/$defs/Gone"}, b={"$ref": "other.json"}), ["a", "b"], {"a": 1, "b": 2}, None),
     "letters": (form(name=NAME), ["name"], {"name": "Zoë"}, {"name": "R2"}),
     "group": (form(day={"pattern": r"^(?<y>\d{4})$"}), ["day"], {"day": "1969"}, {"day": "69"}),
