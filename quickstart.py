@@ -7,6 +7,7 @@ python3 quickstart.py lint                    ruff and mypy
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -16,6 +17,7 @@ ROOT = Path(__file__).resolve().parent
 LOCK = ROOT / "constraints.txt"
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+PIP = ["pip", "install", "--quiet", "--disable-pip-version-check", "--only-binary=torch", "--constraint", LOCK]
 
 JOBS = {
     "demo": ("local", [["swarms_tot", "demo"]]),
@@ -34,12 +36,19 @@ def install(extra: str) -> None:
     print(f"Installing swarms-tot[{extra}] in {VENV}. This takes a few minutes, once.", file=sys.stderr)
     if not PYTHON.with_name("pip.exe" if os.name == "nt" else "pip").exists():
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    pip = ["pip", "install", "--quiet", "--disable-pip-version-check", "--only-binary=torch", "--constraint", LOCK]
-    if code := run([*pip, "--editable", f".[{extra}]"], stdout=sys.stderr):
+    if code := run([*PIP, "--editable", f".[{extra}]"], stdout=sys.stderr):
         sys.exit(code)
-    if extra == "dev" and run([*pip, "--editable", ".[ppo]"], stdout=sys.stderr):
+    if extra == "dev" and run([*PIP, "--editable", ".[ppo]"], stdout=sys.stderr):
         print("torch could not be installed here, so the PPO tests will be skipped.", file=sys.stderr)
     stamp.write_text(wanted)
+
+
+def install_sandbox() -> None:
+    """Linux needs bubblewrap to run a model's code. All else works without it, so a failure only says why."""
+    if sys.platform == "linux" and not (shutil.which("bwrap") or (VENV / "bubblewrap/bin/bwrap").exists()):
+        print(f"Installing bubblewrap, for the sandbox, in {VENV}.", file=sys.stderr)
+        if not run([*PIP, "py-rattler"], stdout=sys.stderr):
+            run(["swarms_tot.sandbox"], stdout=sys.stderr)
 
 
 def run(arguments: list, stdout: object = None) -> int:
@@ -54,6 +63,7 @@ def main() -> None:
         sys.exit(__doc__)
     extra, commands = JOBS[sys.argv[1]]
     install(extra)
+    install_sandbox()
     for command in commands:
         if code := run([*command, *sys.argv[2:]]):
             sys.exit(code)

@@ -4,7 +4,6 @@ THIS RUNS CODE THAT A MODEL WROTE. A copy is no sandbox: the code can read and c
 It needs git and pytest.
 """
 
-import sys
 import tempfile
 from pathlib import Path
 
@@ -34,7 +33,6 @@ def test_four_centuries():
 """,
 }
 
-print("This runs code that a model wrote, with no sandbox.", file=sys.stderr)
 with tempfile.TemporaryDirectory() as folder:
     for name, text in PROJECT.items():
         Path(folder, name).write_text(text)

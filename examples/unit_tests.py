@@ -1,10 +1,8 @@
 """A function written against unit tests. The model is shown its code and pytest's output, and mends it.
 
-THIS RUNS CODE THAT A MODEL WROTE, and checks.command is no sandbox: the code can read and change your files
-and use your network. Run this in a container or on a machine that you can spare. It needs pytest.
+The model's code runs in a sandbox. It needs pytest.
 """
 
-import sys
 import tempfile
 from pathlib import Path
 
@@ -21,7 +19,6 @@ def test_unsorted_and_touching(): assert merge([(4, 5), (1, 4)]) == [(1, 5)]
 def test_one_inside_another(): assert merge([(1, 9), (2, 3)]) == [(1, 9)]
 """
 
-print("This runs code that a model wrote, with no sandbox.", file=sys.stderr)
 with tempfile.TemporaryDirectory() as folder:
     Path(folder, "test_intervals.py").write_text(TESTS)
     agent = TreeOfThoughts(

@@ -50,7 +50,7 @@ def command(
 ) -> "CommandCheck":
     """A check that passes when a program exits with status 0, and otherwise gives its output as feedback.
 
-    It needs Linux or macOS.
+    It needs git, and Linux or macOS.
 
     Args:
         command: A line as you would type it, or a list of its words. The answer is never put in it. A line with pipes,
@@ -60,7 +60,7 @@ def command(
             round the whole answer is taken off.
         timeout: Seconds until the program is killed, with all that it started, and the answer fails.
         folder: Each check runs in its own temporary copy of this, without `.git`, caches and `.env`. Virtual
-            environments, `node_modules` and links to other folders are linked, not copied. Over 20,000 files or 500 MB
+            environments, `node_modules` and links to other folders are linked, not copied. Over 100,000 files or 1,000 MB
             is refused. None gives an empty folder.
         env: Variables to add. Of your own, the program sees only paths, the locale and the homes of toolchains.
         sandbox: A `Sandbox` that allows more, or False to run the model's code with all of your rights.

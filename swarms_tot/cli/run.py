@@ -1,13 +1,14 @@
 """The `run` and `demo` commands."""
 
 import json
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from swarms_tot.cli import codes
-from swarms_tot.cli.apply import write_changes
+from swarms_tot.cli.apply import print_diff, write_changes
 from swarms_tot.cli.config import read_settings, without_outputs
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
 from swarms_tot.cli.flags import Flags
@@ -21,8 +22,7 @@ from swarms_tot.terminal import LiveTree, TerminalReviewer
 from swarms_tot.text import printable
 from swarms_tot.threads import run_sync
 
-NO_SANDBOX = "Each attempt edits a copy of the folder. That is no sandbox: code that runs there has all your rights."
-HOW_TO_APPLY = "To keep these changes, give the diff above to git apply, or to patch -p1. --apply writes them at once."
+HOW_TO_APPLY = "To keep these changes, give the diff above to git apply. --apply writes them at once."
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,6 @@ def _search(
     Search(settings, task, imgs=images, start=start)  # Bad input is refused before any download.
     get_ready(settings, Stderr(showing.quiet))
     route_logs(settings)
-    if settings.workdir:
-        Stderr(showing.quiet).say(NO_SANDBOX, "yellow")
     search = Search(settings, task, imgs=images, start=start, checkpoint=checkpoint, listeners=listeners)
     try:
         with users_code(settings.verbose):
@@ -123,7 +121,9 @@ def _deliver(result: TreeOfThoughtsResult, showing: Showing, whole: bool) -> Non
         if showing.as_json:
             print(json.dumps(result.to_dict()), flush=True)
         elif diff := result.diff:
-            print(printable(f"{result.answer}\n\n{diff}"), end="", flush=True)
+            # git would take a diff in the summary for a part of the real one.
+            print(re.sub(r"(?m)^(?=diff --git|--- |@@ -)", " ", printable(result.answer)), end="\n\n")
+            print_diff(diff)
         elif whole:
             print(printable(f"{result.answer}\n"), end="", flush=True)
     finally:

@@ -45,8 +45,9 @@ def arguments_from(stored: Source, given: Source) -> dict[str, Any]:
         values["budget"] = Budget(**limits)
     _set_model(values)
     _set_critic(values)
+    sandbox = _sandbox(values)
     _set_workdir(values)
-    _set_command(values, (given if "check_command" in given.values else stored).folder)
+    _set_command(values, (given if "check_command" in given.values else stored).folder, sandbox)
     return values
 
 
@@ -168,6 +169,14 @@ def _set_critic(values: dict[str, Any]) -> None:
         values.setdefault("search_algorithm", "best_first")  # A beam would prune most of its honest, low chances.
 
 
+def _sandbox(values: dict[str, Any]) -> checks.Sandbox | bool:
+    """For every command that the shorthands make."""
+    allowed = {name: values.pop(f"allow_{name}") for name in ("network", "read", "write") if f"allow_{name}" in values}
+    if not isinstance(is_on := values.pop("sandbox", True), bool):
+        raise SettingsError("sandbox is true or false. allow_network, allow_read and allow_write widen it.")
+    return is_on and checks.Sandbox(**allowed)
+
+
 def _set_workdir(values: dict[str, Any]) -> None:
     workdir, protect = values.get("workdir"), values.pop("protect", None)
     if not isinstance(workdir, Workdir):
@@ -184,12 +193,12 @@ def _set_workdir(values: dict[str, Any]) -> None:
         values.setdefault("max_tool_rounds", EDITING_ROUNDS)
 
 
-def _set_command(values: dict[str, Any], folder: Path) -> None:
+def _set_command(values: dict[str, Any], folder: Path, sandbox: checks.Sandbox | bool) -> None:
     names = {"check_file": "file", "check_seconds": "timeout"}
     options = {option: values.pop(name) for name, option in names.items() if name in values}
     if "check_command" in values:
         if "check_answer" in values:
             raise SettingsError("check_command is a check_answer. Give only one of the two.")
-        values["check_answer"] = checks.command(values.pop("check_command"), folder=folder, **options)
+        values["check_answer"] = checks.command(values.pop("check_command"), folder=folder, sandbox=sandbox, **options)
     elif options:
         raise SettingsError("check_file and check_seconds are for check_command. Give that too.")

@@ -53,6 +53,10 @@ def as_yaml(source: Source, beside: Path) -> tuple[str, list[str]]:
     if check and is_plain and check.folder == source.folder.resolve():
         del values["check_answer"]
         values |= {"check_command": check.command, "check_file": check.file, "check_seconds": check.timeout}
+        if (sandbox := check.sandbox) is None:
+            values["sandbox"] = False
+        else:
+            values |= {f"allow_{name}": allowed for name, allowed in vars(sandbox).items() if allowed}
     written = _table(values, "", left_out)
     if "check_command" not in written:
         written = {name: value for name, value in written.items() if name not in ("check_file", "check_seconds")}

@@ -73,8 +73,8 @@ class TreeOfThoughtsResult:
 
     @property
     def diff(self) -> str:
-        """What `apply` would write, as a unified diff. Empty if nothing."""
-        return self.changes.diff if self.changes else ""
+        """What `apply` would write, as a diff that `git apply` takes. Empty if nothing."""
+        return self.changes.patch if self.changes else ""
 
     @property
     def changed_files(self) -> list[str]:

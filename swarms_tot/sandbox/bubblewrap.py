@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import select
+import shlex
 import shutil
 import signal
 import sys
@@ -36,14 +37,19 @@ class _SetupError(SettingsError):
     """The sandbox was not made, so nothing ran."""
 
 
+def own_folder() -> Path:
+    return Path(sys.prefix, "bubblewrap")
+
+
 def require() -> str:
     """A bubblewrap that works here."""
-    places = (os.environ.get("PATH", os.defpath), f"{sys.prefix}/bin", f"{sys.prefix}/bubblewrap/bin")
+    places = (os.environ.get("PATH", os.defpath), f"{sys.prefix}/bin", own_folder() / "bin")
     if programs := tuple(dict.fromkeys(filter(None, (shutil.which("bwrap", path=place) for place in places)))):
         return _first_that_works(programs)
     line = next((line for name, line in _INSTALLERS.items() if shutil.which(name)), "")
-    conda = next(filter(shutil.which, ("micromamba", "mamba")), "conda")
-    rootless = f"`{conda} create -y -p {sys.prefix}/bubblewrap -c conda-forge bubblewrap`"
+    line = line.removeprefix("sudo ") if os.geteuid() == 0 else line
+    python = shlex.quote(sys.executable)
+    rootless = f"`{python} -m pip install py-rattler && {python} -m swarms_tot.sandbox`"
     raise SettingsError(
         "A model's code runs in a sandbox, which needs the program bubblewrap. Install it with "
         f"{f'`{line}`, or with no root: ' if line else ''}{rootless}. {_WITHOUT}"
@@ -98,19 +104,19 @@ def spawn(
 def _mounts(view: FileView, overlays: bool) -> Iterator[str]:
     rules = sorted({Path("/"): Permit.HIDDEN, Path("/dev"): None, Path("/proc"): None, **view.rules}.items())
     closed = []
-    for place, access in rules:
+    for place, permit in rules:
         path = str(place)
-        if access is None:
+        if permit is None:
             yield from (f"--{place.name}", path)
-        elif access is Permit.WRITE:
+        elif permit is Permit.WRITE:
             yield from ("--bind", path, path)
-        elif access is Permit.BORROW and overlays and place.is_dir():
+        elif permit is Permit.BORROW and overlays and place.is_dir():
             yield from ("--overlay-src", path, "--tmp-overlay", path)
-        elif access.is_real:
+        elif permit.is_real:
             yield from ("--ro-bind", path, path)
         elif place.is_dir():
             yield from ("--tmpfs", path) if path != "/" else ()
-            closed += [path] if access is Permit.HIDDEN else []
+            closed += [path] if permit is Permit.HIDDEN else []
         elif place.exists():
             yield from ("--ro-bind", os.devnull, path)
     for link, target in view.links.items():

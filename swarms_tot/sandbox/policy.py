@@ -59,5 +59,5 @@ Rules = dict[Path, Permit]
 """The deepest rule at or above a path holds for it. With none, it is hidden."""
 
 
-def access_to(path: Path, rules: Rules) -> Permit:
+def permit_at(path: Path, rules: Rules) -> Permit:
     return next((rules[place] for place in (path, *path.parents) if place in rules), Permit.HIDDEN)

@@ -33,6 +33,8 @@ class Ending:
     """Standard output and error as they were written, without the middle of a very long one."""
     secrets: Secrets = field(default_factory=Secrets, compare=False)
     """What was hidden in the output. Whatever else it wrote, such as a report, needs the same."""
+    hindrance: str | None = None
+    """If it seems to have failed because of the sandbox, what to tell the user, with the flag that helps."""
 
 
 class Scratch(WatchedFolder):

@@ -12,6 +12,7 @@ from tenacity import retry, retry_if_exception, stop_after_delay, wait_fixed
 
 from swarms_tot.errors import SettingsError
 from swarms_tot.sandbox import bubblewrap, environment, seatbelt
+from swarms_tot.sandbox.hindrance import hindrance
 from swarms_tot.sandbox.policy import Sandbox
 from swarms_tot.sandbox.process import POLL_SECONDS, Ending, Scratch
 from swarms_tot.sandbox.view import view_for
@@ -66,21 +67,32 @@ def run(
         OSError: If the program cannot be started.
     """
     full = environment.variables(root, origin.folder, scratch.path, env or {}, inherit_env)
-    granted = [Path(path).resolve() for path in (*sandbox.read, *sandbox.write)] if sandbox else []
-    if folder := origin.folder:
-        asked = (path for path in origin.withheld if any(map((folder / path).is_relative_to, granted)))
-        origin.reveal(root, asked if sandbox else (path for path in origin.withheld if not is_private(path)))
-    for path in granted:
-        origin.learn(path)
+    revealed = _reveal(root, origin, sandbox)
+    hint = None
     if sandbox is None:
         ending = scratch.spawn(words, root, full, stdin, timeout)
     else:
         _check_program(words[0], root, full["PATH"])
         view = view_for(sandbox, [root, scratch.path], origin, named, env or {})
         ending = _BACKEND.spawn(scratch, view, sandbox.network, words, root, full, stdin, timeout)
+        if ending.status != 0:
+            hint = hindrance(ending.output, view.rules, sandbox.network, origin, origin.withheld - revealed)
     secrets = origin.secrets()
     secrets.add_variables((env or {}).items())
-    return Ending(ending.status, secrets.scrub(_COLOUR.sub("", ending.output)), secrets)
+    return Ending(ending.status, secrets.scrub(_COLOUR.sub("", ending.output)), secrets, hint)
+
+
+def _reveal(root: Path, origin: Origin, sandbox: Sandbox | None) -> set[str]:
+    """Give the copy the files of secrets that the user lets the command read. With no sandbox, all but `.env`."""
+    granted = [Path(path) for path in (*sandbox.read, *sandbox.write)] if sandbox else []
+    for path in granted:
+        origin.learn(path)
+    if origin.folder is None:
+        return set()
+    places = [place for path in granted for place in (path.resolve(), path.parent.resolve() / path.name)]
+    asked = {path for path in origin.withheld if any(map((origin.folder / path).is_relative_to, places))}
+    origin.reveal(root, paths := asked if sandbox else {path for path in origin.withheld if not is_private(path)})
+    return paths
 
 
 def _check_program(name: str, root: Path, path: str) -> None:

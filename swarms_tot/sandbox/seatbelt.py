@@ -57,10 +57,10 @@ def spawn(
 def profile(view: FileView, network: bool) -> str:
     """The last line that matches wins, so deeper paths come later."""
     lines = [_BASE, _NETWORK if network else ""]
-    for place, access in sorted(view.rules.items()):
+    for place, permit in sorted(view.rules.items()):
         under = f"(subpath {json.dumps(str(place), ensure_ascii=False)})"
-        lines.append(f"({'allow' if access.is_real else 'deny'} file-read-data {under})")
-        lines.append(f"({'allow' if access is Permit.WRITE else 'deny'} file-write* {under})")
-        if access is Permit.WRITE:  # For sockets that are files.
+        lines.append(f"({'allow' if permit.is_real else 'deny'} file-read-data {under})")
+        lines.append(f"({'allow' if permit is Permit.WRITE else 'deny'} file-write* {under})")
+        if permit is Permit.WRITE:  # For sockets that are files.
             lines.append(f"(allow network-bind network-outbound file-read* {under})")
     return "\n".join(lines)

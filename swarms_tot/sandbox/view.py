@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from swarms_tot.sandbox import environment
-from swarms_tot.sandbox.policy import Permit, Rules, Sandbox, access_to
+from swarms_tot.sandbox.policy import Permit, Rules, Sandbox, permit_at
 from swarms_tot.secrets import SOURCES
 from swarms_tot.workdir import Origin, is_private, is_secret_file
 
@@ -55,15 +55,15 @@ def view_for(
     rules: Rules = {}
     links: dict[Path, str] = {}
 
-    def allow(paths: Iterable[str | os.PathLike[str]], access: Permit, asked: bool = False) -> list[Path]:
+    def allow(paths: Iterable[str | os.PathLike[str]], permit: Permit, asked: bool = False) -> list[Path]:
         found = {path: Path(os.path.realpath(path)) for path in paths if os.path.isabs(path) and os.path.exists(path)}
         added = []
         for path, real in sorted(found.items(), key=lambda pair: pair[1]):
             # Such as a home or a project that is on the PATH.
             if asked or not any(place and place.is_relative_to(real) for place in (home, folder, *_TEMPORARY)):
                 links.update(_links_on_the_way(Path(path)))
-                if asked or not access_to(real, rules).is_real:
-                    rules[real] = access
+                if asked or not permit_at(real, rules).is_real:
+                    rules[real] = permit
                     added.append(real)
         return added
 
@@ -84,7 +84,7 @@ def view_for(
     allow(["/etc/resolv.conf"] if sandbox.network else [], Permit.READ)
     allow(sandbox.read, Permit.READ, asked=True)
     allow([*sandbox.write, *own], Permit.WRITE, asked=True)
-    return FileView(rules, {link: target for link, target in links.items() if not access_to(link, rules).is_real})
+    return FileView(rules, {link: target for link, target in links.items() if not permit_at(link, rules).is_real})
 
 
 def _toolchains(home: Path, folder: Path | None, named: Iterable[str], env: Mapping[str, str]) -> Iterator[str | Path]:

@@ -238,7 +238,7 @@ class Declared:
     workdir: Annotated[
         Any,
         About(
-            "A folder, of which each attempt edits its own copy. No sandbox.",
+            "A folder, of which each attempt edits its own copy.",
             Flag(Path, "FOLDER"),
             "workdir.md",
             written_as="workdir",

@@ -8,11 +8,13 @@ SHORTHANDS = {
     "base_url": About("The address of the model's server.", Flag(str, "URL")),
     "timeout": About("The longest wait for one reply from a model (120).", Flag(float, "SECONDS")),
     "price": About("Dollars per million tokens, if they are not known.", Flag(tuple[float, float], "IN OUT")),
-    "check_command": About(
-        "A program that checks each answer, and exits with 0 if it passes. No sandbox.", Flag(str, "COMMAND")
-    ),
+    "check_command": About("A program that checks each answer, and exits with 0 if it passes.", Flag(str, "COMMAND")),
     "check_file": About("Where it finds the answer. By default, on standard input.", Flag(str, "FILE")),
     "check_seconds": About("Its time limit (60).", Flag(float, "SECONDS")),
+    "sandbox": About("Whether a model's code runs in a sandbox. Without, it has all of your rights.", Flag(bool)),
+    "allow_network": About("Let that code use the network, and this machine's servers.", Flag(bool)),
+    "allow_read": About("A further file or folder that it may read.", Flag(list[str], "PATH"), written_as="path"),
+    "allow_write": About("One that it may also write.", Flag(list[str], "PATH"), written_as="path"),
     "protect": About("Paths in the workdir that no attempt may change, in place of pytest's.", Flag(list[str], "GLOB")),
     "budget_calls": About(
         "The most calls in one search. Requests to models count, and so do tool calls.", Flag(int, "N")

@@ -2,14 +2,14 @@
 
 import base64
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from swarms_tot.errors import FormatError
 from swarms_tot.text import brief
 from swarms_tot.workdir.applying import apply
-from swarms_tot.workdir.files import EXECUTABLE, FILE, LINK, Change, Content, diff_lines
+from swarms_tot.workdir.diffs import EXECUTABLE, FILE, LINK, Change, Content, diff_lines
 from swarms_tot.workdir.paths import is_plain, is_private, parents
 
 VERSION = 1
@@ -23,8 +23,12 @@ class Changes:
     """The user's folder, where the search began."""
     files: tuple[Change, ...]
     """In the order of their paths."""
+    prefix: str = field(default="", compare=False)
+    """The way down to the folder from the top of its repository, such as `packages/app/`."""
 
     def __post_init__(self) -> None:
+        if not is_plain(f"{self.prefix}file") or is_private(self.prefix):
+            raise FormatError(f"The changes lie in {brief(self.prefix)}, which is no folder of a project.")
         written = {change.path for change in self.files if change.after}
         for path in self.changed_files:
             if not is_plain(path) or is_private(path):
@@ -41,8 +45,18 @@ class Changes:
 
     @property
     def diff(self) -> str:
-        """A unified diff in git's form. Pass it through `text.printable` before a terminal shows it."""
+        """A unified diff, to be read. Pass it through `text.printable` before a terminal shows it."""
         return "".join(line for change in self.files for line in diff_lines(change))
+
+    @property
+    def patch(self) -> str:
+        """The same for `git apply`, which then writes the bytes that `apply` does. It is safe to print.
+
+        Its paths start at the top of the repository, as git's own do. A file that is not plain UTF-8 comes in git's
+        binary form, after a readable form in comments.
+        """
+        moved = (change._replace(path=self.prefix + change.path) for change in self.files)
+        return "".join(line for change in moved for line in diff_lines(change, exact=True))
 
     def apply(self, folder: str | os.PathLike[str] | None = None) -> list[str]:
         """Write all of the changes or none, by default where the search began. Gives the paths that it wrote.
@@ -57,7 +71,9 @@ class Changes:
     def to_dict(self) -> dict[str, Any]:
         """As JSON values."""
         files = [{"path": path, "before": _dump(old), "after": _dump(new)} for path, old, new in self.files]
-        return {"version": VERSION, "folder": self.folder, "files": files}
+        return {"version": VERSION, "folder": self.folder, "files": files} | (
+            {"prefix": self.prefix} if self.prefix else {}
+        )
 
     @classmethod
     def from_dict(cls, data: Any) -> Self:
@@ -66,7 +82,7 @@ class Changes:
             version = data["version"]
             if version == VERSION:
                 files = tuple(Change(f["path"], _load(f["before"]), _load(f["after"])) for f in data["files"])
-                return cls(os.fspath(data["folder"]), files)
+                return cls(os.fspath(data["folder"]), files, data.get("prefix", ""))
         except FormatError:
             raise
         except (KeyError, TypeError, ValueError, AttributeError) as error:

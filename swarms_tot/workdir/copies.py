@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from swarms_tot.errors import WorkdirError
 from swarms_tot.temporary import remove
-from swarms_tot.workdir.files import LINK
+from swarms_tot.workdir.diffs import LINK
 from swarms_tot.workdir.git import Entries, Git
 from swarms_tot.workdir.ignoring import Ignoring
 from swarms_tot.workdir.paths import is_private, parents

@@ -13,7 +13,7 @@ from stat import S_ISREG, S_IXUSR
 from swarms_tot.errors import SettingsError, WorkdirError
 from swarms_tot.temporary import WatchedFolder, remove
 from swarms_tot.text import one_line
-from swarms_tot.workdir.files import EXECUTABLE, FILE, LINK, Content
+from swarms_tot.workdir.diffs import EXECUTABLE, FILE, LINK, Content
 
 Entries = dict[str, str]
 """For each path, its mode and the id of its blob, with a space between them."""

@@ -3,6 +3,9 @@
 import os
 import re
 
+ASIDE = ".swarms-tot-apply"
+"""Where `apply` keeps its work until it is done."""
+
 # With the spellings that Windows and macOS take for the same name.
 _GIT = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.I | re.S)
 _ENV = re.compile(r"\.env(rc)?([. :].*)?", re.I | re.S)
@@ -13,7 +16,9 @@ _UNSEEN = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 def is_private(path: str) -> bool:
     """Whether a relative path is in `.git`, or is `.env` or its kin, other than a template like `.env.example`."""
     parts = re.split(r"[/\\]", _UNSEEN.sub("", path))
-    return any(_GIT.fullmatch(part) or (_ENV.fullmatch(part) and not _TEMPLATE.search(part)) for part in parts)
+    return ASIDE in parts or any(
+        _GIT.fullmatch(part) or (_ENV.fullmatch(part) and not _TEMPLATE.search(part)) for part in parts
+    )
 
 
 def is_plain(path: str) -> bool:

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from swarms_tot.workdir.files import Change, Content
+from swarms_tot.workdir.diffs import Change, Content
 
 # Pytest or Python loads these unasked, or would import them in place of pytest.
 _LOADED = re.compile(

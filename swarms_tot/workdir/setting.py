@@ -11,14 +11,14 @@ from swarms_tot.text import brief
 
 @dataclass(frozen=True)
 class Workdir:
-    """A folder of which each branch edits its own copy. A copy is no sandbox: code that runs there can leave it.
+    """A folder of which each branch edits its own copy.
 
     A copy holds what git tracks or does not ignore, and changes to those files are kept. Changes to these are not:
 
-    - Virtual environments, `node_modules`, ignored `vendor` and their like are linked. **A write there, such as `pip
-      install`, reaches the original.**
+    - Virtual environments, `node_modules`, ignored `vendor` and their like are linked. A command in its `Sandbox` never
+      changes the originals. A function of your own can.
     - Other ignored files, such as generated sources, are copied, up to 2,000 files and 100 MB. A warning names what did
-      not fit.
+      not fit. Secrets in them are replaced by a mark.
     - `.env` is left out, unless git tracks it or `link` names it. So are `.git`, caches, ignored build output such as
       `dist`, and the search's own checkpoint, cache and output.
 
@@ -43,7 +43,7 @@ class Workdir:
     by a code generator, fails the attempt and is undone."""
     _: KW_ONLY
     link: Sequence[str] = ()
-    """Further paths that copies reach by a link, such as large data or `.env`. A write there reaches the original."""
+    """Further paths that copies reach by a link, such as large data or `.env`. A sandboxed command can only read them."""
     leave_out: Sequence[str | os.PathLike[str]] = ()
     """Files that lie in the folder and are no part of the project, such as a log that grows while a search runs."""
 

@@ -13,9 +13,10 @@ from typing import Self
 from swarms_tot.errors import SettingsError, WorkdirError
 from swarms_tot.temporary import remove
 from swarms_tot.workdir import protection
+from swarms_tot.workdir.applying import recover
 from swarms_tot.workdir.changes import Changes
 from swarms_tot.workdir.copies import FolderCopy, differing
-from swarms_tot.workdir.files import Change
+from swarms_tot.workdir.diffs import Change
 from swarms_tot.workdir.git import Entries, Git
 from swarms_tot.workdir.ignoring import Ignoring
 from swarms_tot.workdir.origin import Origin
@@ -30,7 +31,8 @@ MAX_CHANGED_BYTES = 100_000_000
 class Snapshots:
     """Takes a snapshot of the user's folder, and lends copies. A snapshot is known by the id of its content.
 
-    Every method blocks, and may be called from any thread. The user's folder is only read.
+    Every method blocks, and may be called from any thread. The user's folder is only read, unless an `apply`
+    was killed there and must be undone.
 
     Args:
         workdir: The folder. It may hold 100,000 files and 1,000 MB, not counting what it ignores.
@@ -67,6 +69,7 @@ class Snapshots:
         self._lock = threading.Lock()
         try:
             with self._working():
+                recover(self.folder)
                 git.create()
                 self._ignoring = Ignoring(git, self.folder)
                 left_out = [git.root, *(Path(path).expanduser().resolve() for path in (*leave_out, *workdir.leave_out))]
@@ -128,7 +131,7 @@ class Snapshots:
         paths = sorted(differing(old, new))
         read = self._git.read({side[path] for path in paths for side in (old, new) if path in side})
         files = (Change(path, read.get(old.get(path, "")), read.get(new.get(path, ""))) for path in paths)
-        return Changes(str(self.folder), tuple(files))
+        return Changes(str(self.folder), tuple(files), self._ignoring.prefix)
 
     def rebuild(self, changes: Changes, since: str | None = None) -> str:
         """The snapshot that `changes` gave these for. Raises `WorkdirError` if they started from other files."""

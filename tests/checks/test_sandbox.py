@@ -13,7 +13,7 @@ import pytest
 import swarms_tot
 from swarms_tot import Sandbox, Workdir, checks
 from swarms_tot.errors import SettingsError, ToolError
-from swarms_tot.sandbox import bubblewrap
+from swarms_tot.sandbox import Scratch, bubblewrap, run
 from swarms_tot.tools.files import read_file, search_files, write_file
 from swarms_tot.workdir import Snapshots
 from tests.support.folders import held
@@ -117,7 +117,9 @@ def test_with_no_sandbox_to_be_had_the_check_is_refused_at_once(project, tmp_pat
     (programs / "bwrap").chmod(0o755 if there else 0o644)
     monkeypatch.setenv("PATH", str(programs))
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
-    with pytest.raises(SettingsError, match=f"{'No permissions' if there else 'conda-forge bubblewrap'}.*--no-sandbox"):
+    with pytest.raises(
+        SettingsError, match=f"{'No permissions' if there else 'bubblewrap.*-m swarms_tot.sandbox'}.*--no-sandbox"
+    ):
         checks.command("true")
     assert checks.command("true", sandbox=False)
 
@@ -157,3 +159,21 @@ def test_a_test_that_needs_the_real_secret_can_have_it_and_not_show_it(project, 
     line = f"grep -c CAN.RY secrets.toml; cat secrets.toml; echo {value[:9]}...{value[-9:]}"
     output = said(line, copy_of(folder), sandbox=allowed and Sandbox(read="secrets.toml"))
     assert output.endswith('\n1\nlogin = "[hidden]"[hidden]...[hidden]')
+
+
+def test_a_failure_that_the_sandbox_caused_names_the_flag_that_helps(project, tmp_path):
+    data = project({"rows": ""}, tmp_path / "data")
+    folder = project({".env": "A=1", "client.py": CLIENT, "node_modules/x": ""})
+
+    def hint(line):
+        with Snapshots(Workdir(folder)) as store, store.lend(store.base) as copy, Scratch() as scratch:
+            words = ["sh", "-c", line]
+            return run(words, copy.path, store.origin, scratch, sandbox=Sandbox(), timeout=60).hindrance
+
+    assert f"--allow-read {data}/rows," in hint(f"python -c \"open('{data}/rows')\"")
+    assert f"--allow-read {data}/rows," in hint("cat ../data/rows")
+    assert f"--allow-write {data}," in hint(f"echo > {data}/new")
+    assert f"--allow-read {folder}/.env," in hint("cat .env")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        assert "--allow-network" in hint("python client.py {0} {0}".format(server.getsockname()[1]))
+    assert hint(f"cat gone $PWD/gone {data}/gone/too; no-such-program; python -c 'import nothing'") is None

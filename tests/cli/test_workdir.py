@@ -41,9 +41,9 @@ def project(cli, server, tmp_path):
 def test_it_shows_the_diff_and_writes_only_when_told(cli, server, project):
     before, kept = held(project), ["--checkpoint", "run.ckpt", "--html", "tree.html"]
     ran = cli(*COMMAND, *server.flags, *kept)
-    assert ran.code == 0 and ran.out.startswith("Mended add.\n\ndiff --git a/calc.py b/calc.py\n")
-    assert ran.out.endswith("-    return a - b\n+    return a + b  # \\x1b[2J\n")
-    assert "no sandbox" in ran.err and "unchanged" in ran.err
+    assert ran.code == 0 and ran.out.startswith("Mended add.\n\n") and "\ndiff --git a/calc.py b/calc.py\n" in ran.out
+    assert "# -    return a - b\n# +    return a + b  # \\x1b[2J\n" in ran.out and "\x1b" not in ran.out
+    assert "no sandbox" not in ran.err and "unchanged" in ran.err
     assert {name: data for name, data in held(project).items() if name not in kept} == before
     paid = len(server.requests)
     ran = cli(*COMMAND, *server.flags, *kept, "--apply")
@@ -93,10 +93,10 @@ def test_the_printed_diff_can_be_applied_with_no_second_search(cli, server, proj
     assert b"a + b" in held(project)["calc.py"] and len(server.requests) == 1
 
 
-def test_a_diff_of_windows_lines_ends_cleanly(cli, server, project):
+def test_a_diff_of_windows_lines_keeps_their_endings(cli, server, project):
     put(project, {"calc.py": BROKEN.replace(b"\n", b"\r\n")})
     server.handler = lambda seen: call("edit_file", {"path": "calc.py", "old": "a - b", "new": "a + b"})
-    assert cli(*COMMAND[:-1], "true", *server.flags, "--budget-calls", 2).out.endswith("+    return a + b\n")
+    assert cli(*COMMAND[:-1], "true", *server.flags, "--budget-calls", 2).out.endswith("+    return a + b\r\n")
 
 
 def test_changes_that_cannot_be_applied_are_not_lost(cli, server, project):
@@ -138,3 +138,11 @@ def test_a_signal_leaves_nothing_behind(server, project, tmp_path_factory, sign,
     while list(private.iterdir()) and time.monotonic() < deadline:
         time.sleep(0.02)
     assert process.returncode == code and not list(private.iterdir()) and held(project) == before
+
+
+def test_the_sandbox_is_widened_by_flags_or_a_file(cli, tmp_path, tmp_path_factory):
+    put(beside := tmp_path_factory.mktemp("beside"), {"data/rows": b"", "tot.toml": b'allow_read = ["data"]'})
+    put(tmp_path, {"four.py": b"def four(task, steps): return ['4']"})
+    asked = ("run", "Add.", "-a", "refine", "--generator", "four:four", "--check-command", f"cat {beside}/data/rows")
+    ways = [[], ["--allow-read", beside / "data", "--allow-network"], ["--no-sandbox"], ["-c", beside / "tot.toml"]]
+    assert [cli(*asked, "--budget-calls", 1, *flags).code for flags in ways] == [1, 0, 0, 0]

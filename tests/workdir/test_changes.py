@@ -1,15 +1,20 @@
 """Stored changes: their diff, and applying them."""
 
+import itertools
 import json
 import os
+import random
 import shutil
+import signal
+import sys
 from pathlib import Path
 
 import pytest
 
 from swarms_tot.errors import FormatError, WorkdirError
 from swarms_tot.workdir import Changes, Snapshots, Workdir
-from tests.support.folders import Link, Script, edited, git, held, put
+from swarms_tot.workdir.applying import recover
+from tests.support.folders import Link, Script, commit, edited, git, held, put
 
 BEFORE = {
     "a.py": b"one\ntwo\n",
@@ -59,10 +64,78 @@ def test_every_kind_of_change_is_applied(project, tmp_path):
 
 
 def test_git_reads_the_diff_as_the_same_changes(project):
-    diff = stored(project).diff
+    diff = stored(project).patch
     assert "--- a/a.py\n+++ b/a.py\n@@ -1,2 +1,2 @@\n one\n-two\n+three\n" in diff
     git(project, "apply", feed=diff.encode())
     assert held(project) == AFTER
+
+
+@pytest.mark.parametrize("where", [".", "sub dir"])
+def test_git_applies_the_patch_to_the_byte(project, where):
+    before = {
+        "latin": b"caf\xe9\n1\n",
+        "image": b"\0" * 99,
+        "gone": b"\0",
+        "odd": b"\x1b[2J\ra\n",
+        "dos": b"a\r\n\x0c\r\n",
+    }
+    edits = {"latin": b"caf\xe9\n2", "image": Script(random.Random(0).randbytes(999)), "gone": None, "new": b"\xff"}
+    edits |= {"odd": b"\x1b[2J\rb\n", "dos": b"b\r\n\x0c\r\n"}
+    put(folder := project / "sub dir", before)
+    commit(project)
+    with Snapshots(Workdir(folder)) as store:
+        patch = Changes.from_dict(store.changes(edited(store, edits)).to_dict()).patch
+    assert "#  caf\\xe9\n# -1\n# +2\n" in patch and "\x1b" not in patch and "\n+b\r\n" in patch
+    git(project / where, "apply", feed=patch.encode())
+    assert held(folder) == {name: data for name, data in edits.items() if data}
+
+
+def killed_while_applying(changes, number, step):
+    """Gives whether the signal came, at that one of the steps which alter the disk."""
+    if (child := os.fork()) == 0:
+        steps = itertools.count()
+
+        def audit(event, arguments):
+            if event in ("os.rename", "os.remove", "os.rmdir", "os.mkdir") and next(steps) == step:
+                os.kill(os.getpid(), number)
+
+        try:
+            signal.signal(signal.SIGHUP, signal.SIG_DFL)
+            sys.addaudithook(audit)
+            changes.apply()
+        finally:
+            os._exit(0)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -number
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_a_signal_at_any_step_leaves_all_or_none(project, tmp_path, number):
+    edits = EDITS | {"same/now a folder": b"", "old": b"now a file"}
+    changes = stored(project, edits)
+    shutil.copytree(project, tmp_path / "before")
+    changes.apply()
+    after = held(project)
+    for step in itertools.count():
+        shutil.rmtree(project)
+        shutil.copytree(tmp_path / "before", project)
+        if not killed_while_applying(changes, number, step):
+            break
+        if number == signal.SIGKILL:
+            assert (project / "a.py").exists()
+            recover(project)
+            assert held(project) in (BEFORE, after)
+            killed_while_applying(changes, number, step)
+            changes.apply()
+        assert held(project) == after
+    assert step > len(edits)
+
+
+def test_undoing_a_killed_apply_spares_what_was_edited_since(project):
+    changes = stored(project, {"a.py": b"new", "run": b"new", "same": b"new"})
+    assert killed_while_applying(changes, signal.SIGKILL, 5) and held(project)["run"] == b"new"
+    put(project, {"a.py": b"mine"})
+    Snapshots(Workdir(project)).close()
+    assert held(project) == BEFORE | {"a.py": b"mine"}
 
 
 @pytest.mark.parametrize(
@@ -88,7 +161,7 @@ def test_a_file_that_changed_since_is_refused_by_name(project, tmp_path, since, 
 
 @pytest.mark.parametrize("error", [OSError(28, "No space left"), KeyboardInterrupt()])
 def test_a_failure_at_any_step_leaves_the_folder_as_it_was(project, monkeypatch, error):
-    changes, replace, steps = stored(project), os.replace, 11
+    changes, replace, steps = stored(project), os.replace, 7
     names = sorted(project.rglob("*"))
     for failing in range(steps):
         calls = iter(range(99))
