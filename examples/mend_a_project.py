@@ -1,7 +1,6 @@
 """Mends a small project with a seeded bug. Each attempt edits its own copy, and pytest checks it there.
 
-THIS RUNS CODE THAT A MODEL WROTE. A copy is no sandbox: the code can read and change your files and use your network.
-It needs git and pytest.
+The model's code runs in a sandbox. It needs git and pytest.
 """
 
 import tempfile

@@ -19,7 +19,7 @@ from swarms_tot.secrets import HIDDEN, secrets_in
 from swarms_tot.text import brief, one_line
 from swarms_tot.threads import in_thread
 from swarms_tot.tree import Verdict
-from swarms_tot.workdir import Origin
+from swarms_tot.workdir import Origin, copy_folder
 from swarms_tot.workers import Cancellable
 
 PathName = str | os.PathLike[str]
@@ -60,8 +60,8 @@ def command(
             round the whole answer is taken off.
         timeout: Seconds until the program is killed, with all that it started, and the answer fails.
         folder: Each check runs in its own temporary copy of this, without `.git`, caches and `.env`. Virtual
-            environments, `node_modules` and links to other folders are linked, not copied. Over 100,000 files or 1,000 MB
-            is refused. None gives an empty folder.
+            environments, `node_modules` and links to other folders are linked, not copied. Over 100,000 files or
+            1,000 MB is refused. None gives an empty folder.
         env: Variables to add. Of your own, the program sees only paths, the locale and the homes of toolchains.
         sandbox: A `Sandbox` that allows more, or False to run the model's code with all of your rights.
 
@@ -237,7 +237,7 @@ class CommandCheck(Cancellable):
             )
         root = scratch.path / "copy" / (self.folder.name if self.folder else "")
         root.mkdir(parents=True)
-        origin = staging.copy_folder(self.folder, root, scratch) if self.folder else Origin(None)
+        origin = copy_folder(self.folder, root, scratch.stop_if_cancelled) if self.folder else Origin(None)
         if self.file:
             paths = (root / relocated(word, self.folder, root).partition("::")[0] for word in words[1:])
             staging.write_answer(answer, self.file, root, filter(os.path.exists, paths))

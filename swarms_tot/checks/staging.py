@@ -1,4 +1,4 @@
-"""Lays out the folder in which a command runs."""
+"""Makes sure that a command meets the answer, and nothing older in its place."""
 
 import os
 import shutil
@@ -6,18 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from swarms_tot.errors import SettingsError
-from swarms_tot.sandbox import Scratch
-from swarms_tot.workdir import Origin, Snapshots, Workdir
-
-
-def copy_folder(folder: Path, copy: Path, scratch: Scratch) -> Origin:
-    """Make the empty folder `copy` a copy of the user's."""
-    if not folder.is_dir():
-        raise SettingsError(f"The check's folder {folder} is gone, or is not on this machine.")
-    with Snapshots(Workdir(folder), whole=True) as store:
-        scratch.stop_if_cancelled()
-        store.lend(store.base).path.replace(copy)
-        return store.origin
 
 
 def write_answer(answer: bytes, file: str, root: Path, named: Iterable[Path]) -> None:

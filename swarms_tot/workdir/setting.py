@@ -43,7 +43,7 @@ class Workdir:
     by a code generator, fails the attempt and is undone."""
     _: KW_ONLY
     link: Sequence[str] = ()
-    """Further paths that copies reach by a link, such as large data or `.env`. A sandboxed command can only read them."""
+    """Further paths that copies reach by a link, such as large data or `.env`. A check cannot change them."""
     leave_out: Sequence[str | os.PathLike[str]] = ()
     """Files that lie in the folder and are no part of the project, such as a log that grows while a search runs."""
 

@@ -39,7 +39,6 @@ class Snapshots:
         leave_out: Files that are no part of the project though they may lie in it, such as the search's checkpoint.
         tests: The check's globs for its tests, which count unless the user has given a list to protect. Under them a
             new test is fine, but no change to an existing one, nor any file that alters how they run.
-        whole: Whether copies have all ignored files, build output too, as a check with no `workdir` needs.
     """
 
     folder: Path
@@ -52,11 +51,7 @@ class Snapshots:
     """Ignored paths that copies lack because of their size. `Workdir(link=...)` makes them reachable."""
 
     def __init__(
-        self,
-        workdir: Workdir,
-        leave_out: Iterable[str | os.PathLike[str]] = (),
-        tests: Sequence[str] = (),
-        whole: bool = False,
+        self, workdir: Workdir, leave_out: Iterable[str | os.PathLike[str]] = (), tests: Sequence[str] = ()
     ) -> None:
         self.folder = Path(workdir.path)
         self.protects_only_tests = workdir.protect is None and bool(tests)
@@ -73,18 +68,13 @@ class Snapshots:
                 git.create()
                 self._ignoring = Ignoring(git, self.folder)
                 left_out = [git.root, *(Path(path).expanduser().resolve() for path in (*leave_out, *workdir.leave_out))]
-                survey = Survey(git, self._ignoring, self.folder, workdir.link, left_out, whole)
+                survey = Survey(git, self._ignoring, self.folder, workdir.link, left_out)
                 self.origin = survey.origin
                 self.origin.owns(git.root)
                 self._base = git.add(survey.files, self.folder)
-                for path, target in survey.links.items():
-                    (link := git.root / "made" / path).parent.mkdir(parents=True, exist_ok=True)
-                    link.symlink_to(target)
-                for path, data in survey.stand_ins.items():
-                    (file := git.root / "made" / path).parent.mkdir(parents=True, exist_ok=True)
-                    file.write_bytes(data)
+                made = survey.make(git.root / "made")
                 self._extras = git.add(survey.extras, self.folder)
-                self._extras |= git.add([*survey.links, *survey.stand_ins], git.root / "made")
+                self._extras |= git.add(made, git.root / "made")
                 self._guarded = set(git.matching(self._base, protection.pathspecs(self.protected_globs)))
         except BaseException:
             self.close()

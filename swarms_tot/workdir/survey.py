@@ -43,7 +43,7 @@ class Survey:
         folder: Path,
         link: Collection[str],
         leave_out: Collection[Path],
-        whole: bool,
+        whole: bool = False,
     ) -> None:
         self.files: list[str] = []
         """The project's own."""
@@ -73,6 +73,16 @@ class Survey:
         }
         self._add_extras(self._walk(git, ignoring))
         self.origin = self._find_secrets()
+
+    def make(self, place: Path) -> list[str]:
+        """Write the links and the stand-ins under a folder, and give their paths."""
+        for path in (paths := [*self.links, *self.stand_ins]):
+            (place / path).parent.mkdir(parents=True, exist_ok=True)
+            if path in self.links:
+                (place / path).symlink_to(self.links[path])
+            else:
+                (place / path).write_bytes(self.stand_ins[path])
+        return paths
 
     def _find_secrets(self) -> Origin:
         # A `node_modules` stands for its packages.
