@@ -45,7 +45,7 @@ def require() -> str:
     """A bubblewrap that works here."""
     places = (os.environ.get("PATH", os.defpath), f"{sys.prefix}/bin", own_folder() / "bin")
     if programs := tuple(dict.fromkeys(filter(None, (shutil.which("bwrap", path=place) for place in places)))):
-        return _first_that_works(programs)
+        return _first_that_works(tuple(map(os.path.abspath, programs)))
     line = next((line for name, line in _INSTALLERS.items() if shutil.which(name)), "")
     line = line.removeprefix("sudo ") if os.geteuid() == 0 else line
     python = shlex.quote(sys.executable)
@@ -84,7 +84,8 @@ def spawn(
             options = [*_APART, *["--share-net"] * network, *_mounts(view, overlays), "--chdir", str(cwd)]
             line = [require(), *options, "--json-status-fd", str(log.fileno()), "--", *words]
             try:
-                ending = scratch.spawn(line, cwd, env, stdin, timeout, log.fileno())
+                # Not from the copy, where a relative LD_LIBRARY_PATH would load the model's code into bubblewrap.
+                ending = scratch.spawn(line, Path("/"), env, stdin, timeout, log.fileno())
             finally:
                 log.seek(0)
                 _wait_for_the_last(told := log.read())

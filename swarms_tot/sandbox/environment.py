@@ -58,6 +58,12 @@ def _environments(root: Path | None, folder: Path | None) -> list[Path]:
     return [Path(home) for home in homes if home and Path(home, "pyvenv.cfg").exists()]
 
 
+def base_pythons(folder: Path | None) -> list[Path]:
+    """The folders of the programs that the project's virtual environments were made from."""
+    texts = ((home / "pyvenv.cfg").read_text("utf-8", "replace") for home in _environments(None, folder))
+    return [Path(place) for text in texts for place in re.findall(r"(?m)^home *= *(.+)$", text)]
+
+
 def editable_installs(folder: Path | None) -> list[Path]:
     """The places that Python's environments import from, outside themselves."""
     return [Path(place) for _, _, places in _installs(folder) for place in places]

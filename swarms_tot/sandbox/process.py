@@ -21,6 +21,8 @@ PREFIX = "swarms-tot-check-"
 KEPT_BYTES = 64 * 1024
 """By default this much of the output's beginning is held in memory, and as much of its end."""
 POLL_SECONDS = 0.02
+# A sandbox hides the user's own settings, and git makes no commit without a name.
+_GIT_CONFIG = "[include]\npath = /etc/gitconfig\n[user]\nname = Sandbox\nemail = sandbox@localhost\n"
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Scratch(WatchedFolder):
         super().__init__(PREFIX)
         self._cancelled, self._kept_bytes = cancelled or Event(), kept_bytes
         (self.path / "tmp").mkdir()
+        (self.path / "gitconfig").write_text(_GIT_CONFIG, "utf-8")
 
     def __enter__(self) -> Self:
         return self

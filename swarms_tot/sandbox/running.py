@@ -72,6 +72,7 @@ def run(
     if sandbox is None:
         ending = scratch.spawn(words, root, full, stdin, timeout)
     else:
+        full.setdefault("GIT_CONFIG_SYSTEM", str(scratch.path / "gitconfig"))
         _check_program(words[0], root, full["PATH"])
         view = view_for(sandbox, [root, scratch.path], origin, named, env or {})
         ending = _BACKEND.spawn(scratch, view, sandbox.network, words, root, full, stdin, timeout)

@@ -100,6 +100,7 @@ def _toolchains(home: Path, folder: Path | None, named: Iterable[str], env: Mapp
     yield from (above / "node_modules" for above in (folder.parents if folder else ()))
 
     programs = [Path(entry) for entry in environment.search_path(None, folder).split(os.pathsep)]
+    programs += environment.base_pythons(folder)
     programs += map(Path, env.get("PATH", "").split(os.pathsep))
     for word in named:
         path = Path(os.path.normpath((folder or home) / os.path.expanduser(word.partition("::")[0])))

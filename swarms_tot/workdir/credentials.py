@@ -22,7 +22,9 @@ _NAME = r"passw(?:or)?d|passphrase|secret|(?:api|secret|private|access|master)[_
 _IS_SECRET_NAME = re.compile(rf"{_NAME}|key|pass|pwd", re.I)
 # The group that matched last is the secret.
 _IN_ANY_FILE = [
-    re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\n)+([\w+/=\s\\:,-]{16,}?)(?:\s|\\n)+-----END"),
+    re.compile(
+        r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\n)++((?:[\w+/=:,]|(?:\s|\\n|-(?!-))++(?=[\w+/=])){16,}+)"
+    ),
     re.compile(r"\b((?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_|hf_|AKIA|AIza)[\w-]{16,}+)"),
     PASSWORD_IN_URL,
     re.compile(rf"""(?:(?i:{_NAME})|_KEY|_PASS)["']?[ \t]*[:=]>?[ \t]*(?:"([^"\s]{{6,}}+)"|'([^'\s]{{6,}}+)')"""),
@@ -54,7 +56,8 @@ def redacted(path: str, text: str) -> tuple[str, list[str]]:
         assert match.lastindex
         value, (start, end) = match[match.lastindex], match.span(match.lastindex)
         is_name = is_code and _WORD.fullmatch(value) and "passw" not in match[0].lower()  # As a parser's tokens are.
-        if is_name or HIDDEN in value or _HARMLESS.fullmatch(value):
+        is_prose = match.re is _UNQUOTED and value.isalpha() and re.match(r" \w", match.string[end : end + 2])
+        if is_name or is_prose or HIDDEN in value or _HARMLESS.fullmatch(value):
             return match[0]
         found.extend(re.split(r"\s+|\\n", value))
         return match[0][: start - match.start()] + HIDDEN + match[0][end - match.start() :]
@@ -83,7 +86,7 @@ def redacted(path: str, text: str) -> tuple[str, list[str]]:
             name = match[2] if match[3] else name
             return match[0] if match[3] else match[1] + hide(name, match[2]) + match[1]
 
-        return start + _QUOTED.sub(hide_quoted, value) + end
+        return start + re.sub(r"""\s#[^"']*$""", "", _QUOTED.sub(hide_quoted, value)) + end
 
     for pattern in _IN_ANY_FILE if is_code else [*_IN_ANY_FILE, _UNQUOTED]:
         text = pattern.sub(hide_group, text)

@@ -177,3 +177,10 @@ def test_a_failure_that_the_sandbox_caused_names_the_flag_that_helps(project, tm
     with socket.create_server(("127.0.0.1", 0)) as server:
         assert "--allow-network" in hint("python client.py {0} {0}".format(server.getsockname()[1]))
     assert hint(f"cat gone $PWD/gone {data}/gone/too; no-such-program; python -c 'import nothing'") is None
+
+
+def test_usual_tools_work_in_it(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    venv.create(project({}) / ".venv")
+    uses = "import multiprocessing, os, ssl; multiprocessing.Lock(); os.openpty()"
+    assert checks.command(f"python -c '{uses}' && git init && git commit --allow-empty -m One")("task", "")
