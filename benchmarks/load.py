@@ -128,7 +128,7 @@ def crowd(searches=200):
 
 def against(limiter, rate, searches, *, tells=True, shape=NARROW, paced=True):
     """Whether all searches end right with every node rated, the share refused, and the time over the ideal."""
-    from swarms_tot.engine.calls import throttle
+    from swarms_tot.calls import throttle
 
     # The control only honours Retry-After, and backs off.
     unpaced = mock.patch.multiple(throttle.Throttle, opens_at=lambda self: self.paused_until)

@@ -104,6 +104,8 @@ class InvalidReplyError(CallFailedError):
     """The reply held no valid function call. The message is shown to the model when it is asked again."""
 
     kind = "invalid_reply"
+    output: str = ""
+    """What the model wrote."""
 
 
 class TransientError(CallFailedError):

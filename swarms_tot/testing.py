@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from swarms_tot.models import FunctionCall, Model, Price, Reply, Request
-from swarms_tot.models.base import estimate_tokens
-from swarms_tot.roles.layout import SUMMARY, TO_REVISE, UNDER_REVIEW
+from swarms_tot.models.base import estimate_tokens, text_of
+from swarms_tot.roles.formatting import SUMMARY, TO_REVISE, UNDER_REVIEW
 from swarms_tot.tree import Rating, Thought, Usage
 
 __all__ = ["ScriptedModel", "paths_in"]
@@ -132,11 +132,12 @@ def paths_in(request: Request) -> list[StepPath]:
 
     A whole answer that is to be revised or judged is a path of one step.
     """
-    if whole := _WHOLE.search(request.prompt, request.shared):
+    prompt = text_of(request.messages[request.task_turn]["content"])
+    if whole := _WHOLE.search(prompt, request.shared):
         return [(whole[2],)]
     return [
         tuple(step.removesuffix("\n").replace("\n   ", "\n") for step in re.split(r"(?m)^\d+\. ", block)[1:])
-        for block in _PATH.findall(request.prompt + "\n", request.shared)
+        for block in _PATH.findall(prompt + "\n", request.shared)
     ]
 
 

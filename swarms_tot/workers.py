@@ -43,8 +43,7 @@ class Workers:
     """
 
     def __init__(self, limit: int, watched: Iterable[str] = (), timeout: float | None = None) -> None:
-        self.slots = asyncio.Semaphore(limit)
-        self.timeout = timeout
+        self.limit, self.slots, self.timeout = limit, asyncio.Semaphore(limit), timeout
         self._credit: dict[str, float] = dict.fromkeys(watched if timeout is None else (), 0)
         self._may_block = has_loop_to_itself()
         self.in_place = False

@@ -16,7 +16,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
-from swarms_tot.engine.calls.pace import forget_paces  # noqa: E402
+from swarms_tot.calls.pace import forget_paces  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -16,11 +16,13 @@ PACKAGE = ROOT / "swarms_tot"
 
 LAYERS = [
     {"errors", "text", "threads", "answers", "secrets", "temporary"},
-    {"workers", "files", "tree", "viewer"},
+    {"workers", "files", "tree", "viewer", "storage"},
     {"workdir"},
     {"result", "strategies", "sandbox", "models"},
     {"events", "settings"},
-    {"observers", "roles"},
+    {"observers", "calls"},
+    {"roles"},
+    {"legacy"},
     {"engine"},
     {"batch", "checks", "learn", "tasks", "terminal", "testing", "tools"},
     {"config"},

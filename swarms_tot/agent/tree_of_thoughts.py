@@ -22,7 +22,7 @@ from swarms_tot.errors import SettingsError
 from swarms_tot.events import Event, SearchFinished
 from swarms_tot.models import Model, ModelSpec
 from swarms_tot.result import TreeOfThoughtsResult
-from swarms_tot.roles.layout import numbered
+from swarms_tot.roles.formatting import numbered
 from swarms_tot.settings import DEFAULT_MODEL, SYSTEM_PROMPT
 from swarms_tot.strategies import Strategy
 from swarms_tot.text import brief

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from swarms_tot.engine.calls.retry import most_requests
+from swarms_tot.calls.retry import most_requests
 from swarms_tot.engine.settings import Settings
 from swarms_tot.roles.confirming import MAX_RATINGS
+from swarms_tot.strategies import Context
 
 
 def max_calls(settings: Settings, *, retries: bool = True) -> int:
@@ -15,13 +16,14 @@ def max_calls(settings: Settings, *, retries: bool = True) -> int:
         # An ask that one writer fails goes to the next.
         return sum(len(one.models) * most_requests(one.retries) for one in routes) if retries else len(routes[:1])
 
-    most = sum(calls * for_each_call(role) for role, calls in _calls_by_role(settings).items())
+    most = sum(calls * for_each_call(role) for role, calls in calls_by_role(settings, settings.context).items())
     limit = settings.limits.calls
     return most if limit is None else min(most, limit)
 
 
-def _calls_by_role(settings: Settings) -> dict[str, int]:
-    strategy, context = settings.strategy, settings.context
+def calls_by_role(settings: Settings, context: Context) -> dict[str, int]:
+    """The most that each role makes, if none fails."""
+    strategy = settings.strategy
     asks = strategy.most_asks(context)
     with_tools = 1 + settings.max_tool_rounds if settings.tools else 1
     samples = context.rate_calls

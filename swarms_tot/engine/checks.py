@@ -7,11 +7,12 @@ from typing import Any
 
 from swarms_tot.engine.settings import Settings
 from swarms_tot.errors import CallbackError
-from swarms_tot.roles.host import Host, keyed
+from swarms_tot.roles.base import Session
 from swarms_tot.strategies import Context
 from swarms_tot.text import brief
 from swarms_tot.tree import Steps, Thought, ThoughtNode, Verdict
 from swarms_tot.tree.growth import Tree
+from swarms_tot.workdir.workspace import keyed
 from swarms_tot.workers import OverrunError
 
 _NO_SOLUTION = "It is valid, but no solution, and no step may follow it."
@@ -22,15 +23,17 @@ class Checks:
     settings: Settings
     context: Context
     tree: Tree
-    host: Host
-    filters_answers: bool
-    """Whether the verifier is written for whole answers, and so sees them even beside `check_answer`."""
+    session: Session
+
+    def __post_init__(self) -> None:
+        self.filters_answers = self.settings.strategy.whole_answers
+        """Whether the verifier is written for whole answers, and so sees them even beside `check_answer`."""
 
     async def examine_step(self, parent: ThoughtNode, before: Steps, thought: Thought) -> ThoughtNode:
         settings = self.settings
         last = parent.depth + 1 >= self.tree.max_depth
         node = _child(parent, thought, last or (bool(thought.is_final) and not self.tree.stages))
-        if parent.snapshot and (fault := await self.host.branches.give_files(node, thought)):
+        if fault := await self.session.workspace.give_files(node, thought):
             self._refuse(node, Verdict.invalid(fault))
             return node
         steps = (*before, thought.content)
@@ -56,7 +59,7 @@ class Checks:
     async def examine_answer(self, parent: ThoughtNode, before: Steps, thought: Thought) -> ThoughtNode:
         node = _child(parent, thought, is_final=True)
         node.whole, node.answer = True, thought.content
-        fault = parent.snapshot and await self.host.branches.give_files(node, thought)
+        fault = await self.session.workspace.give_files(node, thought)
         await self._judge_answer(node, before, thought)
         if fault:  # It fails whatever was found, but its revision must know how the files that are left fare.
             passed = node.status == "solved"
@@ -83,7 +86,8 @@ class Checks:
             node.status = "open"  # Passing a check is where an objective's search begins.
             key = keyed((context.objective, node.answer), node.snapshot)
             try:
-                node.objective, node.evaluation = await self.host.once(key, lambda: self._measure(node), paid=False)
+                measured = await self.session.journal.once(key, lambda: self._measure(node), paid=False)
+                node.objective, node.evaluation = measured
             except OverrunError as overrun:
                 self._refuse(node, Verdict.invalid(str(overrun)))
 
@@ -102,7 +106,8 @@ class Checks:
         return Verdict.invalid(reason, score=getattr(verdict, "score", None))
 
     def _call(self, name: str, snapshot: str | None, subject: Any) -> Awaitable[Any]:
-        return self.host.branches.check(name, getattr(self.settings, name), snapshot, self.host.task, subject)
+        session = self.session
+        return session.workspace.check(name, getattr(self.settings, name), snapshot, session.task.text, subject)
 
     async def _check(self, node: ThoughtNode) -> None:
         assert node.answer is not None
@@ -112,10 +117,8 @@ class Checks:
             self._refuse(node, verdict)
 
     async def _verify(self, node: ThoughtNode, path: Steps) -> None:
-        host, verifier = self.host, self.settings.verifier
-        assert verifier
         try:
-            verdict = await host.branches.check("verifier", verifier, node.snapshot, host.task, path)
+            verdict = await self._call("verifier", node.snapshot, path)
         except OverrunError as overrun:
             verdict = Verdict.invalid(str(overrun))
         if not isinstance(verdict, Verdict):

@@ -4,9 +4,9 @@ from dataclasses import asdict, fields, is_dataclass
 from typing import Any
 
 from swarms_tot.engine.settings import Settings
-from swarms_tot.engine.task import Task, read_task
 from swarms_tot.models.route import Route
-from swarms_tot.roles.subagent import keyed_wording
+from swarms_tot.roles.keys import keyed_wording
+from swarms_tot.roles.task import Task, read_task
 from swarms_tot.settings import ABOUT, Declared
 from swarms_tot.strategies import Strategy
 
@@ -43,6 +43,8 @@ def _plain(name: str, value: Any) -> Any:
 
 
 def _option(value: Any) -> Any:
+    if isinstance(value, tuple) and value and all(isinstance(part, Strategy) for part in value):
+        return [_strategy(part) for part in value]
     if isinstance(value, set | frozenset):
         return sorted(map(repr, value))  # Each process has its own order.
     if type(value).__repr__ is object.__repr__:  # type: ignore[comparison-overlap]

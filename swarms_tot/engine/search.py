@@ -4,32 +4,34 @@ import asyncio
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
+from swarms_tot.calls.meter import Meter
 from swarms_tot.engine.broadcast import Broadcast, Listener
-from swarms_tot.engine.cache import open_cache
-from swarms_tot.engine.calls.sender import Sender
+from swarms_tot.engine.checks import Checks
 from swarms_tot.engine.conclusion import Conclusion
 from swarms_tot.engine.conflicts import algorithms_with
-from swarms_tot.engine.folder import open_snapshots
+from swarms_tot.engine.driver import Driver
 from swarms_tot.engine.identity import DEFAULTS, describe
-from swarms_tot.engine.journal import Journal
-from swarms_tot.engine.meter import Meter
+from swarms_tot.engine.roles import Roles
 from swarms_tot.engine.row import refuse_missing_row
-from swarms_tot.engine.runner import JobRunner
-from swarms_tot.engine.scheduler import Scheduler
-from swarms_tot.engine.session import Session
 from swarms_tot.engine.settings import Settings
-from swarms_tot.engine.store import JournalStore
-from swarms_tot.engine.task import Image, read_draft, read_task
+from swarms_tot.engine.work import SearchState
 from swarms_tot.errors import SettingsError, TreeOfThoughtsError
 from swarms_tot.events import Event, SearchFinished, SearchStarted
 from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.roles.base import Session
+from swarms_tot.roles.task import Image, read_draft, read_task
 from swarms_tot.roles.tool import Tool, ToolSource, refuse_clashes
-from swarms_tot.threads import in_thread
+from swarms_tot.storage.cache import open_cache
+from swarms_tot.storage.store import JournalStore
 from swarms_tot.tree import StopReason
 from swarms_tot.tree.growth import GrowingTree
-from swarms_tot.workdir import Changes, Snapshots
+from swarms_tot.workdir import Changes
+from swarms_tot.workdir.folder import open_workspace
+from swarms_tot.workdir.workspace import Workspace
+from swarms_tot.workers import Workers
 
 
 class Search:
@@ -67,8 +69,10 @@ class Search:
         needs_answer = settings.verifier is None or bool(
             settings.check_answer or settings.answer_schema or settings.synthesize
         )
-        self._writes_up = "answer" in self._routes and not strategy.whole_answers
-        self.meter = Meter(settings.limits, needs_answer and self._writes_up, cancels=not settings.lockstep)
+        keeps_a_call = needs_answer and "answer" in self._routes and not strategy.whole_answers
+        self.meter = Meter(limits := settings.limits, keeps_a_call, cancels=not settings.lockstep)
+        self.meter.emit = self._broadcast.emit
+        self._strategy, self._context = settings.composed(self._start), replace(settings.context, calls=limits.calls)
         self._conclusion: Conclusion | None = None
         self._changes: Changes | None = None
         self._stop_reason: StopReason = "budget"  # Unless the search gets to its end.
@@ -77,7 +81,7 @@ class Search:
         settings, broadcast = self._settings, self._broadcast
         if broadcast.listeners:
             self._tree.watch(broadcast.node_changed, broadcast.votes_counted)
-        broadcast.emit(SearchStarted(settings.name, self._task.text, settings.strategy.name, settings.limits))
+        broadcast.emit(SearchStarted(settings.name, self._task.text, settings.strategy.name, self.meter.budget))
         try:
             await self._with_stores()
             result = self._finish(self._stop_reason)
@@ -114,27 +118,28 @@ class Search:
             await asyncio.gather(running, return_exceptions=True)
 
     async def _with_stores(self) -> None:
-        sender = Sender(self.meter, Journal(self.meter), self._broadcast.emit)
+        settings, meter, journal = self._settings, self.meter, self.meter.journal
         async with AsyncExitStack() as stores:
             if (kept := self._checkpoint) is not None:
-                stores.push_async_callback(sender.journal.close)
-                await sender.journal.open(
-                    kept, describe(self._settings, self._task, self._routes, self._start), DEFAULTS
-                )
-            async with self._within_the_time(sender.journal), open_cache(self._settings.cache) as cache:
-                snapshots = await self._open_workdir(stores, sender.journal) if self._settings.workdir else None
+                stores.push_async_callback(journal.close)
+                if spent := await journal.open(
+                    kept, describe(settings, self._task, self._routes, self._start), DEFAULTS
+                ):
+                    meter.restore(spent)
+            async with self._within_the_time(), open_cache(settings.cache) as cache:
+                workers = Workers(settings.max_workers, self._called_often(), settings.check_timeout)
+                session = Session(self._task, workers, await self._open_workspace(stores, workers), meter, journal)
                 tools = await self._connect_tools(stores)
                 await self._search(
-                    JobRunner(self._settings, self._routes, self._task, self._tree, sender, cache, snapshots, tools),
-                    sender,
+                    session, Roles(settings, self._context, self._routes, self._tree, session, cache, tools)
                 )
         solved = self._conclusion and self._conclusion.solutions
-        if sender.last_failure and not sender.any_succeeded and not solved:
-            raise sender.last_failure  # Every call failed, and an answer would hide that.
+        if meter.last_failure and not meter.any_succeeded and not solved:
+            raise meter.last_failure  # Every call failed, and an answer would hide that.
 
     @asynccontextmanager
-    async def _within_the_time(self, journal: Journal) -> AsyncIterator[None]:
-        seconds = self._settings.limits.seconds
+    async def _within_the_time(self) -> AsyncIterator[None]:
+        seconds, journal = self.meter.budget.seconds, self.meter.journal
         if seconds is None:
             yield
             return
@@ -146,20 +151,30 @@ class Search:
                 journal.on_new_work = lambda: None if clock.expired() else clock.reschedule(deadline)
                 yield
 
-    async def _open_workdir(self, stores: AsyncExitStack, journal: Journal) -> Snapshots:
-        own_files = [path for path in (self._checkpoint, self._settings.cache) if isinstance(path, str | os.PathLike)]
-        own_files += self._checkpoint.files if isinstance(self._checkpoint, JournalStore) else ()
-        checkers = self._settings.verifier, self._settings.check_answer
-        tests = [glob for checker in checkers for glob in getattr(checker, "protects", ())]
-        snapshots = await stores.enter_async_context(open_snapshots(self._settings.workdir, own_files, tests, journal))
-        self._tree.root.snapshot = snapshots.base
+    def _called_often(self) -> list[str]:
+        """The user's functions that are called in place if they prove quick. Never under a deadline: one may hang."""
+        settings = self._settings
+        if self._routes or self.meter.budget.seconds is not None or settings.workdir:
+            return []
+        names = ["generator", "verifier", "step_cost", "heuristic" if settings.heuristic else "evaluator"]
+        names += ["maximize", "minimize", *["check_answer"] * (settings.verifier is None)]
+        return [name for name in names if getattr(settings, name) is not None]
+
+    async def _open_workspace(self, stores: AsyncExitStack, workers: Workers) -> Workspace:
+        settings, kept = self._settings, self._checkpoint
+        own_files = [path for path in (kept, settings.cache) if isinstance(path, str | os.PathLike)]
+        own_files += kept.files if isinstance(kept, JournalStore) else ()
+        checkers = {"check_answer": settings.check_answer, "verifier": settings.verifier}
+        workspace = await stores.enter_async_context(
+            open_workspace(settings.workdir, self._task.text, checkers, workers, self.meter.journal, own_files)
+        )
+        self._tree.root.snapshot = workspace.base
 
         async def keep_changes() -> None:
-            best = (self._conclusion or Conclusion(self._tree, self._settings)).best
-            self._changes = await in_thread(snapshots.changes, (best and best.snapshot) or snapshots.base)
+            self._changes = await workspace.changes(self._conclude().best)
 
         stores.push_async_callback(keep_changes)  # However the search ends, and before the copies go.
-        return snapshots
+        return workspace
 
     async def _connect_tools(self, stores: AsyncExitStack) -> list[Tool]:
         tools = self._settings.offered_tools()
@@ -169,24 +184,24 @@ class Search:
         refuse_clashes(tools)
         return tools
 
-    async def _search(self, runner: JobRunner, sender: Sender) -> None:
-        settings, tree = self._settings, self._tree
-        session = Session(settings, tree, self._start, sender.emit)
-        order = None if settings.lockstep else sender.journal
-        stop_reason = await Scheduler(session, runner, self.meter, order, self._broadcast.check).run()
-        self.meter.wants_more_calls = session.wants_more_calls
-        self.meter.exhausted |= session.wants_more_calls
-        self._conclusion = Conclusion(tree, settings)
-        if self._conclusion.error:
-            raise self._conclusion.error
-        if stop_reason == "solved" and not self._conclusion.solutions:  # Only a strategy said so.
+    async def _search(self, session: Session, roles: Roles) -> None:
+        checks = Checks(self._settings, self._context, self._tree, session)
+        state = SearchState(self._settings, self._context, self._tree, session, roles, checks)
+        stop_reason = await Driver(self._strategy, state, self._broadcast.check).run()
+        end = self._conclude()
+        if end.error:
+            raise end.error
+        if stop_reason == "solved" and not end.solutions:  # Only a strategy said so.
             stop_reason = "exhausted"
-        if not (self._writes_up and runner.answerer) or await self._conclusion.write(runner.answerer, runner.checks):
+        if not roles.answerer or await end.write(roles.answerer, checks):
             self._stop_reason = stop_reason
 
+    def _conclude(self) -> Conclusion:
+        self._conclusion = self._conclusion or Conclusion(self._tree, self._settings, self._strategy, self._context)
+        return self._conclusion
+
     def _finish(self, stop_reason: StopReason, error: Exception | None = None) -> TreeOfThoughtsResult:
-        tree, meter = self._tree, self.meter
-        end = self._conclusion or Conclusion(tree, self._settings)
+        tree, meter, end = self._tree, self.meter, self._conclude()
         self.result = TreeOfThoughtsResult(
             task=self._task.text,
             answer=end.answer,

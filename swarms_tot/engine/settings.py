@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
-from swarms_tot.engine import casting
+from swarms_tot.engine import routing
 from swarms_tot.engine.conflicts import conflicts
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.agent_kwargs import Values
@@ -17,7 +17,11 @@ from swarms_tot.models.runner import is_agent
 from swarms_tot.roles.answerer import parse_answer
 from swarms_tot.roles.tool import Tool, ToolSource, refuse_clashes
 from swarms_tot.settings import Declared
-from swarms_tot.strategies import STRATEGIES, Context, Strategy
+from swarms_tot.strategies import STRATEGIES, Chain, Context, Strategy
+from swarms_tot.strategies.actions import Adopt, Guess, Plan
+from swarms_tot.strategies.baselines import Escalation
+from swarms_tot.strategies.chain import Opening
+from swarms_tot.strategies.synthesis import Synthesis
 from swarms_tot.text import brief
 from swarms_tot.tree import Budget
 from swarms_tot.tree.growth import MAX_DEPTH
@@ -84,6 +88,18 @@ class Settings(Declared, BaseModel):
         choice = self.search_algorithm
         return choice if isinstance(choice, Strategy) else STRATEGIES[choice]()
 
+    def composed(self, start: str | None) -> Strategy:
+        """The strategy, with those that a draft, `escalate`, planned stages and `synthesize` put around it."""
+        chosen, before = self.strategy, list[Strategy]()
+        if start is not None:
+            before.append(Opening(Adopt(start)))
+        elif self.escalate:  # To one that revises, the direct answer is only a first draft.
+            before.append(Opening(Guess()) if chosen.revises else Escalation())
+        if self.stages == "auto":
+            before.append(Opening(Plan()))
+        whole = Chain(*before, chosen) if before else chosen
+        return Synthesis(whole, insists=self.num_solutions > 1) if self.synthesize else whole
+
     @property
     def context(self) -> Context:
         """What the strategy is told."""
@@ -100,9 +116,9 @@ class Settings(Declared, BaseModel):
             checks=self.verifier is not None or self.check_answer is not None,
             objective="maximize" if self.maximize else "minimize" if self.minimize else None,
             informed=self.heuristic is not None,
-            samples_differ=casting.samples_differ(self),
+            samples_differ=routing.samples_differ(self),
             parse=self.answer_schema and partial(parse_answer, schema=self.answer_schema),
-            writers=casting.writers(self),
+            writers=routing.writers(self),
         )
         strategy = self.strategy
         rates = self.evaluation_strategy != "none" and (self.heuristic is None or self.evaluator is not None)
@@ -110,14 +126,14 @@ class Settings(Declared, BaseModel):
         by_model = rates and (self.evaluator is None or is_agent(self.evaluator))
         in_steps = not strategy.whole_answers
         sampled = in_steps and (self.generation_strategy == "sample" or self.workdir is not None)
-        has_answerer = in_steps and (by_model or casting.wants_an_answerer(self))
+        has_answerer = in_steps and (by_model or routing.wants_an_answerer(self))
         return replace(
             aims,
             rates=rates or self.review is not None,
             rates_together=by_model and in_steps and self.evaluation_strategy != "value",
             votes=by_model and in_steps and self.evaluation_strategy == "vote",
             calibrated=getattr(self.evaluator, "calibrated", False) is True,
-            ask_calls=casting.model_writes(self) * (self.num_thoughts if sampled else 1),
+            ask_calls=routing.model_writes(self) * (self.num_thoughts if sampled else 1),
             rate_calls=by_model * (1 if self.n_evaluate_samples == "auto" else int(self.n_evaluate_samples)),
             finish_calls=int(self.check_answer is not None and has_answerer),
         )
@@ -148,11 +164,11 @@ class Settings(Declared, BaseModel):
     @property
     def answering_model(self) -> Any:
         """The model that writes the answer, if one is written."""
-        return casting.answering_model(self, bool(self.context.rate_calls))
+        return routing.answering_model(self, bool(self.context.rate_calls))
 
     def routes(self) -> dict[str, Route]:
         """The models of each role that needs any. Writers after the first are "generator 2" and so on."""
-        return casting.routes(self, bool(self.context.rate_calls), self.strategy.whole_answers)
+        return routing.routes(self, bool(self.context.rate_calls), self.strategy.whole_answers)
 
     def _models(self) -> list[Model]:
         return [model for route in self.routes().values() for model in route.models]

@@ -6,7 +6,7 @@ import json
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ from swarms_tot.tree.usage import Usage
 Turn = dict[str, Any]
 
 TOKENS_PER_IMAGE = 1600
+TOOL_ERROR = "Error: "
+"""Begins the turn of a tool call that failed."""
 # What tokenizers pack well: a word with the space before it and a stop after it, or an indent.
 _WORD = re.compile(r" ?(?<![A-Za-z0-9])(?:[A-Za-z][a-z]{1,19}+|(?:a|I)(?= [a-z]{2}))(?![A-Za-z0-9])[.,:]?|  ++")
 _OTHER_SCRIPT = re.compile(r" ?[\x80-\uffff]++")
@@ -63,14 +65,15 @@ class Request:
     if the search will send the task only once."""
     check: Callable[[Reply], object] | None = field(default=None, repr=False, compare=False)
     """For the wrappers around a model: raises `InvalidReplyError` if a reply will not do."""
-    key: Callable[[], Any] | None = field(default=None, repr=False, compare=False)
-    """For the same: gives what a reply is stored under."""
+    key: Any = field(default=None, repr=False, compare=False)
+    """For the same: what a reply is stored under."""
 
     @property
     def prompt(self) -> str:
         """The conversation as one text, without the system turn and the examples."""
-        turns, task = self.messages[self.first_turn :], self.messages[self.task_turn]
-        return "\n\n".join(text_of(turn["content"]) if turn is task else _labelled(turn) for turn in turns)
+        chat, (task, *later) = self.messages[self.first_turn : self.task_turn], self.messages[self.task_turn :]
+        parts = [*(f"[{turn['role']}] {text_of(turn['content'])}" for turn in chat), text_of(task["content"])]
+        return "\n\n".join([*parts, *_transcript(later)])
 
 
 @dataclass(frozen=True, slots=True)
@@ -221,10 +224,19 @@ def text_of(content: str | list[dict[str, Any]]) -> str:
     return "\n".join(part["text"] for part in content if part.get("type") == "text")
 
 
-def _labelled(turn: Turn) -> str:
-    calls = (call["function"] for call in turn.get("tool_calls", ()))
-    lines = [text_of(turn["content"]), *(f"{call['name']}({call['arguments']})" for call in calls)]
-    return f"[{turn['role']}] " + "\n".join(filter(None, lines))
+def _transcript(turns: list[Turn]) -> Iterator[str]:
+    """What followed the task, with each tool's result beside its call."""
+    calls: dict[str, Any] = {}
+    for turn in turns:
+        text = text_of(turn["content"])
+        if turn["role"] == "tool":
+            call, said = calls[turn["tool_call_id"]], text.removeprefix(TOOL_ERROR)
+            yield f"- {call['name']}({call['arguments']}) {'returned' if said == text else 'failed'}: {said}"
+        elif text:
+            yield f"You wrote: {text}" if turn["role"] == "assistant" else text
+        if "tool_calls" in turn and not calls:
+            yield "Your tool calls so far:"
+        calls |= {call["id"]: call["function"] for call in turn.get("tool_calls", ())}
 
 
 def estimate_tokens(text: str) -> int:

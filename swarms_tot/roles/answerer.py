@@ -1,9 +1,7 @@
 """The sub-agent that writes the answer."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from pydantic import BaseModel
 
@@ -11,8 +9,9 @@ from swarms_tot.errors import CallFailedError, InvalidReplyError
 from swarms_tot.models import Reply
 from swarms_tot.models.reading import read_call
 from swarms_tot.roles import schemas
-from swarms_tot.roles.questions import Answering, Branch, Question, Restating, Synthesizing, Trail, Tried
-from swarms_tot.roles.subagent import SubAgent, arguments, arguments_as_written
+from swarms_tot.roles.conversation import Conversation
+from swarms_tot.roles.questions import Answering, Question, Restating, Source, Synthesizing, Trail, Tried
+from swarms_tot.roles.subagent import SubAgent
 from swarms_tot.roles.toolbox import Toolbox
 from swarms_tot.tree import Thought, ThoughtNode
 
@@ -30,6 +29,10 @@ class Answerer:
     schema: type[BaseModel] | None = None
     hides_failed: bool = False
 
+    @property
+    def function(self) -> type[BaseModel]:
+        return self.schema or schemas.FinalAnswer
+
     async def write(
         self, nodes: Sequence[ThoughtNode], root: ThoughtNode, *, solved: bool, failed: Tried | None
     ) -> Written:
@@ -42,36 +45,27 @@ class Answerer:
         self, nodes: Sequence[ThoughtNode], criteria: str | None, rubric: Mapping[str, float]
     ) -> Written:
         """One answer from all these paths, with what the evaluator said of each."""
-        branches = [Branch.to(node) for node in nodes]
+        branches = [Source.to(node) for node in nodes]
         question = Synthesizing(task=self.task, branches=branches, criteria=criteria, rubric=tuple(rubric.items()))
         return await self._ask(question, nodes[0])
 
-    async def guess(self, root: ThoughtNode) -> Thought | None:
+    async def guess(self, root: ThoughtNode) -> list[Thought]:
         """A direct answer. It is another sample, so that one that fails does not come back from a cache."""
-        function = self._function
-        if self.toolbox.works_on_files and not self.schema:
+        function, question, toolbox = self.function, Answering(task=self.task), self.toolbox
+        if toolbox.works_on_files and not self.schema:
             function = schemas.summing_up(function)
-        called, work = await self.toolbox.ask(
-            self.agent, Answering(task=self.task), function, root, 1, self._read, self.schema, purpose=("guess",)
-        )
-        return work.thought(called.value["answer"], True, None) if called.value else next(iter(work.unfinished()), None)
+        talk = await Conversation(
+            self.agent, question, function, [root], 1, users_schema=self.schema, toolbox=toolbox, purpose=("guess",)
+        ).run()
+        return [talk.thought(talk.value["answer"], True)] if talk.value else talk.unfinished()
 
     async def restate(self, answer: str, node: ThoughtNode) -> Written:
         """An answer that was given as text, as the schema's JSON."""
         return await self._ask(Restating(task=self.task, text=answer), node)
 
-    @property
-    def _function(self) -> type[BaseModel]:
-        return self.schema or schemas.FinalAnswer
-
     async def _ask(self, question: Question, node: ThoughtNode) -> Written:
-        called = await self.agent.ask(question, self._function, [node], users_schema=self.schema, read=self._read)
-        return called.value and called.value["answer"], called.failure
-
-    def _read(self, reply: Reply, tools: Sequence[str] = ()) -> dict[str, Any]:
-        if self.schema is None:
-            return arguments(reply, schemas.FinalAnswer, tools)
-        return {"answer": json.dumps(arguments_as_written(reply, self.schema, tools), ensure_ascii=False)}
+        talk = await Conversation(self.agent, question, self.function, [node], users_schema=self.schema).run()
+        return talk.value and talk.value["answer"], talk.failure
 
 
 def parse_answer(answer: str, schema: type[BaseModel]) -> BaseModel | None:

@@ -10,9 +10,9 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from swarms_tot.errors import CallbackError
-from swarms_tot.roles.host import Host, keyed
-from swarms_tot.roles.slots import Ask, Judgement, Proposal
+from swarms_tot.roles.base import Ask, Judgement, Proposal, Session
 from swarms_tot.tree import Mark, Rating, Steps, Thought, ThoughtNode
+from swarms_tot.workdir.workspace import keyed
 from swarms_tot.workers import OverrunError
 
 MAX_REPEATS = 1000
@@ -81,31 +81,31 @@ class CodeGenerator:
     function: Callable[[str, Steps], Iterable[str | Thought]]
     count: int
     prune_repeats: bool
-    host: Host
+    session: Session
 
     async def propose(self, ask: Ask) -> Proposal:
-        if not ask.whole and not self.host.has_checkpoint:
-            page = await self.host.workers.call("generator", self._sync_or_async_draw, ask)
+        if not ask.whole and not self.session.journal.is_open:
+            page = await self.session.workers.call("generator", self._sync_or_async_draw, ask)
             return Proposal(page.thoughts, page.more)
 
         async def draw() -> Any:
             # Whole answers never run out as steps do, so only the budget can end their search.
-            if ask.whole and not self.host.admit():
+            if ask.whole and not self.session.meter.admit_work():
                 return None
-            page = await self.host.workers.call("generator", self._sync_or_async_draw, ask)
+            page = await self.session.workers.call("generator", self._sync_or_async_draw, ask)
             return _THOUGHTS.dump_python((page.thoughts, page.more), mode="json")
 
         # Code may be random or slow, so the checkpoint keeps what it gave.
         subject = (ask.kind, ask.path[-1:], ask.path.feedback) if ask.whole else ("generator", ask.path)
-        entry = await self.host.once(keyed((*subject, ask.number), ask.node.snapshot), draw, paid=ask.whole)
+        entry = await self.session.journal.once(keyed((*subject, ask.number), ask.node.snapshot), draw, paid=ask.whole)
         return Proposal(*_THOUGHTS.validate_python(entry)) if entry else Proposal([])
 
     def _draw(self, ask: Ask) -> Any:
         path = ask.path
         if ask.whole:
-            return _First().fill(self.function(self.host.task, path))
+            return _First().fill(self.function(self.session.task.text, path))
         known = (*path.tried, *path) if self.prune_repeats else path.tried
-        return _Page(self.count, known).fill(self.function(self.host.task, path))
+        return _Page(self.count, known).fill(self.function(self.session.task.text, path))
 
     async def _draw_async(self, ask: Ask) -> Any:
         return await self._draw(ask)
@@ -120,22 +120,24 @@ class CodeGenerator:
 @dataclass
 class CodeEvaluator:
     function: Callable[[str, Steps], float | Rating]
-    host: Host
+    session: Session
 
     async def rate(self, group: Sequence[ThoughtNode]) -> list[Judgement]:
         path, snapshot = group[0].path, group[0].snapshot
-        if not self.host.has_checkpoint:
+        if not self.session.journal.is_open:
             return [(await self._rating(path, snapshot), "code")]
 
         async def rate() -> Any:
             return _RATING.dump_python(await self._rating(path, snapshot), mode="json")
 
-        entry = await self.host.once(keyed(("evaluator", path, path.is_final), snapshot), rate, paid=False)
+        entry = await self.session.journal.once(keyed(("evaluator", path, path.is_final), snapshot), rate, paid=False)
         return [(_RATING.validate_python(entry), "code")]
 
     async def _rating(self, path: Steps, snapshot: str | None) -> Rating:
         try:
-            value = await self.host.branches.check("evaluator", self.function, snapshot, self.host.task, path)
+            value = await self.session.workspace.check(
+                "evaluator", self.function, snapshot, self.session.task.text, path
+            )
         except OverrunError as overrun:
             return Rating(0.0, str(overrun), dead_end=True)
         if isinstance(value, Rating):

@@ -9,12 +9,11 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from swarms_tot.roles.branches import BranchFiles, Edit
+from swarms_tot.roles.base import Ask, Proposal, Session
 from swarms_tot.roles.code import MAX_REPEATS, as_thought
-from swarms_tot.roles.host import Host
-from swarms_tot.roles.slots import Ask, Proposal
 from swarms_tot.threads import in_thread
 from swarms_tot.tree import Thought
+from swarms_tot.workdir.branch import Edit, FolderBranch
 
 _EDITS = TypeAdapter(tuple[list[Edit], bool])
 _END = object()
@@ -26,31 +25,33 @@ class EditingGenerator:
 
     function: Callable[..., Any]
     count: int
-    host: Host
+    session: Session
 
     async def propose(self, ask: Ask) -> Proposal:
-        start = ask.node.snapshot
+        branch = self.session.workspace.open(ask.node.snapshot)
+        assert isinstance(branch, FolderBranch)
+        start = branch.snapshot
 
         async def draw() -> Any:
-            if ask.whole and not self.host.admit():
+            if ask.whole and not self.session.meter.admit_work():
                 return None
-            async with self.host.branches.open(start) as branch:
-                drawn = await branch.use(partial(self.host.workers.call, "generator", self._draw, ask, branch))
+            async with branch:
+                drawn = await branch.use(partial(self.session.workers.call, "generator", self._draw, ask, branch))
             for edit in drawn[0]:
-                await self.host.branches.remember(edit.snapshot, start)
+                await branch.remember(edit.snapshot, start)
             return _EDITS.dump_python(drawn, mode="json")
 
         key = ask.kind, ask.path[-1:] if ask.whole else ask.path, ask.path.feedback, ask.number, start
-        entry = await self.host.once(key, draw)
+        entry = await self.session.journal.once(key, draw)
         edits, more = _EDITS.validate_python(entry) if entry else ([], False)
         for edit in edits:
-            await self.host.branches.recall(edit.snapshot, start)
+            await branch.recall(edit.snapshot or start, start)
         return Proposal(edits, more)
 
-    async def _draw(self, ask: Ask, branch: BranchFiles, folder: Path) -> tuple[list[Thought], bool]:
+    async def _draw(self, ask: Ask, branch: FolderBranch, folder: Path) -> tuple[list[Thought], bool]:
         """The first new steps, and whether there are more."""
         whole, edits = ask.whole, list[Thought]()
-        steps = await in_thread(partial(self.function, self.host.task, ask.path, workdir=folder))
+        steps = await in_thread(partial(self.function, self.session.task.text, ask.path, workdir=folder))
         steps = await steps if inspect.isawaitable(steps) else steps
         await branch.keep()  # What it wrote before it returned a list is common to all in the list.
         common, fault = branch.snapshot, branch.fault

@@ -9,10 +9,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from swarms_tot.roles import schemas
+from swarms_tot.roles.base import Judgement
 from swarms_tot.roles.confirming import MAX_RATINGS, Stakes
-from swarms_tot.roles.host import Host
+from swarms_tot.roles.conversation import Conversation
 from swarms_tot.roles.questions import Judging, Trail
-from swarms_tot.roles.slots import Judgement
 from swarms_tot.roles.subagent import SubAgent
 from swarms_tot.tree import Mark, Rating, ThoughtNode
 from swarms_tot.tree.growth import Tree
@@ -23,7 +23,6 @@ class Valuer:
     """Rates each node on its own."""
 
     agent: SubAgent
-    host: Host
     tree: Tree
     question: Judging
     """What all its questions have in common."""
@@ -31,32 +30,37 @@ class Valuer:
     rubric: Mapping[str, float] = field(default_factory=dict)
     stakes: Stakes | None = None
     """Given where it rates again for as long as a decision hangs on that."""
+    reviews_guess: bool = False
+    """Whether a direct answer is reviewed as other whole answers are. Before a search in steps, it is rated as one."""
+
+    def reviews(self, node: ThoughtNode) -> bool:
+        return node.whole and (self.reviews_guess or node is not self.tree.guess)
 
     async def rate(self, group: Sequence[ThoughtNode]) -> list[Judgement]:
         schema, question = self._alone(group[0])
         return [await self._confirmed(group[0], await self._poll(schema, [question] * self.samples, group))]
 
     def _alone(self, node: ThoughtNode) -> tuple[type[BaseModel], Judging]:
-        if self.question.way == "review":
+        if self.reviews(node):
             answer = Trail.to(node, alone=True)
-            return schemas.review_of(tuple(self.rubric)), replace(self.question, trails=[answer])
+            return schemas.review_of(tuple(self.rubric)), replace(self.question, way="review", trails=[answer])
         return schemas.rating_of(tuple(self.rubric)), self._about([node])
 
     async def _confirmed(self, node: ThoughtNode, replies: list[Any]) -> Judgement:
         replies = [reply for reply in replies if reply]
         if not (replies and self.stakes):
-            return self._mean(replies)
+            return self._mean(node, replies)
         schema, question = self._alone(node)
         scores = [self._score(reply) for reply in replies]
         for sample in range(1, MAX_RATINGS):
             if not self.stakes.wants_more(scores, 0 if node.is_final else self.tree.max_depth - node.depth):
                 break
-            if reply := (await self.agent.ask(question, schema, [node], sample=sample)).value:
+            if reply := (await Conversation(self.agent, question, schema, [node], sample).run()).value:
                 replies.append(reply)
                 scores.append(self._score(reply))
-            elif self.host.is_spent():
+            elif self.agent.session.meter.exhausted:
                 break
-        return None if self.stakes.is_unconfirmed(scores, node.is_final) else self._mean(replies)
+        return None if self.stakes.is_unconfirmed(scores, node.is_final) else self._mean(node, replies)
 
     def _score(self, reply: dict[str, Any]) -> float:
         if not self.rubric:
@@ -70,11 +74,11 @@ class Valuer:
         """The arguments for each question, or None where the call failed."""
 
         async def ask(sample: int) -> Any:
-            return (await self.agent.ask(questions[sample], schema, group, sample=sample)).value
+            return (await Conversation(self.agent, questions[sample], schema, group, sample).run()).value
 
-        return await self.host.workers.each(ask, range(len(questions)))
+        return await self.agent.session.workers.each(ask, range(len(questions)))
 
-    def _mean(self, replies: list[dict[str, Any]]) -> Judgement:
+    def _mean(self, node: ThoughtNode, replies: list[dict[str, Any]]) -> Judgement:
         if not replies:
             return None
         marks = {
@@ -84,7 +88,7 @@ class Valuer:
         if marks:
             score = fmean([mark.score for mark in marks.values()], list(self.rubric.values()))
             reason = " ".join(f"{name}: {mark.reason}" for name, mark in marks.items())
-            if self.question.way == "review":  # A step's stays as it is, since keys of version 1 hold it.
+            if self.reviews(node):  # Its writer will be shown this, to revise it from.
                 reason = "\n".join(
                     f"- {name} ({mark.score:.2f}): {' '.join(mark.reason.split())}" for name, mark in marks.items()
                 )
@@ -104,7 +108,7 @@ class BatchValuer(Valuer):
         schema = schemas.batch_of(len(group), tuple(self.rubric))
         replies = await self._poll(schema, [self._about(group, way="batch")] * self.samples, group)
         rated = [(node, [reply["ratings"][i] for reply in replies if reply]) for i, node in enumerate(group)]
-        return await self.host.workers.each(lambda each: self._confirmed(*each), rated)
+        return await self.agent.session.workers.each(lambda each: self._confirmed(*each), rated)
 
 
 class Voter(Valuer):

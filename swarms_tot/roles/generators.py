@@ -1,20 +1,16 @@
-"""The sub-agents that write steps, or whole answers."""
+"""The sub-agent that writes steps, or whole answers."""
 
-import json
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
-from typing import Any
 
 from pydantic import BaseModel
 
-from swarms_tot.models import Reply
 from swarms_tot.roles import schemas
-from swarms_tot.roles.host import Called, Host
+from swarms_tot.roles.base import Ask, Proposal
+from swarms_tot.roles.conversation import Conversation
 from swarms_tot.roles.questions import Attempting, Proposing, Question, Sampling, Trail, Tried
-from swarms_tot.roles.slots import Ask, Proposal
-from swarms_tot.roles.subagent import SubAgent, arguments, arguments_as_written
-from swarms_tot.roles.toolbox import Toolbox, Work
+from swarms_tot.roles.subagent import SubAgent
+from swarms_tot.roles.toolbox import Toolbox
 from swarms_tot.text import trimmed
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
@@ -26,21 +22,34 @@ MAX_SHORT_CHARS = 300
 
 
 @dataclass
-class StepWriter:
-    """Proposes (one call for several steps) or samples (several calls for one step each)."""
+class ModelGenerator:
+    """Steps are proposed (one call for several) or sampled (a call for each). A whole answer takes one conversation."""
 
     agent: SubAgent
-    host: Host
     toolbox: Toolbox
     tree: Tree
-    question: Proposing
-    """What all its questions have in common."""
+    proposing: Proposing
+    attempting: Attempting
+    """What all its questions of each kind have in common."""
     calls: int
-    """For each ask."""
+    """For each ask for steps."""
+    schema: type[BaseModel] | None = None
+    """With one, a whole answer is its JSON."""
+
+    def function(self, kind: str) -> type[BaseModel]:
+        """The one that answers an ask of this kind."""
+        if kind == "steps":
+            return schemas.proposal_of(self.proposing.count)
+        if self.schema:
+            return schemas.after_reasoning(self.schema)
+        plain = schemas.ReasonThenAnswer if kind == "sample" else schemas.WriteAnswer
+        return schemas.summing_up(plain) if self.toolbox.works_on_files else plain
 
     async def propose(self, ask: Ask) -> Proposal:
+        if ask.whole:
+            return await self._write_answer(ask)
         question = replace(
-            self.question,
+            self.proposing,
             trail=Trail.to(ask.node),
             max_depth=self.tree.max_depth,
             stages=self.tree.stages,
@@ -49,60 +58,41 @@ class StepWriter:
             known=ask.known,
         )
         samples = range(ask.number * self.calls, (ask.number + 1) * self.calls)
-        proposals = await self.host.workers.each(lambda sample: self._write(question, ask, sample), samples)
+        proposals = await self.agent.session.workers.each(lambda one: self._write_steps(question, ask, one), samples)
         failed = all(proposal.failure for proposal in proposals)
         thoughts = [thought for proposal in proposals for thought in proposal.thoughts]
         return Proposal(thoughts, failure=proposals[0].failure if failed else None)
 
-    async def _write(self, question: Proposing, ask: Ask, sample: int) -> Proposal:
-        schema = schemas.proposal_of(question.count)
-        called, work = await self.toolbox.ask(
-            self.agent, question, schema, ask.node, sample, lambda reply, tools: arguments(reply, schema, tools)
-        )
-        if called.value is None:
-            return _cut_short(called, work)
+    async def _write_steps(self, question: Proposing, ask: Ask, sample: int) -> Proposal:
+        function = self.function(ask.kind)
+        talk = await Conversation(self.agent, question, function, [ask.node], sample, toolbox=self.toolbox).run()
+        if talk.value is None:
+            return _cut_short(talk)
         thoughts = []
-        for step in called.value["thoughts"][: question.count]:
-            # A final step may become the answer, which keeps its indent. Release 1.0.0 kept none.
+        for step in talk.value["thoughts"][: question.count]:
+            # A final step may become the answer, which keeps its indent.
             is_final = step["is_final"] or len(ask.path) + 1 >= question.max_depth
-            content = trimmed(step["content"]) if is_final and not called.from_version_1 else step["content"].strip()
-            thoughts.append(work.thought(content, step["is_final"], step["reason"] or None))
+            content = trimmed(step["content"]) if is_final else step["content"].strip()
+            thoughts.append(talk.thought(content, step["is_final"], step["reason"] or None))
         return Proposal(thoughts)
 
-
-@dataclass
-class AnswerWriter:
-    """Writes one whole answer for each ask. With a `schema`, the answer is its JSON."""
-
-    agent: SubAgent
-    toolbox: Toolbox
-    attempting: Attempting
-    """What all its attempts have in common."""
-    schema: type[BaseModel] | None = None
-
-    async def propose(self, ask: Ask) -> Proposal:
-        schema: type[BaseModel] = schemas.WriteAnswer
+    async def _write_answer(self, ask: Ask) -> Proposal:
         question: Question = self._attempting(ask)
         if ask.kind == "sample":
-            schema, question = schemas.ReasonThenAnswer, Sampling(task=question.task, examples=question.examples)
-        if self.schema:
-            schema = schemas.after_reasoning(self.schema)
-        elif self.toolbox.works_on_files:
-            schema = schemas.summing_up(schema)
-
-        def read(reply: Reply, tools: Sequence[str]) -> dict[str, Any]:
-            if self.schema is None:
-                return arguments(reply, schema, tools)
-            written = dict(arguments_as_written(reply, schema, tools))
-            reasoning = "" if schema is self.schema else written.pop("reasoning", "")
-            return {"reasoning": reasoning, "answer": json.dumps(written, ensure_ascii=False)}
-
-        called, work = await self.toolbox.ask(
-            self.agent, question, schema, ask.node, ask.number, read, self.schema, purpose=(ask.kind, ask.node.id)
-        )
-        if called.value is None:
-            return _cut_short(called, work)
-        return Proposal([work.thought(called.value["answer"], True, called.value["reasoning"] or None)])
+            question = Sampling(task=question.task, examples=question.examples)
+        talk = await Conversation(
+            self.agent,
+            question,
+            self.function(ask.kind),
+            [ask.node],
+            ask.number,
+            users_schema=self.schema,
+            toolbox=self.toolbox,
+            purpose=(ask.kind, ask.node.id),
+        ).run()
+        if talk.value is None:
+            return _cut_short(talk)
+        return Proposal([talk.thought(talk.value["answer"], True, talk.value["reasoning"] or None)])
 
     def _attempting(self, ask: Ask) -> Attempting:
         repeats = sum(1 for _ in takewhile(_changes_nothing, reversed(ask.node.lineage())))
@@ -122,6 +112,6 @@ def _changes_nothing(node: ThoughtNode) -> bool:
     return not node.changed_files if node.snapshot else node.parent is not None and node.content == node.parent.content
 
 
-def _cut_short(called: Called, work: Work) -> Proposal:
-    thoughts = work.unfinished()
-    return Proposal(thoughts, failure=None if thoughts else called.failure)
+def _cut_short(talk: Conversation) -> Proposal:
+    thoughts = talk.unfinished()
+    return Proposal(thoughts, failure=None if thoughts else talk.failure)

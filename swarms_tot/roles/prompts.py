@@ -6,8 +6,9 @@ What does not change within a search comes first, so that providers' prompt cach
 from collections.abc import Sequence
 from typing import Any
 
-from swarms_tot.roles import layout
-from swarms_tot.roles.layout import dashed, join, numbered, section, tool_results, verbatim
+from swarms_tot.models.base import TOOL_ERROR
+from swarms_tot.roles import formatting
+from swarms_tot.roles.formatting import dashed, join, numbered, section, tool_results, verbatim
 from swarms_tot.roles.questions import (
     Answering,
     Attempting,
@@ -22,6 +23,7 @@ from swarms_tot.roles.questions import (
     Tried,
 )
 from swarms_tot.text import cut_in_the_middle
+from swarms_tot.tree import ToolCall
 
 Shot = tuple[str, dict[str, Any]]
 """An example: a prompt, and the arguments that answer it."""
@@ -31,8 +33,8 @@ _IN_A_FOLDER = (
     "You work in your own copy of a project's folder, through the tools. Look at the files before you change them. "
     "Only a tool changes a file: code in your reply changes nothing. You may call several tools at once."
 )
-_LAST_ROUND = "This is your last round of tool calls."
-_NO_MORE_TOOLS = "No more tools can be called."
+ANSWERED_TOO_SOON = "It was not taken, as you had not seen your other calls' results. Call it again when you are ready."
+NO_SUMMARY = "Files were edited, and the attempt ended before it gave a summary."
 
 
 def opening(question: Question) -> str:
@@ -40,7 +42,7 @@ def opening(question: Question) -> str:
     return section("Task", question.task)
 
 
-def prompt_for(question: Question) -> str:
+def prompt_for(question: Question, has_tools: bool = False) -> str:
     match question:
         case Proposing():
             *shown, ask = _propose(question)
@@ -70,37 +72,38 @@ def prompt_for(question: Question) -> str:
                     " Several writers will each go through these stages alone, and their work will then be combined. "
                     "So have the first stage commit to one option or point of view, and the rest develop that one."
                 )
-    if question.files:
-        return join(
-            opening(question),
-            _IN_A_FOLDER,
-            layout.project(question.project) if question.project else "",
-            *shown,
-            section("Tool results from earlier tries", layout.work_so_far(question.known)),
-            section("Your tool calls so far, oldest first", layout.work_so_far(question.made, question.asides)),
-            _LAST_ROUND if question.may_use_tools and question.is_last_round else "",
-            ask if question.may_use_tools else _NO_MORE_TOOLS,
-        )
-    tools = f"{_NO_MORE_TOOLS} Go by what you have." if question.made else ""
-    if question.may_use_tools:
-        tools = "If you need something that a tool can give or do, call the tool first."
-        tools += f" {_LAST_ROUND}" if question.is_last_round else ""
     return join(
         opening(question),
+        _IN_A_FOLDER if question.files else "",
+        formatting.project(question.project) if question.project else "",
         *shown,
         tool_results(question.known, "Tool results from earlier tries"),
-        tool_results(question.made, "Your tool calls so far", question.asides),
-        tools,
+        section("You have begun, and ran out of room. Your calls so far", formatting.work_so_far(question.made)),
+        section("All the edits that are now in your files", question.edits and verbatim(question.edits)),
+        "If you need something that a tool can give or do, call the tool first." * (has_tools and not question.files),
         ask,
     )
+
+
+def tool_result(call: ToolCall | None, most: int) -> str:
+    """None for a call that was not run."""
+    if call is None:
+        return f"Not run: a round takes {most} calls at most, and none once the files cannot be kept."
+    return TOOL_ERROR + call.observation if call.failed else call.observation or "(no output)"
+
+
+def rounds_note(question: Question, left: int, function: str) -> str:
+    """What a model with tools is told when so many rounds are left, if anything."""
+    if left:
+        return "This is your last round of tool calls." if left == 1 else ""
+    how = "a short summary of what you have changed or found" if question.files else "what you have"
+    return f"No more tools can be called. Call {function} now, with {how}."
 
 
 def ending(question: Question, function: str) -> str:
     """What follows the prompt where the work is done in files, and so the reply is only a summary."""
     if not question.files:
         return ""
-    if not question.may_use_tools:
-        return f" Call {function} now, with a short summary of what you have changed or found."
     if isinstance(question, Proposing):
         return f" Make the step's changes with the tools. Then call {function}, with a short summary as the step."
     return (
@@ -161,9 +164,9 @@ def _propose(question: Proposing) -> list[str]:
         section("What one step is", question.description),
         section("Stages, one step each", dashed(question.stages)),
         section("Steps so far", _path(question.trail)),
-        *map(layout.failed_answer, failed),
-        section(_ALREADY_TRIED, layout.tried(tried, question.count)),
-        section("Other tries failed because", layout.faults(hidden, question.samples)),
+        *map(formatting.failed_answer, failed),
+        section(_ALREADY_TRIED, formatting.tried(tried, question.count)),
+        section("Other tries failed because", formatting.faults(hidden, question.samples)),
         ask,
     ]
 
@@ -184,8 +187,8 @@ def _judge(question: Judging) -> list[str]:
         if not all(each.is_final for each in question.trails):
             ask += " Where one is still under way, do not mark it down for what is still to come."
     elif question.way == "review":
-        paths = [section(layout.UNDER_REVIEW, verbatim(trail.steps[-1])), tool_results(trail.tool_calls)]
-        paths.append(layout.changes("What it really changed in the project's files", trail.snapshot, trail.diff))
+        paths = [section(formatting.UNDER_REVIEW, verbatim(trail.steps[-1])), tool_results(trail.tool_calls)]
+        paths.append(formatting.changes("What it really changed in the project's files", trail.snapshot, trail.diff))
         ask = (
             f"Check this answer against the task, and rate it {measure}. Wherever it falls short, say exactly what to "
             "change, since its writer will revise it from your words. Keep the top mark for what cannot be improved."
@@ -221,8 +224,8 @@ def _answer(question: Answering) -> list[str]:
         ask = "These steps may be unfinished or wrong. Keep what holds, do the rest, and answer the task."
     shown = [section(title, _path(trail)) for title, trail in zip(titles, trails, strict=False)]
     if failed:
-        hidden = section("Other tries failed because", layout.faults([failed], 1))
-        shown.append(hidden if question.hides_failed else layout.failed_answer(failed))
+        hidden = section("Other tries failed because", formatting.faults([failed], 1))
+        shown.append(hidden if question.hides_failed else formatting.failed_answer(failed))
         ask += " Avoid the fault that was found in the earlier answer."
     return [*shown, ask]
 
@@ -233,10 +236,10 @@ def _synthesize(question: Synthesizing) -> list[str]:
         title = f"Branch {i}{'' if branch.solved else ' (unfinished, or judged too weak)'}"
         branches += [
             section(title, _path(branch.trail)),
-            section("What the judge said of it", layout.critiques(branch)),
+            section("What the judge said of it", formatting.critiques(branch)),
         ]
     return [
-        section("The answer will be judged by", join(question.criteria or "", layout.weighted(question.rubric))),
+        section("The answer will be judged by", join(question.criteria or "", formatting.weighted(question.rubric))),
         *branches,
         "These branches were worked out apart, and the best comes first. Write one answer to the task, in the form and "
         "at the length that it asks for. Take the best of each, weigh them against each other where they disagree, and "
@@ -251,7 +254,7 @@ def _attempt(question: Attempting) -> list[str]:
         record = "" if question.record is None else f" The best so far, which is to be beaten: {question.record:.12g}."
         shown += [
             f"A program gives each answer a value. {better} is better.{record}",
-            section("Answers that were already tried, oldest first", layout.history(question.history)),
+            section("Answers that were already tried, oldest first", formatting.history(question.history)),
         ]
     return [*shown, *(_revision(question, question.draft) if question.draft else _fresh_start(question))]
 
@@ -260,7 +263,7 @@ def _fresh_start(question: Attempting) -> list[str]:
     if question.files:
         ask = "Do the task, in another way than the earlier attempts." if question.tried else "Do the task."
         return [
-            section("Earlier attempts, whose edits are not in your files", layout.revisions(None, question.tried)),
+            section("Earlier attempts, whose edits are not in your files", formatting.revisions(None, question.tried)),
             ask,
         ]
     listed = {version.content for version in question.history if version.objective is not None}
@@ -270,19 +273,19 @@ def _fresh_start(question: Attempting) -> list[str]:
         ask = "Start afresh, with another approach, and find an answer with a better value than any so far."
     elif question.tried:
         ask = "Take a different approach from the most obvious one, and answer the task in full."
-    return [section("How earlier answers fared", layout.outcomes(others)), ask]
+    return [section("How earlier answers fared", formatting.outcomes(others)), ask]
 
 
 def _revision(question: Attempting, draft: Tried) -> list[str]:
-    content = verbatim(cut_in_the_middle(draft.content, layout.MAX_DRAFT_CHARS))
-    feedback, revisions = layout.feedback(draft), layout.revisions(draft, question.tried)
+    content = verbatim(cut_in_the_middle(draft.content, formatting.MAX_DRAFT_CHARS))
+    feedback, revisions = formatting.feedback(draft), formatting.revisions(draft, question.tried)
     last = "The last attempt" if question.repeats == 1 else f"The last {question.repeats} attempts"
     aim = "fix what is wrong, and keep what works"
     if draft.objective is not None:
         aim = "find a change that gives a better value than any so far"
     if question.files:
         return [
-            section(layout.SUMMARY, content),
+            section(formatting.SUMMARY, content),
             section(
                 "The edits so far, which are already in your files", draft.total_diff and verbatim(draft.total_diff)
             ),
@@ -292,7 +295,7 @@ def _revision(question: Attempting, draft: Tried) -> list[str]:
             f"Go on from the files as they are: {aim}.",
         ]
     return [
-        section(layout.TO_REVISE, content),
+        section(formatting.TO_REVISE, content),
         section("Feedback on it", feedback),
         f"{last} gave this same version back. Write a different one." if question.repeats else "",
         section("Revisions of it that were already tried", revisions),
@@ -301,5 +304,5 @@ def _revision(question: Attempting, draft: Tried) -> list[str]:
 
 
 def _path(trail: Trail) -> str:
-    edits = layout.changes("What these steps have changed in the project's files", trail.snapshot, trail.diff)
+    edits = formatting.changes("What these steps have changed in the project's files", trail.snapshot, trail.diff)
     return join(numbered(trail.steps), tool_results(trail.tool_calls), edits if trail.steps else "")

@@ -4,10 +4,11 @@ A field that is at its default is no part of a key. So one may be added with a d
 """
 
 from collections.abc import Sequence
-from dataclasses import MISSING, dataclass, fields, is_dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 from swarms_tot.tree import Example, Mark, Status, ThoughtNode, ToolCall
+from swarms_tot.workdir.workspace import Project
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,35 +56,6 @@ class Tried:
         return cls(node.content, node.status, *said, node.snapshot, node.diff, node.total_diff)
 
 
-@dataclass(frozen=True, slots=True)
-class Aside:
-    """What a reply held beside the tool calls that were run."""
-
-    place: int
-    """How many calls of this ask came before it."""
-    text: str = ""
-    unknown: Sequence[str] = ()
-    """The names that it called, and that no tool has."""
-    unrun: int = 0
-    """Its calls beyond the limit of a round."""
-    answered: bool = False
-    """Whether it held an answer too, which was not taken."""
-
-
-@dataclass(frozen=True, slots=True)
-class Project:
-    """The user's folder, before any attempt."""
-
-    files: Sequence[str]
-    protected: Sequence[str] = ()
-    only_tests: bool = False
-    """Whether those globs are the check's own, under which new tests may be added."""
-    check: str | None = None
-    failure: str | None = None
-    """What the check says of it."""
-    passes: bool = False
-
-
 @dataclass(frozen=True, kw_only=True)
 class Question:
     task: str
@@ -91,10 +63,9 @@ class Question:
     known: Sequence[ToolCall] = ()
     """Tool calls from earlier asks, which need not be made again."""
     made: Sequence[ToolCall] = ()
-    """Those of this ask so far."""
-    asides: Sequence[Aside] = ()
-    may_use_tools: bool = False
-    is_last_round: bool = False
+    """Those of this ask, if its conversation filled the model's window and begins anew."""
+    edits: str | None = None
+    """In that case, the diff that they left."""
     project: Project | None = None
     files: str | None = None
     """The snapshot that its tools work on, if any of them do."""
@@ -144,13 +115,15 @@ class Critique:
 
 
 @dataclass(frozen=True, slots=True)
-class Branch:
+class Source:
+    """A branch that a synthesis draws on."""
+
     trail: Trail
     solved: bool
     critiques: Sequence[Critique]
 
     @classmethod
-    def to(cls, node: ThoughtNode) -> "Branch":
+    def to(cls, node: ThoughtNode) -> "Source":
         critiques = [
             Critique(step.depth, step.score, step.evaluation, tuple((step.marks or {}).items()))
             for step in node.lineage()
@@ -161,7 +134,7 @@ class Branch:
 
 @dataclass(frozen=True, kw_only=True)
 class Synthesizing(Question):
-    branches: Sequence[Branch]
+    branches: Sequence[Source]
     criteria: str | None = None
     rubric: Sequence[tuple[str, float]] = ()
 
@@ -198,13 +171,3 @@ class Attempting(Question):
 @dataclass(frozen=True, kw_only=True)
 class Sampling(Question):
     """One of several independent answers."""
-
-
-def data_of(value: Any) -> Any:
-    """A question, or a part of one, as JSON values."""
-    if isinstance(value, list | tuple):
-        return [data_of(item) for item in value]
-    if not is_dataclass(value):
-        return value
-    parts = ((field, data_of(getattr(value, field.name))) for field in fields(value))
-    return {field.name: part for field, part in parts if field.default is MISSING or part != data_of(field.default)}

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from swarms_tot.roles.base import Evaluator, Judgement, Session
 from swarms_tot.roles.code import as_score
-from swarms_tot.roles.host import Host, keyed
-from swarms_tot.roles.slots import Evaluator, Judgement
 from swarms_tot.tree import Rating, Steps, ThoughtNode
+from swarms_tot.workdir.workspace import keyed
 
 DOUBT = 0.15
 """A score this near the threshold is doubtful."""
@@ -19,7 +19,7 @@ class Reviewed:
     evaluator: Evaluator | None
     review: Callable[[str, Steps, float | None], float | None]
     threshold: float
-    host: Host
+    session: Session
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def rate(self, group: Sequence[ThoughtNode]) -> list[Judgement]:
@@ -30,16 +30,16 @@ class Reviewed:
         rating = judgement[0] if judgement else None
         if rating and round(abs(rating.score - self.threshold), 9) > DOUBT:
             return judgement
-        if not rating and self.host.is_spent():
+        if not rating and self.session.meter.exhausted:
             return None  # The rating did not fail: the search is over.
 
         async def ask() -> dict[str, Any]:
             async with self._turn:
-                shown = self.host.task, node.path, rating and rating.score
-                score = await self.host.branches.check("review", self.review, node.snapshot, *shown, timed=False)
+                shown = self.session.task.text, node.path, rating and rating.score
+                score = await self.session.workspace.check("review", self.review, node.snapshot, *shown, timed=False)
             return {"score": None if score is None else as_score(score, "review")}
 
-        score = (await self.host.once(keyed(("review", node.steps), node.snapshot), ask))["score"]
+        score = (await self.session.journal.once(keyed(("review", node.steps), node.snapshot), ask))["score"]
         if score is None:
             return judgement
         return (replace(rating, score=score, dead_end=False) if rating else Rating(score)), "person"

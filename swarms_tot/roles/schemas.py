@@ -165,7 +165,7 @@ def _marks(criteria: tuple[str, ...], mark: type[BaseModel]) -> type[BaseModel]:
 
 
 @lru_cache(maxsize=64)
-def ballot_of(count: int) -> type[BaseModel]:
+def ballot_of(count: int | None) -> type[BaseModel]:
     return create_model(
         "VoteForThought",
         __doc__="Choose the best candidate.",
@@ -175,8 +175,11 @@ def ballot_of(count: int) -> type[BaseModel]:
 
 
 @lru_cache(maxsize=64)
-def batch_of(count: int, criteria: tuple[str, ...]) -> type[BaseModel]:
-    """A rating for each candidate. Each names its candidate, so a list in another order is not misread."""
+def batch_of(count: int | None, criteria: tuple[str, ...]) -> type[BaseModel]:
+    """A rating for each candidate. Each names its candidate, so a list in another order is not misread.
+
+    With no `count`, this and `ballot_of` describe the function for any number of candidates.
+    """
     numbered = create_model("Numbered", candidate=(int, Field(ge=1, le=count)))
     rating: Any = create_model("CandidateRating", __base__=(rating_of(criteria), numbered))
 

@@ -1,89 +1,79 @@
-"""A model in a role: turns a question into a validated function call."""
+"""A model in a role: it opens conversations, and sends their requests."""
 
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
-from pydantic import BaseModel
-
-from swarms_tot.models import Function, Reply, Request
-from swarms_tot.models.functions import function_for
-from swarms_tot.models.reading import read_arguments, read_call
-from swarms_tot.roles import prompts, wording_v1
-from swarms_tot.roles.host import Called, Calls, Keys
-from swarms_tot.roles.questions import Question, data_of
-from swarms_tot.settings import SYSTEM_PROMPT
+from swarms_tot.calls.meter import OverBudget
+from swarms_tot.errors import CallFailedError, TransientError
+from swarms_tot.models import Function, Model, Reply, Request
+from swarms_tot.models.base import Turn
+from swarms_tot.roles import prompts
+from swarms_tot.roles.base import Session
+from swarms_tot.roles.keys import Persona, keyed_wording
+from swarms_tot.roles.questions import Attempting, Question, Sampling
 from swarms_tot.tree import ThoughtNode
 
+MAX_FAILED_CALLS = 3
+"""When this many different calls in a row fail through all their retries, the provider is down."""
 
-@dataclass(frozen=True)
+
 class SubAgent:
-    role: str
-    calls: Calls
-    system_prompt: str
-    temperature: float | None = None
-    images: Sequence[str] = ()
+    def __init__(self, role: str, model: Model, session: Session, system_prompt: str, temperature: float | None):
+        self.session, self._model, self._system_prompt = session, model, system_prompt
+        self.persona = Persona(role, keyed_wording(system_prompt), temperature, session.task.attachments)
+        self._failed: set[tuple[str, int]] = set()
 
-    async def ask(
-        self,
-        question: Question,
-        schema: type[BaseModel],
-        about: Sequence[ThoughtNode],
-        *,
-        sample: int = 0,
-        users_schema: type[BaseModel] | None = None,
-        tools: Sequence[Function] = (),
-        read: Callable[[Reply], Any] | None = None,
-    ) -> Called:
-        """The call's arguments as validated JSON values. The nodes that it is `about` share its cost."""
-        request = Request(
-            self._messages(question, function_for(schema).name),
-            (function_for(schema), *tools),
-            self.role,
-            self.temperature,
+    def opening(self, question: Question, result: Function, tools: Sequence[Function], sample: int) -> Request:
+        """The first request of a conversation."""
+        task, role = self.session.task, self.persona.role
+        turns: list[Turn] = [{"role": "system", "content": self._system_prompt}] if self._system_prompt else []
+        for shown, reply in prompts.examples_for(question):
+            turns.append({"role": "user", "content": shown})
+            turns.append({"role": "assistant", "content": json.dumps(reply, ensure_ascii=False)})
+        question = question if task.now is task.text else replace(question, task=task.now)
+        prompt = prompts.prompt_for(question, bool(tools)) + prompts.ending(question, result.name)
+        images = [{"type": "image_url", "image_url": {"url": url}} for url in task.images]
+        content = [*images, {"type": "text", "text": prompt}] if images else prompt
+        # A judge's function is listed in a form that fits any number of candidates. A writer's must be exact.
+        results = (result if one.name == result.name and role != "evaluator" else one for one in self.session.results)
+        return Request(
+            [*turns, *task.history, {"role": "user", "content": content}],
+            (result, *tools),
+            role,
+            self.persona.temperature,
             sample=sample,
             shared=len(prompts.opening(question)),
+            first_turn=len(turns),
+            task_turn=len(turns) + len(task.history),
+            tools=tuple(tools),
+            results=tuple(results),
         )
-        users, system = function_for(users_schema) if users_schema else None, keyed_wording(self.system_prompt)
 
-        def key() -> tuple[Any, ...]:
-            data = data_of([question, users, tools, self.images])
-            return "ask", self.role, type(question).__name__, data, system, self.temperature, sample
-
-        keys = Keys(key, lambda: wording_v1.key(question, request, system, self.images, users))
-        called = await self.calls(request, keys, read or (lambda reply: arguments(reply, schema)))
+    async def send(self, request: Request, about: Sequence[ThoughtNode]) -> tuple[Reply | None, CallFailedError | None]:
+        """The reply, whose cost the nodes share, or why there is none. Neither, if the budget refused the call."""
+        meter = self.session.meter
+        try:
+            async with self.session.workers.slots:  # Until the reply is stored, so that few are ever unsaved.
+                reply = await self._model.complete(request)
+        except OverBudget:
+            return None, None
+        except TransientError as error:
+            meter.lost_calls += 1
+            # Whole answers may all be asked for with one prompt, so there each sample is a different call.
+            is_whole = isinstance(request.key.question, Attempting | Sampling)
+            self._failed.add((request.prompt, request.sample if is_whole else 0))
+            if len(self._failed) >= MAX_FAILED_CALLS:
+                raise
+            return None, error
+        except CallFailedError as error:
+            return None, error
+        meter.any_succeeded = True
+        self._failed.clear()
         for node in about:
-            node.tokens += called.tokens // len(about)
-            if node.cost_usd is None or called.cost_usd is None:
+            node.tokens += (reply.usage.total_tokens if reply.usage else 0) // len(about)
+            if node.cost_usd is None or reply.cost_usd is None:
                 node.cost_usd = None
             else:
-                node.cost_usd = round(node.cost_usd + round(called.cost_usd / len(about), 12), 12)
-        return called
-
-    def _messages(self, question: Question, function: str) -> list[dict[str, Any]]:
-        messages: list[dict[str, Any]] = []
-        if self.system_prompt:
-            messages.append({"role": "system", "content": self.system_prompt})
-        for shown, reply in prompts.examples_for(question):
-            messages.append({"role": "user", "content": shown})
-            messages.append({"role": "assistant", "content": json.dumps(reply, ensure_ascii=False)})
-        prompt = prompts.prompt_for(question) + prompts.ending(question, function)
-        images = [{"type": "image_url", "image_url": {"url": url}} for url in self.images]
-        content = [*images, {"type": "text", "text": prompt}] if images else prompt
-        return [*messages, {"role": "user", "content": content}]
-
-
-def keyed_wording(system_prompt: str) -> str:
-    """In a key, our default persona always has its first wording, whatever has been added to it."""
-    return system_prompt.replace(SYSTEM_PROMPT, wording_v1.SYSTEM_PROMPT)
-
-
-def arguments(reply: Reply, schema: type[BaseModel], others: Sequence[str] = ()) -> dict[str, Any]:
-    valid = read_call(reply, function_for(schema).name, schema, others)
-    return valid.model_dump(mode="json", by_alias=True, round_trip=True)
-
-
-def arguments_as_written(reply: Reply, schema: type[BaseModel], others: Sequence[str]) -> Any:
-    """For a schema of the user's, since what its validators make of them may not be valid input again."""
-    return read_arguments(reply, function_for(schema).name, schema, others)[0]
+                node.cost_usd = round(node.cost_usd + round(reply.cost_usd / len(about), 12), 12)
+        return reply, None

@@ -9,12 +9,13 @@ from swarms_tot.strategies.base import Ranking, Strategy
 from swarms_tot.strategies.baselines import CheckAndRetry, OneCall
 from swarms_tot.strategies.best_first import BestFirst
 from swarms_tot.strategies.breadth_first import BreadthFirst
+from swarms_tot.strategies.chain import Chain
+from swarms_tot.strategies.common import act, finish, survivors
 from swarms_tot.strategies.consensus import Consensus
 from swarms_tot.strategies.context import Context, Writer
 from swarms_tot.strategies.depth_first import DepthFirst
 from swarms_tot.strategies.lanes import Lanes
 from swarms_tot.strategies.mcts import MCTS
-from swarms_tot.strategies.moves import act, finish, survivors
 from swarms_tot.strategies.refine import Refine
 from swarms_tot.tree.growth import Tree
 
@@ -30,6 +31,7 @@ __all__ = [
     "Attempt",
     "BestFirst",
     "BreadthFirst",
+    "Chain",
     "CheckAndRetry",
     "Compute",
     "Consensus",

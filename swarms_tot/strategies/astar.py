@@ -5,9 +5,9 @@ from heapq import heappop, heappush
 
 from swarms_tot.strategies.actions import Expand, Rounds
 from swarms_tot.strategies.base import Strategy
+from swarms_tot.strategies.common import finish, rate_siblings, worth
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.lanes import Lanes
-from swarms_tot.strategies.moves import finish, rate_siblings, worth
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
 

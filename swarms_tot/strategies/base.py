@@ -1,15 +1,17 @@
 """What a strategy is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 from swarms_tot.strategies.actions import Rounds
+from swarms_tot.strategies.common import worth
 from swarms_tot.strategies.context import Context
-from swarms_tot.strategies.moves import worth
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import MAX_ASKS, MAX_CHILDREN, MAX_NODES, Tree
+
+Ending = Literal["solved", "budget"] | None
 
 
 @dataclass
@@ -22,6 +24,8 @@ class Ranking:
     """The node that the answer comes from."""
     votes: dict[str, int] | None = None
     """Each distinct answer's count, most first, if answers were counted."""
+    sources: list[ThoughtNode] = field(default_factory=list)
+    """If there are any, the answer is written from all these paths."""
 
 
 class Strategy(ABC):
@@ -41,7 +45,8 @@ class Strategy(ABC):
     prunes: ClassVar[bool] = False
     """Whether it drops a step for good on a score under the threshold."""
     whole_answers: ClassVar[bool] = False
-    """Whether each node is a whole answer, from `Attempt` or `Sample`, and not a step. No call then rewrites it."""
+    """Whether it asks only for whole answers, by `Attempt` or `Sample`. No call is then kept for writing an answer from
+    steps. Any strategy may yield any action, and `node.whole` says what it made."""
     revises: ClassVar[bool] = False
     """Whether it takes `maximize`, `minimize` and `start=`. A draft is then a child of the root when it begins."""
 
@@ -49,7 +54,7 @@ class Strategy(ABC):
         cls.name = vars(cls).get("name", cls.__name__)
 
     @abstractmethod
-    def search(self, tree: Tree, context: Context) -> Rounds[Literal["solved", "budget"] | None]:
+    def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
         """Yield rounds of actions, chosen from the tree and the context alone.
 
         The engine stops asking when `Finish` has given it enough solutions, or the budget is spent. A strategy
@@ -75,6 +80,10 @@ class Strategy(ABC):
         asks = self.most_asks(context)
         in_one = self.whole_answers or (context.rates_together and not context.rates_solutions)
         return asks if in_one else asks * context.thoughts
+
+    def has_enough(self, solutions: Collection[ThoughtNode], tree: Tree, context: Context) -> bool:
+        """Whether the search can end with these. It is asked after each round, once `Finish` has given any."""
+        return len(solutions) >= context.solutions and any(map(context.is_good_enough, solutions))
 
     def order(self, solutions: Iterable[ThoughtNode], context: Context) -> list[ThoughtNode]:
         """The solutions, best first."""

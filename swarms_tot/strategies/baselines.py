@@ -1,15 +1,75 @@
 """What people do without a search, and so what a search has to beat."""
 
-from typing import Literal
-
-from swarms_tot.strategies.actions import Attempt, Rounds, Sample
-from swarms_tot.strategies.base import Ranking, Strategy
+from swarms_tot.strategies.actions import Action, Attempt, Guess, Rate, Rounds, Sample
+from swarms_tot.strategies.base import Ending, Ranking, Strategy
+from swarms_tot.strategies.common import finish
 from swarms_tot.strategies.context import Context
 from swarms_tot.tree.growth import MAX_FRUITLESS_ASKS, Tree
 
 
-class _LatestAnswer(Strategy):
+class OneCall(Strategy):
+    """One answer: the first of `CheckAndRetry` if code checks it, and otherwise the first of `Consensus`.
+
+    Where another strategy of a `Chain` follows, an answer that no code checks is rated, in a second call.
+    """
+
+    name = "one_call"
+    default_calls = None
+    needs_lockstep = False
     whole_answers = True
+
+    def needs_ratings(self, context: Context) -> bool:
+        return context.followed and not context.objective and (context.rates_solutions or not context.checks)
+
+    def most_asks(self, context: Context) -> int:
+        return 1
+
+    def most_ratings(self, context: Context) -> int:
+        return int(self.needs_ratings(context))
+
+    def action(self, tree: Tree, context: Context) -> Action:
+        """How the answer is asked for."""
+        return Attempt(tree.root) if context.checks or context.followed else Sample()
+
+    def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
+        for node in (yield [self.action(tree, context)]):
+            tree.guess = node
+            if node.pruned:
+                break
+            if not context.followed:
+                return "solved"
+            if context.objective:  # Whether it can be bettered is for the next to find out.
+                break
+            if not context.checks:
+                yield [Rate([node])]
+            yield from finish([node], context)
+            if node.status == "open":
+                tree.mark(node, "pruned", "The direct answer was not good enough.")
+        return None
+
+    def rank(self, tree: Tree, context: Context) -> Ranking:
+        """The answer stands even if the check refused it, since it is all that there is."""
+        node = tree.guess
+        if node is None or (context.followed and node.status != "solved"):
+            return Ranking()
+        return Ranking([] if node.pruned else [node], node)
+
+
+class Escalation(OneCall):
+    """The start of the chain that `escalate` means. The model that writes answers gives this one."""
+
+    def action(self, tree: Tree, context: Context) -> Action:
+        return Guess()
+
+
+class CheckAndRetry(Strategy):
+    """Shows the model its latest failure and what the check said, until an answer passes."""
+
+    name = "check_and_retry"
+    whole_answers = True
+
+    def objection(self, context: Context) -> str | None:
+        return None if context.checks else "check_and_retry needs a check_answer or a verifier."
 
     def needs_ratings(self, context: Context) -> bool:
         return False
@@ -17,39 +77,16 @@ class _LatestAnswer(Strategy):
     def most_ratings(self, context: Context) -> int:
         return 0
 
-    def rank(self, tree: Tree, context: Context) -> Ranking:
-        """The latest answer stands even if the check refused it, since it is all that there is."""
-        latest = tree.nodes[-1]
-        return Ranking() if latest is tree.root else Ranking([] if latest.pruned else [latest], latest)
-
-
-class OneCall(_LatestAnswer):
-    """One answer: the first of `CheckAndRetry` if code checks it, and otherwise the first of `Consensus`."""
-
-    name = "one_call"
-    default_calls = None
-
-    def most_asks(self, context: Context) -> int:
-        return 1
-
-    def search(self, tree: Tree, context: Context) -> Rounds[Literal["solved"] | None]:
-        born = yield [Attempt(tree.root) if context.checks else Sample()]
-        return "solved" if born and not born[0].pruned else None
-
-
-class CheckAndRetry(_LatestAnswer):
-    """Shows the model its latest failure and what the check said, until an answer passes."""
-
-    name = "check_and_retry"
-
-    def objection(self, context: Context) -> str | None:
-        return None if context.checks else "check_and_retry needs a check_answer or a verifier."
-
-    def search(self, tree: Tree, context: Context) -> Rounds[Literal["solved"] | None]:
-        latest = tree.root
+    def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
+        latest = tree.failed if tree.failed and tree.failed.whole else tree.root
         while tree.can_grow and tree.fruitless_asks(latest) < MAX_FRUITLESS_ASKS:
             for node in (yield [Attempt(latest)]):
                 if not node.pruned:
                     return "solved"
                 latest = node
         return None
+
+    def rank(self, tree: Tree, context: Context) -> Ranking:
+        """The latest answer stands even if the check refused it, since it is all that there is."""
+        latest = next((node for node in reversed(tree.nodes) if node.whole), None)
+        return Ranking([latest] if latest and latest.status == "solved" else [], latest)

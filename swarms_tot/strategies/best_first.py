@@ -7,9 +7,7 @@ from math import inf, log2
 
 from swarms_tot.strategies.actions import Action, Expand, Finish, Rounds
 from swarms_tot.strategies.base import Strategy, most_asks
-from swarms_tot.strategies.context import Context
-from swarms_tot.strategies.lanes import Lanes
-from swarms_tot.strategies.moves import (
+from swarms_tot.strategies.common import (
     ROOT_SCORE,
     act,
     finish,
@@ -19,6 +17,8 @@ from swarms_tot.strategies.moves import (
     rating_due,
     worth,
 )
+from swarms_tot.strategies.context import Context
+from swarms_tot.strategies.lanes import Lanes
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import MAX_ASKS, Tree
 

@@ -7,16 +7,17 @@ calls than asking one at a time would.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from swarms_tot.errors import SettingsError
 from swarms_tot.strategies.actions import Rounds, Sample
-from swarms_tot.strategies.base import Ranking, Strategy
+from swarms_tot.strategies.base import Ending, Ranking, Strategy
+from swarms_tot.strategies.common import MAX_EMPTY_ASKS
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.lanes import Lanes
-from swarms_tot.strategies.moves import MAX_EMPTY_ASKS
-from swarms_tot.strategies.poll import Poll
+from swarms_tot.strategies.voting import Poll
 from swarms_tot.text import brief
+from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
 
 
@@ -75,12 +76,15 @@ class Consensus(Strategy):
     def most_ratings(self, context: Context) -> int:
         return 0
 
-    def search(self, tree: Tree, context: Context) -> Rounds[Literal["solved", "budget"] | None]:
+    def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
         poll = Poll(self.same, context.parse)
 
         def sample(samples: Sequence[Sample]) -> Rounds[None]:
-            for node in (yield samples):
-                if node.status == "open":
+            yield from tally((yield samples))
+
+        def tally(nodes: Sequence[ThoughtNode]) -> Rounds[None]:
+            for node in nodes:
+                if not node.pruned:
                     first = yield from poll.find(node)
                     if first is not node:
                         node.merged_into = first.id
@@ -88,6 +92,7 @@ class Consensus(Strategy):
                     poll.add(first)
                     tree.announce_votes(poll.by_answer)
 
+        yield from tally(list(tree.samples))
         lanes = Lanes(context, sample)
         most = min(math.inf if limit is None else limit for limit in (context.calls, context.max_expansions))
         while (lacking := self.margin - poll.lead) > 0:
@@ -104,7 +109,7 @@ class Consensus(Strategy):
         if guess and guess.status == "solved":
             return Ranking([guess], guess, {guess.answer or "": 1})
         poll = Poll(self.same, context.parse)
-        samples = [node for node in tree.root.children if not node.pruned and node is not guess]
+        samples = [node for node in tree.samples if not node.pruned]
         for node in samples:
             # The search may have been cut short before it compared this one.
             poll.add(poll.look_up(node if node.merged_into is None else tree.nodes[node.merged_into]))

@@ -32,7 +32,7 @@ class Context:
     max_expansions: int | None = None
     """The most asks."""
     calls: int | None = None
-    """The budget's limit on calls. Known only to `search`."""
+    """The budget's limit on calls."""
     threshold: float = 0.5
     """The lowest score that passes: `value_threshold`."""
     good_enough: float | None = None
@@ -41,6 +41,8 @@ class Context:
     """How many solutions are wanted."""
     by_branch: bool = False
     """Whether solutions count only if their first steps differ, as under `synthesize`."""
+    followed: bool = False
+    """Whether another strategy of a `Chain` takes over if this one finds no solution."""
     checks: bool = False
     """Whether code, and not a rating, says what is a solution."""
     objective: Literal["maximize", "minimize"] | None = None

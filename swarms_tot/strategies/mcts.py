@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 
 from swarms_tot.strategies.actions import Action, Expand, Rate, Rounds
 from swarms_tot.strategies.base import Strategy
-from swarms_tot.strategies.context import Context
-from swarms_tot.strategies.lanes import Lanes
-from swarms_tot.strategies.moves import (
+from swarms_tot.strategies.common import (
     ROOT_SCORE,
     act,
     finish,
@@ -18,6 +16,8 @@ from swarms_tot.strategies.moves import (
     rating_due,
     worth,
 )
+from swarms_tot.strategies.context import Context
+from swarms_tot.strategies.lanes import Lanes
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
 

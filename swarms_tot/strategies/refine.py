@@ -1,15 +1,15 @@
-"""Whole answers, each a revision of an earlier one or a fresh start. `lines.py` chooses which."""
+"""Whole answers, each a revision of an earlier one or a fresh start. `lineages.py` chooses which."""
 
 import math
 from collections.abc import Hashable, Sequence
 from typing import Literal
 
 from swarms_tot.strategies.actions import Attempt, Rate, Rounds
-from swarms_tot.strategies.base import Ranking, Strategy
+from swarms_tot.strategies.base import Ending, Ranking, Strategy
+from swarms_tot.strategies.common import MAX_EMPTY_ASKS, worth
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.lanes import Lanes
-from swarms_tot.strategies.lines import Lines, Merit, Pick
-from swarms_tot.strategies.moves import MAX_EMPTY_ASKS, worth
+from swarms_tot.strategies.lineages import Lines, Merit, Pick
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import MAX_DEPTH, Tree
 
@@ -17,8 +17,6 @@ MAX_REPEATS = 50
 """After this many answers in a row that were all known, the writers are taken to have no other."""
 PATIENCE = 5
 """Ratings have stopped gaining after this many answers with no new best, beyond the longest wait that ended in one."""
-
-Ending = Literal["solved", "budget"] | None
 
 
 class Refine(Strategy):
@@ -62,7 +60,7 @@ class Refine(Strategy):
     def rank(self, tree: Tree, context: Context) -> Ranking:
         distinct: dict[Hashable, ThoughtNode] = {}
         for node in sorted(tree.nodes[1:], key=lambda node: _merit(node, context), reverse=True):
-            if node.status != "merged":
+            if node.whole and node.status != "merged":
                 distinct.setdefault(_identity(node), node)
         solutions = [node for node in distinct.values() if _is_solution(node, context)][: context.solutions]
         return Ranking(solutions, next(iter(solutions or distinct.values()), None))
@@ -81,7 +79,7 @@ class _Refining:
 
     def play(self) -> Rounds[Ending]:
         tree, context, lines = self._tree, self._context, self._lines
-        drafts = list(tree.root.children)
+        drafts = [node for node in tree.nodes if node.whole and node.status != "merged"]
         for draft in (yield from self._judge(drafts)):
             lines.adopt(draft, _merit(draft, context))
             self._close_if_done(draft)
@@ -133,7 +131,7 @@ class _Refining:
         """Rate what is new, and give for each node the one that stands for it."""
         firsts = [self._firsts.setdefault(_identity(node), node) for node in nodes]
         new = [node for node, first in zip(nodes, firsts, strict=True) if node is first]
-        unrated = [node for node in new if not node.pruned]
+        unrated = [node for node in new if not node.pruned and node.score is None]
         if unrated and self._context.rates and _goes_by_ratings(self._context):
             self._ratings += len(unrated)
             yield [Rate(unrated)]

@@ -1,7 +1,8 @@
 """The tree while it grows: numbering, merging equal states, and what may still be asked."""
 
 import json
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from swarms_tot.errors import CallbackError
@@ -35,6 +36,8 @@ class Tree:
         """What each step is, in order, if there are stages."""
         self.guess: ThoughtNode | None = None
         """The direct answer, if one was tried. It hangs from the root, but is no step."""
+        self.samples: list[ThoughtNode] = []
+        """The answers that `Sample` made."""
         self.failed: ThoughtNode | None = None
         """The latest node whose whole answer was turned down."""
         self.expansions = 0
@@ -64,8 +67,29 @@ class Tree:
             return False
         return self.has_more(node) or (node.asks < MAX_ASKS and self.fruitless_asks(node) < MAX_FRUITLESS_ASKS)
 
+    @contextmanager
+    def allowing(self, asks: int | None) -> Iterator[None]:
+        """Within the block, the tree can grow by this many more asks at most."""
+        most = self._max_expansions
+        if asks is not None and (most is None or self.expansions + asks < most):
+            self._max_expansions = self.expansions + asks
+        try:
+            yield
+        finally:
+            self._max_expansions = most
+
+    def reopen(self) -> None:
+        """Forget that the root was asked for whole answers, so that the next strategy finds it as if it were new."""
+        if not self.root.tried:
+            self.root.status, self.root.asks = "open", 0
+            self._fruitless_asks.pop(self.root.id, None)
+
+    def close_branch(self, node: ThoughtNode) -> None:
+        """Spend nothing more under this node's first step."""
+        self._closed.add(branch_of(node))
+
     def is_closed(self, node: ThoughtNode) -> bool:
-        """Whether `synthesize` has a solution under this node's first step, so that nothing more is spent there."""
+        """Whether `close_branch` has closed this node's branch."""
         return bool(self._closed) and branch_of(node) in self._closed
 
     def fruitless_asks(self, node: ThoughtNode) -> int:
@@ -118,10 +142,6 @@ class GrowingTree(Tree):
 
     def set_stages(self, stages: Sequence[str]) -> None:
         self.stages, self.max_depth = stages, len(stages)
-
-    def close_branch(self, node: ThoughtNode) -> None:
-        """Spend nothing more under this node's first step."""
-        self._closed.add(branch_of(node))
 
     def record_ask(self, node: ThoughtNode, *, fruitless: bool, more: bool) -> None:
         node.asks += 1

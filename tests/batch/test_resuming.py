@@ -18,8 +18,8 @@ import pytest
 from swarms_tot import Budget, Verdict
 from swarms_tot.batch import Batch, Entry, Resumable, search_many
 from swarms_tot.batch.job import OUTAGE
+from swarms_tot.calls.pace import forget_paces
 from swarms_tot.engine import Settings
-from swarms_tot.engine.calls.pace import forget_paces
 from swarms_tot.errors import CallTimeoutError, RateLimitError, TransientError, TreeOfThoughtsError
 from swarms_tot.models.provider.model import ProviderModel
 from swarms_tot.testing import ScriptedModel

@@ -1,6 +1,6 @@
 import pytest
 
-from swarms_tot.engine.calls import retry
+from swarms_tot.calls import retry
 
 
 @pytest.fixture(autouse=True, scope="package")

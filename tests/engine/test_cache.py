@@ -64,7 +64,7 @@ def test_an_invalid_reply_is_not_kept(cache):
 
 
 def calls_paid(cache, number):
-    with patch("swarms_tot.engine.cache.PATIENCE_SECONDS", 60):  # A busy machine is no locked cache.
+    with patch("swarms_tot.storage.cache.PATIENCE_SECONDS", 60):  # A busy machine is no locked cache.
         return search(f"Task {number}", model=ScriptedModel(), cache=cache).llm_calls
 
 

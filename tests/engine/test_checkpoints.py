@@ -186,7 +186,7 @@ def edit(path, statement):
     [
         (None, {"task": "Another task."}, "differs in task"),
         (None, {"breadth": 1, "verifier": LOCK.verify}, "differs in breadth, verifier"),
-        (lambda path: edit(path, "PRAGMA user_version = 3"), {}, "Upgrade"),
+        (lambda path: edit(path, "PRAGMA user_version = 99"), {}, "Upgrade"),
         (lambda path: edit(path, "PRAGMA application_id = 7"), {}, "not a swarms-tot checkpoint"),
         (lambda path: edit(path, "DELETE FROM entries WHERE key = 'meter'"), {}, "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:-5000]), {}, "damaged"),

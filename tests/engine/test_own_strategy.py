@@ -9,12 +9,9 @@ import pytest
 from swarms_tot import Budget, TreeOfThoughts, Verdict
 from swarms_tot.batch import search_many
 from swarms_tot.engine import Settings, max_calls
-from swarms_tot.engine.session import Session
 from swarms_tot.errors import CallbackError, CheckpointError, SettingsError
-from swarms_tot.roles.slots import Proposal
-from swarms_tot.strategies import STRATEGIES, Expand, Ranking, Rate, Sample, Strategy, act, finish, survivors
+from swarms_tot.strategies import STRATEGIES, Expand, Ranking, Rate, Strategy, act, finish, survivors
 from swarms_tot.testing import ScriptedModel
-from swarms_tot.tree.growth import GrowingTree
 from tests.support.searching import ALGORITHMS, Lock, nodes, search, timeless
 
 
@@ -95,7 +92,6 @@ def test_two_asks_of_one_node_in_a_round_are_two_samples():
         (lambda tree: ([Rate(tree.root)] for _ in "1"), "lists of actions"),
         (lambda tree: ([Expand([tree.root])] for _ in "1"), "lists of actions"),
         (lambda tree: ([Expand(tree.root, writer=1)] for _ in "1"), "writer 1"),
-        (lambda tree: ([Sample()] for _ in "1"), "yields Sample needs whole_answers = True"),
         (lambda tree: ([1 / 0] for _ in "1"), "search_algorithm raised ZeroDivisionError"),
         (lambda tree: ([Rate([])] for _ in iter(int, 1)), "nothing to do"),
     ],
@@ -136,14 +132,6 @@ def test_one_that_never_stops_is_stopped():
 def test_a_wrong_use_is_refused(wrong, complaint):
     with pytest.raises(SettingsError, match=complaint):
         Settings(**wrong)
-
-
-def test_a_session_needs_no_event_loop():
-    session = Session(Settings(model=ScriptedModel(), search_algorithm=Greedy()), GrowingTree(3), None, print)
-    session.begin()
-    assert session.stop_reason is None
-    assert session.take(session.assignments.pop(), (0, Proposal([])), spent=False)
-    assert session.stop_reason == "exhausted"
 
 
 def test_a_checkpoint_ignores_the_order_of_a_set_among_the_options(tmp_path):

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from swarms_tot import Budget
+from swarms_tot.calls import retry, throttle
+from swarms_tot.calls.pace import pace_of
 from swarms_tot.engine import Search, Settings, max_calls
-from swarms_tot.engine.calls import retry, throttle
-from swarms_tot.engine.calls.pace import pace_of
 from swarms_tot.errors import AuthenticationError, QuotaError, RateLimitError, TransientError
 from swarms_tot.testing import ScriptedModel
 from tests.support.limiters import TokenBucket

@@ -118,7 +118,7 @@ def test_messages_and_images_reach_every_role_and_the_verifier(tmp_path):
     assert result.task.index("The sky is green.") < result.task.index("Go on.")
     assert {request.role for request in model.requests} == {"generator", "evaluator", "answer"}
     for request in model.requests:
-        assert result.task in request.prompt
+        assert "The sky is green." in request.prompt and "Go on." in request.prompt
         assert request.messages[-1]["content"][0]["image_url"]["url"].endswith(base64.b64encode(png).decode())
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from swarms_tot import Budget, Example
 from swarms_tot.engine import Settings
-from swarms_tot.engine.task import MAX_TASK_CHARS
 from swarms_tot.errors import SettingsError
+from swarms_tot.roles.task import MAX_TASK_CHARS
 from swarms_tot.tasks import game24
 from swarms_tot.testing import ScriptedModel
 from tests.support.searching import search

@@ -7,8 +7,8 @@ import random
 
 import pytest
 
-from swarms_tot.engine.calls.retry import REFUSAL_WAITS
-from swarms_tot.engine.calls.throttle import FIRST_BURST, Throttle
+from swarms_tot.calls.retry import REFUSAL_WAITS
+from swarms_tot.calls.throttle import FIRST_BURST, Throttle
 from swarms_tot.models.route import DEFAULT_RETRIES
 from tests.support.limiters import AtRandom, FixedWindow, SlidingWindow, TokenBucket
 

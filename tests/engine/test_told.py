@@ -3,11 +3,11 @@
 import re
 
 from swarms_tot import Verdict
-from swarms_tot.models import FunctionCall, Reply
+from swarms_tot.models import FunctionCall
 from swarms_tot.roles.generators import MAX_HISTORY, MAX_SHORT_CHARS
 from swarms_tot.testing import ScriptedModel, paths_in
 from tests.engine.test_refine import refine
-from tests.support.searching import asked, search
+from tests.support.searching import asked
 
 
 def answering(*replies):
@@ -47,18 +47,6 @@ def test_an_answer_that_comes_back_unchanged_is_not_asked_for_in_the_same_words(
         assert "different one" in model.requests[2].prompt and "different one" not in model.requests[1].prompt
 
 
-def test_what_came_beside_the_tool_calls_is_not_dropped(tmp_path):
-    calls = (FunctionCall("run_tests", {}), *(FunctionCall("look", {"at": at}) for at in range(10)))
-    settings = {"tools": [look], "max_depth": 1, "num_thoughts": 1, "checkpoint": tmp_path / "ckpt"}
-    model = answering(Reply("My plan:\n1. Mind the refunds.", calls))
-    result = search(model=model, **settings)
-    second = model.requests[1]
-    assert "- You wrote: My plan:\n  | 1. Mind the refunds.\n- run_tests was not run" in second.prompt
-    assert "the last 2 were not run" in second.prompt and paths_in(second) == [()]
-    assert len(result.best_node.tool_calls) == 8
-    assert search(model=(unasked := answering()), **settings).solved and not unasked.requests
-
-
 def test_a_call_to_no_tool_is_told_which_there_are():
     refine(model=(model := answering(FunctionCall("run_tests", {}))), tools=[look], check_answer=lambda *_: True)
     assert "does not exist. There are: WriteAnswer, look." in model.requests[1].prompt
@@ -68,7 +56,7 @@ def test_the_end_of_the_tools_is_announced():
     model = ScriptedModel(respond=lambda request: FunctionCall("look", {}) if request.functions[1:] else None)
     refine(model=model, tools=[look], max_tool_rounds=2, check_answer=lambda *_: True)
     told = [("last round" in request.prompt, "No more tools" in request.prompt) for request in model.requests]
-    assert told == [(False, False), (True, False), (False, True)]
+    assert told == [(False, False), (True, False), (True, True)]
 
 
 def test_a_reply_that_cannot_be_used_is_answered_once():

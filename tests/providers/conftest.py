@@ -1,7 +1,7 @@
 import pytest
 from loguru import logger
 
-from swarms_tot.engine.calls import retry
+from swarms_tot.calls import retry
 from swarms_tot.models.provider.quirks import quirks_of
 
 

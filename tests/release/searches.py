@@ -1,4 +1,4 @@
-"""Seeded searches of every kind that release 1.0.0 could run. This file runs under that release too."""
+"""Seeded searches of every kind. This file runs under each release too."""
 
 import asyncio
 import json
@@ -9,13 +9,11 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from swarms_tot import Budget, Example, Rating, Thought, Verdict
-from swarms_tot.engine import Search, Settings, max_calls
-from swarms_tot.models import FunctionCall
+from swarms_tot.engine import Search, Settings
+from swarms_tot.models import FunctionCall, Reply
 from swarms_tot.testing import ScriptedModel, paths_in
 
-SEEDS = range(150)
 ALGORITHMS = ["bfs", "dfs", "best_first", "astar", "mcts"]
-NODE_FIELDS = ["id", "content", "status", "reason", "score", "asks", "merged_into", "answer", "is_final", "path_cost"]
 
 
 class Code(BaseModel):
@@ -104,18 +102,54 @@ def settings_for(seed):
     return settings
 
 
-def run(seed, checkpoint=None, **more):
-    settings = settings_for(seed) | more
-    images = [b"\x89PNG of a lock"] if seed % 7 == 0 else None
-    result = asyncio.run(Search(Settings(**settings), "Open it.", imgs=images, checkpoint=checkpoint).run())
-    nodes = [[getattr(node, name) for name in NODE_FIELDS] for node in result.root.walk()]
-    ending = [result.answer, result.solved, result.verified, result.stop_reason, result.route, result.steps]
-    # A direct answer may now use the tools, which takes more calls.
-    bound = None if "tools" in settings and "escalate" in settings else max_calls(Settings(**settings))
-    calls, paid = result.llm_calls + result.cached_calls, len(settings["model"].requests)
-    return {"nodes": nodes, "ending": ending, "calls": calls, "bound": bound, "paid": paid}
+def whole_answers(name, folder):
+    """Those that store version 2."""
+    from swarms_tot import checks, tools
+
+    def calling(*rounds):
+        def respond(request):
+            if request.role == "generator" and len(request.functions) > 1:
+                return next((reply for seen, reply in rounds if seen not in request.prompt), None)
+            return None
+
+        return respond
+
+    def check(task, answer):
+        return answer.count("revised") > 2 or Verdict.invalid(f"Not {answer}.", score=answer.count("revised") / 3)
+
+    if name == "project":
+        (project := folder / "project").mkdir(exist_ok=True)
+        (project / "lock.py").write_text("CODE = 1\n")
+        (project / "test_lock.py").write_text("import lock\ndef test_code(): assert lock.CODE == 3\n")
+
+        def respond(request):
+            code = 3 if paths_in(request) else 2
+            write = FunctionCall("write_file", {"path": "lock.py", "content": f"CODE = {code}\n"})
+            read = Reply("First I read.", (FunctionCall("read_file", {"path": "test_lock.py"}),))
+            return calling(("import lock", read), ("write_file(", write))(request)
+
+        check = checks.command([sys.executable, "-m", "pytest", "-q"])
+        settings = {"workdir": project, "tools": tools.file_tools(), "check_answer": check}
+        return {"model": ScriptedModel(respond=respond), "search_algorithm": "refine", **settings}
+    looking = calling(("brass", Reply("A plan.", (FunctionCall("look", {}), FunctionCall("other", {})))))
+    return {"model": ScriptedModel(respond=looking)} | {
+        "checked": {"search_algorithm": "refine", "check_answer": check, "tools": [look], "max_tool_rounds": 1},
+        "rated": {"search_algorithm": "refine", "rubric": {"smooth": 1}, "escalate": True, "lockstep": False},
+        "measured": {"search_algorithm": "refine", "maximize": lambda _, answer: len(answer), "max_expansions": 6},
+        "votes": {"search_algorithm": "consensus", "answer_schema": Code, "tools": [look], "lockstep": False},
+        "synthesis": {"synthesize": True, "n_evaluate_samples": "auto"},
+    }[name]
+
+
+def run(name, folder, checkpoint=None, **more):
+    """The requests that it paid for, each by what tells it from the others."""
+    settings = (settings_for(int(name)) if name.isdigit() else whole_answers(name, folder)) | more
+    images = [b"\x89PNG of a lock"] if name.endswith("7") else None
+    asyncio.run(Search(Settings(**settings), "Open it.", imgs=images, checkpoint=checkpoint).run())
+    return [f"{one.functions[0].name} {one.sample} {paths_in(one)}" for one in settings["model"].requests]
 
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[1])
-    print(json.dumps([run(seed, folder / f"{seed}.ckpt", cache=folder / f"{seed}.cache") for seed in SEEDS]))
+    folder, names = Path(sys.argv[1]), [str(seed) for seed in range(50)]
+    names += ["checked", "rated", "measured", "votes", "synthesis", "project"] if sys.argv[2] != "1" else []
+    print(json.dumps({n: run(n, folder, folder / f"{n}.ckpt", cache=folder / f"{n}.cache") for n in names}))

@@ -1,4 +1,4 @@
-"""Every name that release 1.0.0 made public works from where it was."""
+"""Every name that the latest release made public works from where it was."""
 
 import griffe
 import pytest
@@ -8,12 +8,14 @@ from tests.release.conftest import ROOT
 PUBLIC = {
     "": None,
     "agent": None,
+    "checks": None,
     "errors": None,
     "events": None,
     "learn": None,
     "learn.ppo": None,
     "models": None,
     "models.local": None,
+    "strategies": None,
     "tasks.crossword": None,
     "tasks.game24": None,
     "tasks.story": None,

@@ -4,9 +4,9 @@ import pytest
 
 from swarms_tot import Budget, Verdict, Workdir, checks
 from swarms_tot.models import FunctionCall, Reply
-from swarms_tot.roles.briefing import MAX_LISTED, outline
 from swarms_tot.testing import ScriptedModel, paths_in
 from swarms_tot.tools import file_tools
+from swarms_tot.workdir.folder import MAX_LISTED, outline
 from tests.support.folders import Link, put
 from tests.support.searching import ALGORITHMS, nodes, search
 from tests.workdir.test_searches import editor, use, write
@@ -57,7 +57,7 @@ def test_edits_are_checked_when_the_rounds_end_and_the_model_is_warned(refine):
     model = ScriptedModel(respond=lambda request: write("right"))
     result = refine(model=model, max_tool_rounds=2)
     assert (result.verified, result.llm_calls) == (True, 3)
-    assert ["last round" in request.prompt for request in model.requests] == [False, True, False]
+    assert ["last round" in request.prompt for request in model.requests] == [False, True, True]
     assert "No more tools can be called. Call WriteAnswer now" in model.requests[2].prompt
 
 

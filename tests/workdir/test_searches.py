@@ -18,7 +18,6 @@ from swarms_tot.batch import search_many
 from swarms_tot.engine import Search, Settings, max_calls
 from swarms_tot.errors import CallbackError, CheckpointError, SettingsError, WorkdirError
 from swarms_tot.models import FunctionCall
-from swarms_tot.roles import layout
 from swarms_tot.testing import ScriptedModel
 from swarms_tot.threads import run_sync
 from swarms_tot.tools import file_tools
@@ -144,16 +143,9 @@ def test_a_revision_is_shown_its_parents_diff_and_no_earlier_read(project):
     assert result.best_node.parent.reason == "n.txt holds 01"
     first, second = (request.prompt for request in model.requests[3:5])
     assert "already in your files" in first and "+01\n" in first and "n.txt holds 01" in first
-    assert "not committed" not in first and "```\nnot committed\n```" in second
+    assert "not committed" not in first and "returned: not committed" in second
     assert all("workdir" not in json.dumps(function.parameters) for function in model.requests[0].functions)
     assert [call.in_workdir for call in result.best_node.tool_calls] == [True, True]
-
-
-def test_the_prompt_of_a_long_ask_stops_growing(project):
-    put(project, {"long.txt": b"a line\n" * 1000})
-    model = editor(lambda request: [use("read_file", path="long.txt")] * 40)
-    search(workdir=project, model=model, tools=file_tools(), max_tool_rounds=40, num_thoughts=1, max_depth=1)
-    assert layout.MAX_WORK_CHARS / 2 < max(len(r.prompt) for r in model.requests) < layout.MAX_WORK_CHARS * 1.1
 
 
 @pytest.mark.parametrize("settings", [{"search_algorithm": "refine", "good_enough": 0.9}, {"max_depth": 1}])

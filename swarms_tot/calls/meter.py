@@ -1,0 +1,335 @@
+"""Counts what a search spends, and admits a request only if the budget can bear its worst case."""
+
+import asyncio
+import json
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any, NoReturn
+
+from swarms_tot.errors import ModelError, RateLimitError
+from swarms_tot.events import CallFinished, CallStarted, Event
+from swarms_tot.models.base import Model, Reply, Request, most_tokens, text_of
+from swarms_tot.storage.journal import Journal
+from swarms_tot.tree import Budget, Spend, Usage
+
+DEFAULT_OUTPUT_CAP = 4096
+"""Under a budget of tokens or dollars, the output cap of a model that has none of its own."""
+HIGHEST_OUTPUT_CAP = 65_536
+"""How far that cap is raised, if reasoning fills it."""
+
+
+class OverBudget(Exception):
+    """The budget refused a request. Its conversation ends there."""
+
+
+@dataclass(slots=True, eq=False)
+class Ticket:
+    """A request that the budget can bear, and what is set aside for it."""
+
+    request: Request
+    model: Model
+    tokens: int = 0
+    usd: float = 0.0
+    is_last: bool = False
+    """Whether its output cap was lowered to all that the budget has left."""
+    counted: int = 0
+    """Its input tokens, as its model counts them."""
+    number: int = 0
+    """In its events."""
+
+    @property
+    def may_grow(self) -> bool:
+        """Whether its output cap is only our default, which the user did not choose."""
+        return not self.model.max_tokens and 0 < (self.request.max_tokens or 0) < HIGHEST_OUTPUT_CAP
+
+
+class Meter:
+    """A request is reserved for, waits its turn, is admitted as it is sent, and is then settled."""
+
+    def __init__(self, budget: Budget, keep_answer_call: bool = False, cancels: bool = False) -> None:
+        """`cancels` is whether the search may end with requests in flight, whose shares are then never given back."""
+        self.budget = budget
+        self.emit: Callable[[Event], None] = lambda event: None
+        self.journal = Journal(self.snapshot)
+        """What is spent is saved with each of its writes."""
+        self.by_role: dict[str, Spend] = {}
+        self.by_model: dict[str, Spend] = {}
+        """By the model's name."""
+        self.total = Spend()
+        self.faults: Counter[str] = Counter()
+        self.estimated = False
+        self.exhausted = False
+        """Whether anything has been refused."""
+        self.wants_more_calls = False
+        """Whether the strategy stopped early, because the calls left could not be enough."""
+        self.lost_calls = 0
+        """Calls of this run that a provider failed through all retries, or kept waiting to the end."""
+        self.any_succeeded = False
+        self.last_failure: ModelError | None = None
+        self.last_refusal: RateLimitError | None = None
+        self.paid_now = Usage()
+        """The usage since this run began, without what a checkpoint carried over."""
+        self.deadline = math.inf
+        """The value of `seconds` from which nothing is admitted."""
+        self._kept_calls = int(keep_answer_call)
+        self._keeps_room = keep_answer_call and cancels
+        self._tool_calls = 0
+        # Set aside for requests in flight. One whose outcome is never known may have been billed, so its share stays.
+        self._held_tokens, self._held_usd = 0, 0.0
+        self._in_flight = 0
+        self._reserved: dict[int, Ticket] = {}
+        """By the identity of their requests."""
+        self._queue = asyncio.Lock()  # A fair one, so requests are admitted in the order asked.
+        self._prepared: set[int] = set()
+        self._numbers = count()
+        self._last_usage: dict[tuple[str, ...], Usage] = {}
+        self._caps: dict[str, int] = {}
+        self._miscounts: dict[str, tuple[float, int]] = {}
+        """By model: the most that it has billed above its own count of the input, as a ratio and in tokens."""
+        self._last_read: dict[tuple[str, ...], tuple[Counter[str], int]] = {}
+        """By model and functions: the lines of the last request that was billed, and its input tokens."""
+        self._settled = asyncio.Event()
+        self._began = time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    @property
+    def used(self) -> dict[str, float]:
+        """All that counts against each limit."""
+        return {"calls": self._calls, "tokens": self._tokens, "usd": self._usd, "seconds": self.seconds}
+
+    def limit_met(self, suspects: Container[str] = ()) -> str | None:
+        """The limit of the budget that has refused something. Of two that are equally near, one of the `suspects`."""
+        used, budget = self.used, self.budget
+        if used["seconds"] >= self.deadline - 0.02:  # A timer may fire one tick of the clock early.
+            return "seconds"
+        if not self.exhausted:
+            return None
+        if self.wants_more_calls:
+            return "calls"
+        if budget.calls is not None and used["calls"] >= budget.calls - 1:  # One may have been kept for the answer.
+            return "calls"
+        shares = {
+            name: (used[name] / most if most else 1, name in suspects)
+            for name in ("tokens", "usd")
+            if (most := getattr(budget, name)) is not None
+        }
+        return max(shares, key=shares.__getitem__, default="calls")
+
+    @property
+    def _calls(self) -> int:
+        return self.total.calls + self.total.cached_calls + self._tool_calls + len(self._reserved)
+
+    @property
+    def _tokens(self) -> int:
+        return self.total.usage.total_tokens + self._held_tokens + sum(one.tokens for one in self._reserved.values())
+
+    @property
+    def _usd(self) -> float:
+        return (self.total.cost_usd or 0) + self._held_usd + sum(one.usd for one in self._reserved.values())
+
+    async def reserve(self, request: Request, model: Model) -> Ticket:
+        """Set aside the request's worst case. Raises `OverBudget` if the budget cannot bear it."""
+        async with self._queue:
+            if id(model) not in self._prepared:  # A model may need to be loaded before it can count tokens.
+                await model.prepare()
+                self._prepared.add(id(model))
+            self._need_call(request.role)
+            is_counted = self.budget.tokens is not None or self.budget.usd is not None
+            ticket = await self._room_for(request, model) if is_counted else Ticket(request, model)
+            self._need_call(request.role)
+            self._reserved[id(ticket.request)] = ticket
+            return ticket
+
+    def release(self, ticket: Ticket) -> None:
+        """Give back what was reserved, unless the request was sent."""
+        if self._reserved.pop(id(ticket.request), None):
+            self._settled.set()
+
+    @contextmanager
+    def waiting_for(self, model: Model) -> Iterator[None]:
+        """If the search is stopped within this block, and no call has succeeded, its error will say why."""
+        try:
+            yield
+        except asyncio.CancelledError:
+            self.lost_calls += 1
+            said = f" Its last refusal: {self.last_refusal}" if self.last_refusal else ""
+            self.last_failure = RateLimitError(
+                f"The search ran out of time while it waited for the rate limit of {model.name}. "
+                f"Allow it more seconds, run fewer searches at once, or name fallback_models.{said}"
+            )
+            raise
+
+    def admit(self, request: Request) -> Ticket:
+        """Count a request that was reserved for, as it is sent. Raises `OverBudget` if time has run out."""
+        if self.seconds >= self.deadline:
+            self.refuse()
+        ticket = self._reserved.pop(id(request))
+        self._add(request.role, ticket.model, Spend(calls=1))
+        self._held_tokens += ticket.tokens
+        self._held_usd += ticket.usd
+        self._in_flight += 1
+        self._announce(ticket)
+        return ticket
+
+    def settle(self, ticket: Ticket, spend: Spend, is_final: bool, output: str, fault: str | None) -> None:
+        """Close an admitted request. Unless what it cost `is_final`, the rest of its share stays set aside."""
+        self._in_flight -= 1
+        self._settled.set()
+        self._held_tokens -= ticket.tokens if is_final else min(ticket.tokens, spend.usage.total_tokens)
+        self._held_usd -= ticket.usd if is_final else min(ticket.usd, spend.cost_usd or 0)
+        self._add(ticket.request.role, ticket.model, spend)
+        self.paid_now += spend.usage
+        if is_final and (billed := spend.usage.input_tokens):
+            self._last_usage[_kind(ticket.request, ticket.model)] = spend.usage
+            if ticket.counted:
+                self._last_read[_kind(ticket.request, ticket.model)] = _lines(ticket.request), billed
+            if 0 < ticket.counted < billed:
+                ratio, excess = self._miscounts.get(ticket.model.name, (1.0, 0))
+                worst = max(ratio, billed / ticket.counted), max(excess, billed - ticket.counted)
+                self._miscounts[ticket.model.name] = worst
+        self._report(ticket, output, spend, fault)
+
+    def likely_usage(self, ticket: Ticket) -> Usage:
+        """What may be billed for a request that was cut off: as much as for the last of its kind, or its input."""
+        self.estimated = True
+        usage = self._last_usage.get(_kind(ticket.request, ticket.model))
+        usage = usage or Usage(ticket.counted or ticket.model.count_tokens(ticket.request))
+        if not (ticket.tokens and (cap := ticket.request.max_tokens)):
+            return usage
+        return replace(
+            usage,
+            input_tokens=min(usage.input_tokens, ticket.tokens - cap),
+            output_tokens=min(usage.output_tokens, cap),
+        )
+
+    def refuse(self) -> NoReturn:
+        self.exhausted = True
+        raise OverBudget from None
+
+    def raise_cap(self, ticket: Ticket) -> None:
+        """Reasoning filled the request's cap, so the model's next requests get a higher one."""
+        higher = min(4 * (ticket.request.max_tokens or 0), HIGHEST_OUTPUT_CAP)
+        self._caps[ticket.model.name] = max(self._caps.get(ticket.model.name, 0), higher)
+
+    def count_cache_hit(self, request: Request, model: Model, reply: Reply) -> None:
+        self._need_call(request.role)
+        self._add(request.role, model, spend := Spend(cached_calls=1))
+        self._announce(ticket := Ticket(request, model))
+        self._report(ticket, reply.output, spend, None)
+
+    def admit_work(self) -> bool:
+        """Count a call of a tool, or of code that writes a whole answer, if there is room."""
+        admitted = self._has_call("generator")
+        self._tool_calls += admitted
+        return admitted
+
+    def snapshot(self) -> dict[str, Any]:
+        return {
+            "by_role": {role: spend.to_dict() for role, spend in self.by_role.items()},
+            "by_model": {name: spend.to_dict() for name, spend in self.by_model.items()},
+            "faults": dict(self.faults),
+            "estimated": self.estimated,
+            "tool_calls": self._tool_calls,
+            "held_tokens": self._held_tokens,
+            "held_usd": self._held_usd,
+            "miscounts": dict(self._miscounts),
+            "seconds": self.seconds,
+        }
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self.by_role = {role: Spend.from_dict(spend) for role, spend in snapshot["by_role"].items()}
+        self.by_model = {name: Spend.from_dict(spend) for name, spend in snapshot.get("by_model", {}).items()}
+        self.total = sum(self.by_role.values(), Spend())
+        self.faults.update(snapshot["faults"])
+        self.estimated, self._tool_calls = snapshot["estimated"], snapshot["tool_calls"]
+        self._held_tokens, self._held_usd = snapshot["held_tokens"], snapshot["held_usd"]
+        self._miscounts = {name: tuple(pair) for name, pair in snapshot.get("miscounts", {}).items()}
+        self._began -= snapshot["seconds"]
+
+    def _add(self, role: str, model: Model, spend: Spend) -> None:
+        self.by_role[role] = self.by_role.get(role, Spend()) + spend
+        self.by_model[model.name] = self.by_model.get(model.name, Spend()) + spend
+        self.total += spend
+
+    def _announce(self, ticket: Ticket) -> None:
+        ticket.number = next(self._numbers)
+        self.emit(CallStarted(ticket.number, ticket.request.role, ticket.model.name, ticket.request.messages))
+
+    def _report(self, ticket: Ticket, output: str, spend: Spend, fault: str | None) -> None:
+        spent = spend.usage, spend.cost_usd, bool(spend.cached_calls)
+        self.emit(
+            CallFinished(ticket.number, ticket.request.role, ticket.model.name, output, *spent, fault, self.total)
+        )
+
+    def _need_call(self, role: str) -> None:
+        if not self._has_call(role):
+            self.refuse()
+
+    def _has_call(self, role: str) -> bool:
+        kept = 0 if role == "answer" else self._kept_calls
+        has_call = (
+            self.budget.calls is None or self._calls + kept < self.budget.calls
+        ) and self.seconds < self.deadline
+        self.exhausted |= not has_call
+        return has_call
+
+    async def _room_for(self, request: Request, model: Model) -> Ticket:
+        counted = model.count_tokens(request)
+        while True:
+            read = self._most_input(request, counted, model)
+            wanted = model.max_tokens or max(self._caps.get(model.name, DEFAULT_OUTPUT_CAP), model.min_tokens)
+            cap = int(min(wanted, self._output_room(read, model)))
+            shares = 2 if self._keeps_room and request.role != "answer" else 1  # The other is for the answer.
+            if self._output_room(shares * read, model) >= shares * wanted or not (self._in_flight or self._reserved):
+                break
+            # Other requests rarely use all that they hold, so wait for them before lowering the cap.
+            self._settled.clear()
+            await self._settled.wait()
+        if cap < min(wanted, model.min_tokens):
+            self.refuse()
+        worst = Usage(read, cap)
+        usd = model.price.worst(read).of(worst) if model.price else 0.0
+        return Ticket(replace(request, max_tokens=cap), model, worst.total_tokens, usd, cap < wanted, counted)
+
+    def _most_input(self, request: Request, counted: int, model: Model) -> int:
+        """The model's own count, corrected by what the provider has billed."""
+        if model.name in self._miscounts:  # It may count in smaller tokens, or may add a prompt of its own.
+            ratio, excess = self._miscounts[model.name]
+            return math.ceil(1.05 * max(counted * ratio, counted + excess))
+        if last := self._last_read.get(_kind(request, model)):  # Only the lines that are new need an estimate.
+            new = "\n".join((_lines(request) - last[0]).elements())
+            return min(counted, math.ceil(1.02 * last[1]) + most_tokens(new))
+        return counted
+
+    def _output_room(self, read: int, model: Model) -> float:
+        """The most output that the budget can pay for, after this much input."""
+        room = math.inf
+        if self.budget.tokens is not None:
+            room = self.budget.tokens - self._tokens - read
+        if self.budget.usd is not None and model.price:
+            price = model.price.worst(read)
+            left = self.budget.usd - self._usd - price.of(Usage(read))
+            if left < 0:
+                return 0
+            if price.output:
+                room = min(room, left * 1e6 // price.output)
+        return room
+
+
+def _kind(request: Request, model: Model) -> tuple[str, ...]:
+    """Requests of one kind differ only in their text."""
+    return model.name, model.endpoint, request.role, *(function.name for function in request.functions)
+
+
+def _lines(request: Request) -> Counter[str]:
+    lines = Counter(line for turn in request.messages for line in text_of(turn["content"]).split("\n"))
+    lines.update(json.dumps(turn[part]) for turn in request.messages for part in turn.keys() - {"role", "content"})
+    return lines

@@ -1,0 +1,137 @@
+"""One attempt's own copy of the user's folder."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from swarms_tot.errors import WorkdirError
+from swarms_tot.storage.journal import Journal
+from swarms_tot.text import cut_in_the_middle
+from swarms_tot.threads import in_thread
+from swarms_tot.tree import Thought, ToolCall
+from swarms_tot.workdir.changes import Changes
+from swarms_tot.workdir.snapshots import Loan, Snapshots
+from swarms_tot.workdir.workspace import Branch
+from swarms_tot.workers import OverrunError
+
+MAX_DIFF_CHARS = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Edit(Thought):
+    """A step or an answer, with the files that were written for it."""
+
+    snapshot: str | None = None
+    fault: str | None = None
+    """Why its files could not be kept."""
+
+
+class FolderBranch(Branch):
+    """A copy is borrowed only when one is first needed.
+
+    Args:
+        copies: Bounds those on disk. A copy is always taken before a worker's slot, so none can deadlock.
+    """
+
+    snapshot: str
+
+    def __init__(self, store: Snapshots, journal: Journal, copies: asyncio.Semaphore, snapshot: str) -> None:
+        self.snapshot = snapshot
+        self._store, self._journal, self._copies = store, journal, copies
+        self._loan: Loan | None = None
+        self._has_room = False
+        self._is_kept = True
+
+    async def use(self, work: Callable[[Path], Awaitable[Any]]) -> Any:
+        """If the work overruns, what it wrote is lost."""
+        if not self._has_room:
+            self._has_room = await self._copies.acquire()
+        self._loan = self._loan or await in_thread(self._store.lend, self.snapshot)
+        try:
+            return await work(self._loan.path)
+        except OverrunError:
+            await self._give_back(reuse=False)  # It may still be running there.
+            raise
+        finally:
+            self._is_kept = False  # It may have gone on after it was kept.
+
+    async def keep(self, written: Collection[str] | None = None) -> None:
+        """Make a snapshot of the copy as it is now. `written` has all the paths that may have changed, if known."""
+        if self._loan and (written is None or written):
+            try:
+                self.snapshot = await in_thread(self._loan.keep, written)
+            except WorkdirError as error:
+                self.fault = str(error)
+        self._is_kept = True
+
+    async def keep_call(self, call: ToolCall, written: Collection[str] | None, only_edits: bool) -> ToolCall:
+        before = self.snapshot
+        await self.keep(written)
+        if only_edits and not (call.failed or self.fault):
+            call = await self._undo_if_protected(call, before)
+        await self.remember(self.snapshot, before)
+        return call
+
+    async def move_to(self, snapshot: str | None, fault: str | None) -> None:
+        """Call it straight after `keep`. The copy stays where it is."""
+        assert snapshot
+        await self.recall(snapshot, self.snapshot)
+        if self._loan:
+            await in_thread(self._loan.reset, snapshot)
+        self.snapshot, self.fault = snapshot, fault
+
+    async def remember(self, snapshot: str, since: str) -> None:
+        """Put in the checkpoint how one snapshot came from another. It is saved with the work that made it."""
+        if self._journal.is_open and snapshot != since:
+            await self._recorded(snapshot, since)
+
+    async def recall(self, snapshot: str, since: str) -> None:
+        """On resuming, make a snapshot again from what was remembered."""
+        if snapshot not in self._store:
+            changes = await self._recorded(snapshot, since)
+            await in_thread(lambda: self._store.rebuild(Changes.from_dict(changes), since))
+
+    def hide_path(self, text: str) -> str:
+        return text.replace(f"{self._loan.path}{os.sep}", "").replace(str(self._loan.path), ".") if self._loan else text
+
+    async def diff(self) -> str | None:
+        return await in_thread(lambda: bounded_diff(self._store.changes(self.snapshot)))
+
+    def edit(self, thought: Thought) -> Edit:
+        return Edit(thought.content, thought.is_final, thought.reason, thought.tool_calls, self.snapshot, self.fault)
+
+    async def __aexit__(self, kind: type[BaseException] | None, *error: object) -> None:
+        try:
+            await self._give_back(reuse=kind is None and self.fault is None)
+        finally:
+            if self._has_room:
+                self._copies.release()
+
+    async def _undo_if_protected(self, call: ToolCall, before: str) -> ToolCall:
+        """An edit is judged once it is made, since only parts of some files are protected."""
+        if (after := self.snapshot) == before:
+            said = "But no change is kept: the file held that already, or the project ignores it."
+            return replace(call, observation=f"{call.observation} {said}")
+        protected = self._store.protected
+        if not (paths := await in_thread(lambda: {*protected(after)} - {*protected(before)})):
+            return call
+        await self.move_to(before, None)
+        said = f"Refused: that changes what is protected in {', '.join(sorted(paths))}. Do the task in another way."
+        return replace(call, observation=said, failed=True)
+
+    async def _recorded(self, snapshot: str, since: str) -> Any:
+        read = partial(in_thread, lambda: self._store.changes(snapshot, since).to_dict())
+        return await self._journal.once(("files", since, snapshot), read, paid=False)
+
+    async def _give_back(self, reuse: bool) -> None:
+        loan, self._loan = self._loan, None
+        if loan:
+            await in_thread(loan.release, reuse, self._is_kept)
+
+
+def bounded_diff(changes: Changes) -> str | None:
+    return cut_in_the_middle(changes.diff, MAX_DIFF_CHARS) or None

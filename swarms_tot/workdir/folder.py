@@ -1,0 +1,170 @@
+"""The workspace of a search with a `workdir`."""
+
+import asyncio
+import os
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from swarms_tot.errors import CheckpointError
+from swarms_tot.storage.journal import Journal
+from swarms_tot.text import one_line
+from swarms_tot.threads import in_thread
+from swarms_tot.tree import Thought, ThoughtNode, Verdict
+from swarms_tot.workdir.branch import Edit, FolderBranch, bounded_diff
+from swarms_tot.workdir.changes import Changes
+from swarms_tot.workdir.setting import Workdir
+from swarms_tot.workdir.snapshots import Snapshots
+from swarms_tot.workdir.workspace import Project, Workspace, takes_workdir
+from swarms_tot.workers import Cancellable, OverrunError, Workers
+
+MAX_LISTED = 100
+
+
+@asynccontextmanager
+async def open_workspace(
+    workdir: Workdir | None,
+    task: str,
+    checkers: Mapping[str, Any],
+    workers: Workers,
+    journal: Journal,
+    leave_out: Sequence[str | os.PathLike[str]],
+) -> AsyncIterator[Workspace]:
+    """Raises `CheckpointError` if the journal began on other files.
+
+    Args:
+        checkers: By their settings' names.
+        leave_out: The search's own files, which may lie in the folder.
+    """
+    if workdir is None:
+        yield Workspace(workers)
+        return
+    tests = [glob for checker in checkers.values() for glob in getattr(checker, "protects", ())]
+    store = await in_thread(Snapshots, workdir, leave_out, tests)
+    try:
+        if journal.as_before(("workdir",), store.base) != store.base:
+            raise CheckpointError(
+                f"The files in {store.folder} have changed since the checkpoint began, so its attempts no longer "
+                "fit them. Undo the changes, or give another checkpoint to start afresh."
+            )
+        if store.too_large:
+            from loguru import logger  # Not `warnings`, which `import swarms` silences.
+
+            logger.warning(
+                f"workdir: the copies lack {one_line(', '.join(store.too_large), 300)}, ignored and too large to "
+                "copy. If a check needs that, name it in Workdir(link=[...])."
+            )
+        yield FolderWorkspace(store, task, checkers, workers, journal)
+    finally:
+        await in_thread(store.close)
+
+
+class FolderWorkspace(Workspace):
+    """A node names a snapshot of the folder, and each attempt or check borrows a copy of its own."""
+
+    base: str
+
+    def __init__(
+        self, store: Snapshots, task: str, checkers: Mapping[str, Any], workers: Workers, journal: Journal
+    ) -> None:
+        super().__init__(workers)
+        self.base, self._store, self._task, self._journal = store.base, store, task, journal
+        self._copies = asyncio.Semaphore(workers.limit)
+        # Only a command is run on the untouched folder: a function would have to be given an answer that nobody wrote.
+        self._command = next(((name, one) for name, one in checkers.items() if hasattr(one, "for_folder")), None)
+        self._project: Project | None = None
+        self._verdict: Any = None
+        self._describing = asyncio.Lock()
+
+    def lends_to(self, function: Callable[..., Any]) -> bool:
+        return takes_workdir(function)
+
+    async def check(
+        self, name: str, function: Callable[..., Any], snapshot: str | None, *args: Any, timed: bool = True
+    ) -> Any:
+        call = partial(super().check, name, timed=timed)
+        if not self.lends_to(function):
+            return await call(function, snapshot, *args)
+        async with self.open(snapshot) as branch:
+            said = await branch.use(lambda path: call(self._bound_to(path, function), snapshot, *args))
+            has_reason = isinstance(said, Verdict) and said.reason
+            return replace(said, reason=branch.hide_path(said.reason)) if has_reason else said
+
+    def open(self, snapshot: str | None) -> FolderBranch:
+        return FolderBranch(self._store, self._journal, self._copies, snapshot or self.base)
+
+    async def give_files(self, node: ThoughtNode, thought: Thought) -> str | None:
+        """Changes to protected paths are left out, so that no revision builds on them and nothing can apply them."""
+        assert node.parent
+        node.snapshot, node.total_diff = node.parent.snapshot, node.parent.total_diff
+        edit = thought if isinstance(thought, Edit) else Edit("", snapshot=node.snapshot)
+        if edit.fault:
+            return edit.fault
+        if not (protected := await in_thread(self._describe, node, edit.snapshot)):
+            return None
+        return (
+            f"It changed protected files: {one_line(', '.join(protected), 1000)}. That fails an attempt, and those "
+            "changes have been undone. Do the task by changing other files."
+        )
+
+    async def project(self, with_verdict: bool) -> Project:
+        async with self._describing:
+            self._project = self._project or await in_thread(self._outline)
+            if not (with_verdict and self._command):
+                return self._project
+            self._verdict = self._verdict or await self._journal.once(("untouched",), self._check_base, paid=False)
+            return replace(self._project, **self._verdict)
+
+    async def changes(self, node: ThoughtNode | None) -> Changes:
+        return await in_thread(self._store.changes, (node and node.snapshot) or self.base)
+
+    def _outline(self) -> Project:
+        store = self._store
+        line = self._command[1].for_folder(store.folder).shown if self._command else None
+        return Project(outline(store.paths), store.protected_globs, store.protects_only_tests, line)
+
+    async def _check_base(self) -> dict[str, Any]:
+        assert self._command
+        try:
+            verdict = await self.check(self._command[0], self._command[1], self.base, self._task, "")
+        except OverrunError as overrun:
+            return {"failure": str(overrun)}
+        return {"passes": True} if verdict else {"failure": verdict.reason}
+
+    def _describe(self, node: ThoughtNode, snapshot: str) -> list[str]:
+        store = self._store
+        if protected := store.protected(snapshot):
+            snapshot = store.restored(snapshot, protected)
+        total, before = store.changes(snapshot), node.snapshot
+        own = total if before == self.base else store.changes(snapshot, before)
+        node.snapshot, node.changed_files = snapshot, tuple(own.changed_files)
+        node.diff = bounded_diff(own)
+        node.total_diff = node.diff if own is total else bounded_diff(total)
+        return protected
+
+    def _bound_to(self, path: Path, function: Callable[..., Any]) -> Callable[..., Any]:
+        if hasattr(function, "for_folder"):  # A command, whose paths name the user's own folder.
+            function = function.for_folder(self._store.folder)
+        return partial(function.acall if isinstance(function, Cancellable) else function, workdir=path)
+
+
+def outline(paths: Collection[str]) -> list[str]:
+    """The paths or, of many, as many levels as fit, with a count for each folder that is not opened."""
+    listed = Counter[str]()
+    for depth in range(1, 10):
+        deeper = Counter(_down_to(depth, path) for path in paths)
+        if listed and len(deeper) > MAX_LISTED:
+            break
+        listed = deeper
+    names = sorted(listed, key=lambda name: (not name.endswith("/"), name))[:MAX_LISTED]
+    lines = [f"{name} ({listed[name]:,} inside)" if name.endswith("/") else name for name in sorted(names)]
+    return [*lines, f"(and {len(listed) - len(names):,} more)"] if len(listed) > len(names) else lines
+
+
+def _down_to(depth: int, path: str) -> str:
+    parts = path.split("/", depth)
+    return path if len(parts) <= depth else "/".join([*parts[:depth], ""])
