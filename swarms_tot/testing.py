@@ -132,7 +132,8 @@ def paths_in(request: Request) -> list[StepPath]:
 
     A whole answer that is to be revised or judged is a path of one step.
     """
-    prompt = text_of(request.messages[request.task_turn]["content"])
+    texts = [text_of(turn["content"]) for turn in request.messages[request.task_turn :: -1]]
+    prompt = next((text for text in texts if text.startswith("Task:\n")), texts[0])
     if whole := _WHOLE.search(prompt, request.shared):
         return [(whole[2],)]
     return [

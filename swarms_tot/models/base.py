@@ -55,9 +55,9 @@ class Request:
     """How many characters at the start of the task's turn are the same in all requests of the search."""
     _: KW_ONLY
     first_turn: int = -1
-    """The place of the first turn after the system turn and the examples."""
+    """The place of the first turn after the system turn and the examples. By default there are no examples."""
     task_turn: int = -1
-    """The place of the turn that sets the task."""
+    """The place of the turn that sets the task. By default, the last before any tool is called."""
     tools: tuple[Function, ...] = ()
     """The user's tools in this conversation. They stay here on its last round, when `functions` no longer has them."""
     results: tuple[Function, ...] = ()
@@ -67,6 +67,12 @@ class Request:
     """For the wrappers around a model: raises `InvalidReplyError` if a reply will not do."""
     key: Any = field(default=None, repr=False, compare=False)
     """For the same: what a reply is stored under."""
+
+    def __post_init__(self) -> None:
+        if self.task_turn < 0:
+            calling = (place for place, turn in enumerate(self.messages) if "tool_calls" in turn)
+            object.__setattr__(self, "task_turn", next(calling, len(self.messages)) - 1)
+            object.__setattr__(self, "first_turn", sum(turn["role"] == "system" for turn in self.messages[:1]))
 
     @property
     def prompt(self) -> str:
@@ -221,7 +227,7 @@ def text_of(content: str | list[dict[str, Any]]) -> str:
     """The text in a turn's content, without its images."""
     if isinstance(content, str):
         return content
-    return "\n".join(part["text"] for part in content if part.get("type") == "text")
+    return "\n".join(part["text"] for part in content or () if part.get("type") == "text")
 
 
 def _transcript(turns: list[Turn]) -> Iterator[str]:
