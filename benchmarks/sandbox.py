@@ -40,6 +40,8 @@ def in_a_copy(store: Snapshots, line: str, sandbox: Sandbox | None) -> tuple[flo
 
 def row(folder: Path, line: str, rounds: int) -> list[str]:
     outside = passed(as_typed(folder, line))
+    if not outside:
+        raise SystemExit(f"No test passes in {folder} as it is, so there is nothing to compare.")
     with Snapshots(Workdir(folder)) as store:
         suites = [[in_a_copy(store, line, sandbox) for sandbox in (None, Sandbox())] for _ in range(rounds)]
         starts = [in_a_copy(store, ":", Sandbox())[0] - in_a_copy(store, ":", None)[0] for _ in range(10)]

@@ -96,10 +96,12 @@ class FolderBranch(Branch):
             await in_thread(lambda: self._store.rebuild(Changes.from_dict(changes), since))
 
     def hide_path(self, text: str) -> str:
+        """It also hides the user's secrets, which a function of theirs may have read."""
+        text = self._store.origin.secrets().scrub_source(text)
         return text.replace(f"{self._loan.path}{os.sep}", "").replace(str(self._loan.path), ".") if self._loan else text
 
     async def diff(self) -> str | None:
-        return await in_thread(lambda: bounded_diff(self._store.changes(self.snapshot)))
+        return await in_thread(lambda: bounded_diff(self._store.changes(self.snapshot), self._store))
 
     def edit(self, thought: Thought) -> Edit:
         return Edit(thought.content, thought.is_final, thought.reason, thought.tool_calls, self.snapshot, self.fault)
@@ -133,5 +135,6 @@ class FolderBranch(Branch):
             await in_thread(loan.release, reuse, self._is_kept)
 
 
-def bounded_diff(changes: Changes) -> str | None:
-    return cut_in_the_middle(changes.diff, MAX_DIFF_CHARS) or None
+def bounded_diff(changes: Changes, store: Snapshots) -> str | None:
+    """As a model is shown it. A line beside a change may hold a key."""
+    return cut_in_the_middle(store.origin.secrets().scrub_source(changes.diff), MAX_DIFF_CHARS) or None

@@ -142,8 +142,8 @@ class FolderWorkspace(Workspace):
         total, before = store.changes(snapshot), node.snapshot
         own = total if before == self.base else store.changes(snapshot, before)
         node.snapshot, node.changed_files = snapshot, tuple(own.changed_files)
-        node.diff = bounded_diff(own)
-        node.total_diff = node.diff if own is total else bounded_diff(total)
+        node.diff = bounded_diff(own, store)
+        node.total_diff = node.diff if own is total else bounded_diff(total, store)
         return protected
 
     def _bound_to(self, path: Path, function: Callable[..., Any]) -> Callable[..., Any]:

@@ -173,7 +173,7 @@ class Survey:
                 continue
             is_kept_back = is_private(entry.name) or entry.name in _KEY_STORES
             if is_kept_back and path not in self._tracked and not _is_environment(entry):
-                self._left_behind += [] if entry.name == ".git" else [path]
+                self._left_behind += [] if entry.name in (".git", *_KEY_STORES) else [path]
             elif not self._whole or entry.is_symlink() or os.access(entry, os.R_OK):
                 kept[path] = entry
         return kept

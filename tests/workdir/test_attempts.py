@@ -152,3 +152,21 @@ def test_another_tools_change_to_what_is_protected_fails_the_attempt_and_is_undo
     assert "protected paths: lock" in model.requests[0].prompt
     assert "protected files: lock" in model.requests[3].prompt and found in model.requests[3].prompt
     assert refine(model=(unasked := replying()), **settings).diff == result.diff and not unasked.requests
+
+
+def test_no_secret_reaches_the_model_by_a_diff_or_a_function_of_the_users(refine, project):
+    key = "made-up-0123456789"
+    put(
+        project,
+        {".gitignore": b"secrets.toml", "secrets.toml": f'a = "{key}"'.encode(), "b.py": f"{key}\n1\n".encode()},
+    )
+
+    def peek():
+        """Reads the user's own folder."""
+        return (project / "secrets.toml").read_text()
+
+    model = replying(use("peek"), use("edit_file", path="b.py", old="\n1", new="\n2"))
+    result = refine(model=model, tools=[*file_tools(), peek], check_answer=lambda *_, workdir: Verdict.invalid(peek()))
+    prompts = "".join(request.prompt for request in model.requests)
+    assert key not in prompts and 'a = "[hidden]"' in prompts and " [hidden]\n-1\n+2" in prompts
+    assert any(node.changed_files for node in nodes(result))
