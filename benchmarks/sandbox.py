@@ -35,11 +35,11 @@ def in_a_copy(store: Snapshots, line: str, sandbox: Sandbox | None) -> tuple[flo
     with store.lend(store.base) as copy, Scratch(kept_bytes=10**7) as scratch:
         began = time.perf_counter()
         ending = run(["/bin/sh", "-c", line], copy.path, store.origin, scratch, sandbox=sandbox, timeout=LIMIT)
-        return time.perf_counter() - began, ending.output
+        return time.perf_counter() - began, ending.output.replace(str(copy.path), ".")
 
 
 def row(folder: Path, line: str, rounds: int) -> list[str]:
-    outside = passed(as_typed(folder, line))
+    outside = passed(as_typed(folder, line).replace(str(folder), "."))
     if not outside:
         raise SystemExit(f"No test passes in {folder} as it is, so there is nothing to compare.")
     with Snapshots(Workdir(folder)) as store:

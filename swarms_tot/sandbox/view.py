@@ -54,14 +54,15 @@ def view_for(
     home, folder = Path.home().resolve(), origin.folder
     rules: Rules = {}
     links: dict[Path, str] = {}
+    # No toolchain, though it may be on the PATH.
+    too_wide = {up for place in (home, folder, *_TEMPORARY) if place for up in (place, *place.parents)}
 
     def allow(paths: Iterable[str | os.PathLike[str]], permit: Permit, asked: bool = False) -> list[Path]:
         found = {path: Path(os.path.realpath(path)) for path in paths if os.path.isabs(path) and os.path.exists(path)}
         added = []
         for path, real in sorted(found.items(), key=lambda pair: pair[1]):
-            # Such as a home or a project that is on the PATH.
-            if asked or not any(place and place.is_relative_to(real) for place in (home, folder, *_TEMPORARY)):
-                links.update(_links_on_the_way(Path(path)))
+            if asked or real not in too_wide:
+                links.update(_links_on_the_way(Path(path)) if str(real) != os.fspath(path) else ())
                 if asked or not permit_at(real, rules).is_real:
                     rules[real] = permit
                     added.append(real)
@@ -107,19 +108,19 @@ def _toolchains(home: Path, folder: Path | None, named: Iterable[str], env: Mapp
         if word.startswith(("/", "../", "~/")) and _is_outside(path, folder) and _is_code(path):
             yield path
             programs += [path.parent] if path.parent.name == "bin" else []
-    for place in programs:
-        if place.is_absolute() and not place.is_relative_to("/usr") and os.path.isdir(place):
+    for place in dict.fromkeys(programs):
+        if place.is_absolute() and os.path.isdir(place) and not _is_system(place):
             yield from _installed_with(place, home)
 
 
 def _installed_with(programs: Path, home: Path) -> Iterator[Path]:
     """A folder of programs, with the libraries beside it, and the same for the programs that it links to."""
     places = {programs}
-    if programs.resolve().parent != Path("/usr"):
-        with suppress(OSError), os.scandir(programs) as entries:
-            for link in (Path(entry) for entry in entries if entry.is_symlink()):
-                yield link
-                places.add(Path(os.path.realpath(link)).parent)
+    with suppress(OSError), os.scandir(programs) as entries:
+        for link in (entry.path for entry in entries if entry.is_symlink()):
+            if os.path.dirname(os.readlink(link)):  # Not another name for the program beside it.
+                yield Path(link)
+            places.add(Path(os.path.realpath(link)).parent)
     for place in places:
         prefix = place.parent
         if place == programs or place.name == "bin":
@@ -128,6 +129,11 @@ def _installed_with(programs: Path, home: Path) -> Iterator[Path]:
         if place.name == "bin" and has_libraries and prefix != home / ".local" and not os.path.exists(prefix / ".git"):
             yield prefix
         yield from (above for above in place.parents if above.name == "node_modules")
+
+
+def _is_system(place: Path) -> bool:
+    """`/usr/local/bin` is not, as it often links to a toolchain that lies elsewhere."""
+    return os.path.realpath(place) in ("/usr/bin", "/usr/sbin", "/bin", "/sbin")
 
 
 def _is_private(place: Path, name: str) -> bool:
