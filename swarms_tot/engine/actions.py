@@ -11,7 +11,7 @@ from swarms_tot.events import StagesPlanned
 from swarms_tot.roles.base import Judgement
 from swarms_tot.roles.questions import Tried
 from swarms_tot.strategies import Action, Attempt, Compute, Expand, Finish, Rate, Sample
-from swarms_tot.strategies.actions import Adopt, Guess, Plan
+from swarms_tot.strategies.actions import Adopt, Guess, Plan, SetCriteria
 from swarms_tot.text import brief
 from swarms_tot.tree import ThoughtNode, Verdict
 from swarms_tot.tree.node import by_parent
@@ -31,13 +31,18 @@ def begin(action: Action, state: SearchState) -> Work | None:
         case Attempt(node=ThoughtNode()) | Sample():
             return AnswerWork(state, action) if tree.can_grow else None
         case Finish(node=ThoughtNode() as node):
-            return None if tree.is_closed(node) else _FinishWork(state, node)
+            if tree.is_closed(node):
+                return None
+            unconfirmed = state.context.confirms and node.status == "open" and node.scored_by == "model"
+            return (_ConfirmWork if unconfirmed and state.context.passes(node) else _FinishWork)(state, node)
         case Compute():
             return _ComputeWork(state, action)
         case Guess() | Adopt():
             return DraftWork(state, action)
         case Plan():
             return _PlanWork(state)
+        case SetCriteria():
+            return _CriteriaWork(state) if state.roles.judge else None
     raise CallbackError(
         f"A strategy must yield lists of actions, such as [Expand(node), Rate([node])], not {brief(action)}."
     )
@@ -75,6 +80,23 @@ class _RateWork(Work):
                 else:
                     tree.mark(node, node.status, node.reason)
         return ()
+
+
+class _ConfirmWork(_RateWork):
+    """Finishes a node for which only a model's rating vouches."""
+
+    def __init__(self, state: SearchState, node: ThoughtNode) -> None:
+        super().__init__(state, [node])
+        self._node, self._confirmed = node, False
+
+    async def _rate(self, place: int) -> None:
+        assert self.state.roles.judge
+        judgement, self._confirmed = await self.state.roles.judge.confirm(self._node, self.state.context.threshold)
+        self._judged[place] = [judgement]
+
+    def apply(self) -> Sequence[ThoughtNode]:
+        super().apply()
+        return _FinishWork(self.state, self._node).apply() if self._confirmed else ()
 
 
 class _FinishWork(Work):
@@ -123,6 +145,12 @@ class _ComputeWork(Work):
     async def run(self) -> None:
         action = self._action
         action.value = await self.state.session.workers.call(action.name, action.function, *action.arguments)
+
+
+class _CriteriaWork(Work):
+    async def run(self) -> None:
+        assert self.state.roles.judge
+        await self.state.roles.judge.set_criteria()
 
 
 class _PlanWork(Work):

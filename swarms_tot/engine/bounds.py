@@ -31,10 +31,12 @@ def calls_by_role(settings: Settings, context: Context) -> dict[str, int]:
         samples, context = MAX_RATINGS, replace(context, rates_together=False)
     drafts = settings.escalate + strategy.revises
     restated = settings.answer_schema is not None and settings.verifier is not None
+    finals = asks * (1 if strategy.whole_answers else settings.num_thoughts) + drafts
+    looks = finals * MAX_RATINGS if context.confirms and settings.n_evaluate_samples != "auto" else 0
     checked = asks * settings.num_thoughts + 1 if settings.check_answer else 0
     return {
         "planner": 1,
         "generator": asks * context.ask_calls * with_tools,
-        "evaluator": (strategy.most_ratings(context) + drafts) * samples,
+        "evaluator": (strategy.most_ratings(context) + drafts) * samples + looks,
         "answer": settings.escalate * with_tools + (0 if strategy.whole_answers else 1 + restated + checked),
     }

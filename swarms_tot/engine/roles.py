@@ -57,6 +57,8 @@ class Roles:
         self._down: set[int] = set()
         """The writers whose latest ask met an outage."""
         self.evaluator = self._rater()
+        self.judge = self.evaluator if isinstance(self.evaluator, Valuer) else None
+        """The evaluator, if it is a model."""
         if settings.review is not None:
             self.evaluator = Reviewed(self.evaluator, settings.review, settings.value_threshold, session)
         self.answerer = None

@@ -26,6 +26,13 @@ def model_writes(settings: Declared) -> bool:
     return any(is_model for _, is_model in writer_choices(settings).values())
 
 
+def has_judge(settings: Declared) -> bool:
+    """Where only code writes, the default model is not called on unless something asks for it: it may have no key."""
+    named = settings.evaluator, settings.evaluator_model, settings.review, settings.rubric, settings.evaluation_criteria
+    has_model = model_writes(settings) or bool(settings.agent_kwargs) or _shared_model(settings) != DEFAULT_MODEL
+    return settings.evaluation_strategy != "none" and (has_model or any(one is not None for one in named))
+
+
 def samples_differ(settings: Declared) -> bool:
     """An agent, or another object with `run`, has its own temperature, and a seed that cannot be changed as ours is."""
 

@@ -1,4 +1,4 @@
-"""When one more rating is worth its call, under `n_evaluate_samples="auto"`.
+"""When one more rating is worth its call.
 
 This is a sequential test. Each rating's distance from the bar is added up, until the sum is large beside the
 spread of the ratings. A search meets many wrong final steps and stops at the first that passes, so passing takes
@@ -8,6 +8,8 @@ much more evidence than failing does.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
+
+from swarms_tot.tree.values import CANNOT_TELL
 
 MAX_RATINGS = 9
 MAX_RATINGS_OF_A_STEP = 3
@@ -24,7 +26,7 @@ TO_FAIL = 6.0
 
 @dataclass(frozen=True)
 class Stakes:
-    """The scores on which a decision hangs."""
+    """The scores on which a decision hangs, under `n_evaluate_samples="auto"`."""
 
     final: Sequence[float]
     """Those at which a final node is taken as a solution, or ends the search."""
@@ -34,14 +36,21 @@ class Stakes:
 
     def wants_more(self, scores: Sequence[float], steps_left: int) -> bool:
         if not steps_left and self.final:
-            return len(scores) < MAX_RATINGS and any(-TO_FAIL < _evidence(scores, bar) < TO_PASS for bar in self.final)
+            return any(-TO_FAIL < _evidence(scores, bar) < TO_PASS for bar in self.final)
         evidence = _evidence(scores, self.threshold)
         costly = steps_left >= FAR or (self.prunes and evidence < 0)
         return costly and abs(evidence) < TO_FAIL and len(scores) < MAX_RATINGS_OF_A_STEP
 
-    def is_unconfirmed(self, scores: Sequence[float], is_final: bool) -> bool:
-        """Whether these ratings would make a solution, though they are too few to be trusted."""
-        return is_final and len(scores) < MAX_RATINGS and any(0 <= _evidence(scores, b) < TO_PASS for b in self.final)
+
+def is_confirmed(scores: Sequence[float], threshold: float) -> bool | None:
+    """Whether the ratings of a final node are surely above "cannot tell". None if that takes another."""
+    if len(scores) < 2:
+        return None
+    if _evidence(scores, min(threshold, CANNOT_TELL)) >= TO_PASS:
+        return True
+    if len(scores) >= MAX_RATINGS:
+        return threshold < CANNOT_TELL  # Then the user asked for less than certainty.
+    return None if fmean(scores) >= threshold else False
 
 
 def _evidence(scores: Sequence[float], bar: float) -> float:

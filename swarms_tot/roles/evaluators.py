@@ -1,7 +1,7 @@
 """The sub-agents that score steps: by value, by batch or by vote."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any
@@ -10,9 +10,9 @@ from pydantic import BaseModel
 
 from swarms_tot.roles import schemas
 from swarms_tot.roles.base import Judgement
-from swarms_tot.roles.confirming import MAX_RATINGS, Stakes
+from swarms_tot.roles.confirming import MAX_RATINGS, Stakes, is_confirmed
 from swarms_tot.roles.conversation import Conversation
-from swarms_tot.roles.questions import Judging, Trail
+from swarms_tot.roles.questions import Anticipating, Judging, Trail
 from swarms_tot.roles.subagent import SubAgent
 from swarms_tot.tree import Mark, Rating, ThoughtNode
 from swarms_tot.tree.growth import Tree
@@ -32,13 +32,15 @@ class Valuer:
     """Given where it rates again for as long as a decision hangs on that."""
     reviews_guess: bool = False
     """Whether a direct answer is reviewed as other whole answers are. Before a search in steps, it is rated as one."""
+    _replies: dict[ThoughtNode, list[Any]] = field(default_factory=dict)
+    """For each final node, with None for a call that failed."""
 
     def reviews(self, node: ThoughtNode) -> bool:
         return node.whole and (self.reviews_guess or node is not self.tree.guess)
 
     async def rate(self, group: Sequence[ThoughtNode]) -> list[Judgement]:
         schema, question = self._alone(group[0])
-        return [await self._confirmed(group[0], await self._poll(schema, [question] * self.samples, group))]
+        return [await self._settled(group[0], await self._poll(schema, [question] * self.samples, group))]
 
     def _alone(self, node: ThoughtNode) -> tuple[type[BaseModel], Judging]:
         if self.reviews(node):
@@ -46,21 +48,37 @@ class Valuer:
             return schemas.review_of(tuple(self.rubric)), replace(self.question, way="review", trails=[answer])
         return schemas.rating_of(tuple(self.rubric)), self._about([node])
 
-    async def _confirmed(self, node: ThoughtNode, replies: list[Any]) -> Judgement:
-        replies = [reply for reply in replies if reply]
-        if not (replies and self.stakes):
-            return self._mean(node, replies)
+    async def set_criteria(self) -> None:
+        """Before any answer is seen, so that a polished one cannot set the standard. A failure leaves none."""
+        if not (self.question.criteria or self.rubric):
+            question = Anticipating(task=self.question.task)
+            talk = await Conversation(self.agent, question, schemas.WriteCriteria, [self.tree.root]).run()
+            self.question = replace(self.question, own_criteria=talk.value and talk.value["criteria"])
+
+    async def confirm(self, node: ThoughtNode, threshold: float) -> tuple[Judgement, bool]:
+        """The mean of as many ratings of a final node as it takes, and whether they vouch for it."""
+        replies = self._replies.setdefault(node, [])
+        await self._look_again(node, replies, lambda scores: is_confirmed(scores, threshold) is None)
+        return self._mean(node, replies), bool(is_confirmed(self._scores(replies), threshold))
+
+    async def _settled(self, node: ThoughtNode, replies: list[Any]) -> Judgement:
+        if node.is_final:
+            self._replies[node] = replies
+        if any(replies) and (stakes := self.stakes):
+            left = 0 if node.is_final else self.tree.max_depth - node.depth
+            await self._look_again(node, replies, lambda scores: stakes.wants_more(scores, left))
+        return self._mean(node, replies)
+
+    async def _look_again(self, node: ThoughtNode, replies: list[Any], is_open: Callable[[list[float]], bool]) -> None:
         schema, question = self._alone(node)
-        scores = [self._score(reply) for reply in replies]
-        for sample in range(1, MAX_RATINGS):
-            if not self.stakes.wants_more(scores, 0 if node.is_final else self.tree.max_depth - node.depth):
+        while len(replies) < MAX_RATINGS and is_open(self._scores(replies)):
+            talk = await Conversation(self.agent, question, schema, [node], len(replies)).run()
+            if not (talk.value or talk.failure):  # The budget refused it.
                 break
-            if reply := (await Conversation(self.agent, question, schema, [node], sample).run()).value:
-                replies.append(reply)
-                scores.append(self._score(reply))
-            elif self.agent.session.meter.exhausted:
-                break
-        return None if self.stakes.is_unconfirmed(scores, node.is_final) else self._mean(node, replies)
+            replies.append(talk.value)
+
+    def _scores(self, replies: list[Any]) -> list[float]:
+        return [self._score(reply) for reply in replies if reply]
 
     def _score(self, reply: dict[str, Any]) -> float:
         if not self.rubric:
@@ -78,8 +96,8 @@ class Valuer:
 
         return await self.agent.session.workers.each(ask, range(len(questions)))
 
-    def _mean(self, node: ThoughtNode, replies: list[dict[str, Any]]) -> Judgement:
-        if not replies:
+    def _mean(self, node: ThoughtNode, replies: list[Any]) -> Judgement:
+        if not (replies := [reply for reply in replies if reply]):
             return None
         marks = {
             name: Mark(fmean(r["marks"][name]["score"] for r in replies), replies[0]["marks"][name]["reasoning"])
@@ -108,7 +126,7 @@ class BatchValuer(Valuer):
         schema = schemas.batch_of(len(group), tuple(self.rubric))
         replies = await self._poll(schema, [self._about(group, way="batch")] * self.samples, group)
         rated = [(node, [reply["ratings"][i] for reply in replies if reply]) for i, node in enumerate(group)]
-        return await self.agent.session.workers.each(lambda each: self._confirmed(*each), rated)
+        return await self.agent.session.workers.each(lambda each: self._settled(*each), rated)
 
 
 class Voter(Valuer):

@@ -11,6 +11,7 @@ from swarms_tot.roles import formatting
 from swarms_tot.roles.formatting import dashed, join, numbered, section, tool_results, verbatim
 from swarms_tot.roles.questions import (
     Answering,
+    Anticipating,
     Attempting,
     Judging,
     Planning,
@@ -58,6 +59,12 @@ def prompt_for(question: Question, has_tools: bool = False) -> str:
             shown = []
             ask = "Work the task out step by step, and then give the answer. Copy any names and wording exactly."
             ask = "Do the task." if question.files else ask
+        case Anticipating():
+            shown = []
+            ask = (
+                "Do not do the task. You will judge attempts at it, so write down what to ask of each: first whether "
+                "it does exactly what this task asks, no more and no less, and then whether it is correct."
+            )
         case Restating():
             shown = [section("Answer", question.text)]
             ask = "Put this answer into the function's fields, and change nothing of its substance."
@@ -191,7 +198,8 @@ def _judge(question: Judging) -> list[str]:
         paths.append(formatting.changes("What it really changed in the project's files", trail.snapshot, trail.diff))
         ask = (
             f"Check this answer against the task, and rate it {measure}. Wherever it falls short, say exactly what to "
-            "change, since its writer will revise it from your words. Keep the top mark for what cannot be improved."
+            "change, since its writer will revise it from your words. Keep the top mark for what cannot be improved. "
+            "Length, polish and confidence earn nothing in themselves."
         )
     else:
         paths = [section("Steps so far", _path(trail))]
@@ -202,7 +210,7 @@ def _judge(question: Judging) -> list[str]:
             aim = f"Mark them {measure}" if question.rubric else "Rate whether they are sound and can lead to success"
             ask = f"These steps are not finished, so do not mark them down for what is still to come. {aim}."
     return [
-        section("How to judge", question.criteria),
+        section("How to judge", question.criteria or question.own_criteria),
         section("Criteria to mark", dashed(question.rubric)),
         section("Stages, one step each", dashed(question.stages)),
         *paths,

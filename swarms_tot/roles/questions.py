@@ -94,6 +94,13 @@ class Judging(Question):
     criteria: str | None = None
     rubric: Sequence[str] = ()
     stages: Sequence[str] = ()
+    own_criteria: str | None = None
+    """What the judge wrote down before it saw any answer."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Anticipating(Question):
+    """What will the judge look for?"""
 
 
 @dataclass(frozen=True, kw_only=True)

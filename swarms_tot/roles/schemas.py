@@ -110,6 +110,12 @@ class ReviewAnswer(BaseModel):
     score: Score = Field(description="From 0 (wrong or useless) to 1 (right, whole, and could not be better).")
 
 
+class WriteCriteria(BaseModel):
+    """Write down how answers to this task will be judged."""
+
+    criteria: Text = Field(description="Three to five short questions, one to a line, the most important first.")
+
+
 class Review(BaseModel):
     reasoning: str = Field(description="Where the answer falls short of the criterion, and exactly what to change.")
     score: Score = Field(description="From 0 (fails the criterion) to 1 (meets it fully).")

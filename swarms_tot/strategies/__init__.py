@@ -8,6 +8,7 @@ from swarms_tot.strategies.astar import AStar
 from swarms_tot.strategies.base import Ranking, Strategy
 from swarms_tot.strategies.baselines import CheckAndRetry, OneCall
 from swarms_tot.strategies.best_first import BestFirst
+from swarms_tot.strategies.best_of import BestOf
 from swarms_tot.strategies.breadth_first import BreadthFirst
 from swarms_tot.strategies.chain import Chain
 from swarms_tot.strategies.common import act, finish, survivors
@@ -20,7 +21,7 @@ from swarms_tot.strategies.refine import Refine
 from swarms_tot.tree.growth import Tree
 
 STRATEGIES: dict[str, type[Strategy]] = {
-    kind.name: kind for kind in (BreadthFirst, DepthFirst, BestFirst, AStar, MCTS, Refine, Consensus)
+    kind.name: kind for kind in (BreadthFirst, DepthFirst, BestFirst, AStar, MCTS, Refine, Consensus, BestOf)
 }
 """Those that `search_algorithm` can name. It is for the package's own use, and no place to register one."""
 
@@ -30,6 +31,7 @@ __all__ = [
     "Action",
     "Attempt",
     "BestFirst",
+    "BestOf",
     "BreadthFirst",
     "Chain",
     "CheckAndRetry",

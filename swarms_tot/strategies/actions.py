@@ -63,7 +63,10 @@ class Rate(Action):
 
 @dataclass(slots=True)
 class Finish(Action):
-    """Take a final node as a solution, if it proves to be one. With enough of them, the search ends."""
+    """Take a final node as a solution, if it proves to be one. With enough of them, the search ends.
+
+    Where the strategy `confirms` and no code checks, a model's rating gets its second look here.
+    """
 
     node: ThoughtNode
     """The end of the path."""
@@ -101,6 +104,11 @@ class Adopt(Action):
 @dataclass(slots=True)
 class Plan(Action):
     """Plan the stages."""
+
+
+@dataclass(slots=True)
+class SetCriteria(Action):
+    """Have the judge write down what it will look for, unless the user has."""
 
 
 @dataclass(slots=True)

@@ -44,6 +44,8 @@ class Strategy(ABC):
     """Whether it reads `node.heuristic`."""
     prunes: ClassVar[bool] = False
     """Whether it drops a step for good on a score under the threshold."""
+    confirms: ClassVar[bool] = False
+    """Whether a model's rating makes a solution only once `Finish` has confirmed it."""
     whole_answers: ClassVar[bool] = False
     """Whether it asks only for whole answers, by `Attempt` or `Sample`. No call is then kept for writing an answer from
     steps. Any strategy may yield any action, and `node.whole` says what it made."""
@@ -92,10 +94,12 @@ class Strategy(ABC):
     def rank(self, tree: Tree, context: Context) -> Ranking:
         """Judge the tree as it stands, however the search ended. The engine marks the solutions as solved."""
 
+        needs_more = context.checks or context.confirms
+
         def is_solution(node: ThoughtNode) -> bool:
             # The search may have stopped before it came to finish one.
             unfinished = node.is_final and node.status == "open"
-            return node.status == "solved" or (unfinished and not context.checks and context.passes(node))
+            return node.status == "solved" or (unfinished and context.passes(node) and not needs_more)
 
         solutions = self.order(filter(is_solution, tree.nodes), context)
         return Ranking(solutions, next(iter(solutions or most_promising(tree, context.threshold)), None))

@@ -72,7 +72,7 @@ class Chain(Strategy):
         return [*((part, followed) for part in self.parts[:-1]), (self.parts[-1], context)]
 
 
-_OF_ANY_PART = ("needs_lockstep", "uses_heuristic", "prunes", "revises")
+_OF_ANY_PART = ("needs_lockstep", "uses_heuristic", "prunes", "confirms", "revises")
 
 
 def _asks_for(part: Strategy, all_calls: int | None, context: Context) -> int | None:

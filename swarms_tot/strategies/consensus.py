@@ -12,7 +12,7 @@ from typing import Any
 from swarms_tot.errors import SettingsError
 from swarms_tot.strategies.actions import Rounds, Sample
 from swarms_tot.strategies.base import Ending, Ranking, Strategy
-from swarms_tot.strategies.common import MAX_EMPTY_ASKS
+from swarms_tot.strategies.common import MAX_EMPTY_ASKS, need_count
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.lanes import Lanes
 from swarms_tot.strategies.voting import Poll
@@ -55,8 +55,7 @@ class Consensus(Strategy):
     whole_answers = True
 
     def __post_init__(self) -> None:
-        if isinstance(self.margin, bool) or not isinstance(self.margin, int) or not 1 <= self.margin <= 1000:
-            raise SettingsError(f"margin must be a whole number from 1 to 1,000; got {brief(self.margin)}.")
+        need_count("margin", self.margin)
         if self.same is not None and not callable(self.same):
             raise SettingsError(f"same must be a function of two answers; got {brief(self.same)}.")
 
@@ -85,11 +84,7 @@ class Consensus(Strategy):
         def tally(nodes: Sequence[ThoughtNode]) -> Rounds[None]:
             for node in nodes:
                 if not node.pruned:
-                    first = yield from poll.find(node)
-                    if first is not node:
-                        node.merged_into = first.id
-                        tree.mark(node, "merged", "Another sample gave the same answer.")
-                    poll.add(first)
+                    poll.count(node, (yield from poll.find(node)), tree)
                     tree.announce_votes(poll.by_answer)
 
         yield from tally(list(tree.samples))

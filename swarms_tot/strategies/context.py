@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from swarms_tot.tree import ThoughtNode
+from swarms_tot.tree.values import CANNOT_TELL
+
+CLEAR = 0.6
+"""The next score above "cannot tell", for a judge that marks in tenths."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,10 @@ class Context:
     """Gives the `answer_schema` object that an answer holds, or None."""
     writers: tuple[Writer, ...] = (Writer("generator"),)
     """Those that can be asked."""
+    has_judge: bool = True
+    """Whether anything could give scores. False where only code writes, and no model or evaluator is named."""
+    confirms: bool = False
+    """Whether `Finish` takes a second look at a rating, before it makes a solution."""
     rates: bool = True
     """Whether anything gives scores."""
     rates_together: bool = False
@@ -84,4 +92,9 @@ class Context:
 
     def passes(self, node: ThoughtNode) -> bool:
         """Whether its rating makes a final node a solution, where there is no code to check it."""
-        return node.score is not None and node.score >= self.threshold and not node.dead_end
+        passes = node.score is not None and node.score >= self.threshold and not node.dead_end
+        return passes and not (self.confirms and self.is_doubtful(node))
+
+    def is_doubtful(self, node: ThoughtNode) -> bool:
+        """Whether a model rated it too near "cannot tell" to vouch for it. A threshold under that asks for less."""
+        return node.scored_by == "model" and self.threshold >= CANNOT_TELL and (node.score or 0) < CLEAR

@@ -10,9 +10,11 @@ from swarms_tot.errors import CallbackError
 from swarms_tot.strategies.actions import Compute, Rounds
 from swarms_tot.text import brief
 from swarms_tot.tree import ThoughtNode
+from swarms_tot.tree.growth import Tree
 
 Same = Callable[[Any, Any], Any]
 
+MIN_AGREEMENT = 0.75
 COMPARED_AT_ONCE = 32
 """A trip to a thread costs more than most comparisons do, and what was sent there cannot be called back."""
 
@@ -47,6 +49,13 @@ class Poll:
             self._most = count
         else:
             self._next_most = max(self._next_most, count)
+
+    def count(self, node: ThoughtNode, first: ThoughtNode, tree: Tree) -> None:
+        """Add the node's vote, and show in the tree whom it joined."""
+        if first is not node:
+            node.merged_into = first.id
+            tree.mark(node, "merged", "Another sample gave the same answer.")
+        self.add(first)
 
     def look_up(self, node: ThoughtNode) -> ThoughtNode:
         """The first node with this answer, as far as can be told without `same`. It may be this one."""

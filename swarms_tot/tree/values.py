@@ -39,6 +39,10 @@ class Steps(tuple[str, ...]):
         return self
 
 
+CANNOT_TELL = 0.5
+"""The score that a model is told to give when it does not know."""
+
+
 @dataclass(frozen=True, slots=True)
 class Verdict:
     """What code says of a step or an answer. Build one with `invalid`, `valid` or `solved`. It is false if invalid."""

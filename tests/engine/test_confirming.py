@@ -8,7 +8,7 @@ from swarms_tot import Budget
 from swarms_tot.engine import Settings, max_calls
 from swarms_tot.errors import SettingsError
 from swarms_tot.testing import ScriptedModel, paths_in
-from tests.support.searching import ALGORITHMS, Lock, asked, find, search
+from tests.support.searching import ALGORITHMS, Lock, asked, search
 
 AUTO = {"n_evaluate_samples": "auto"}
 
@@ -58,7 +58,7 @@ def test_what_code_will_check_is_not_confirmed():
 
 def test_a_rating_that_the_budget_left_unconfirmed_solves_nothing():
     result = search(model=rating(lucky=[0.96, 0.1]), max_depth=1, budget=Budget(calls=3), **AUTO)
-    assert (result.solved, result.stop_reason, find(result, "lucky").score) == (False, "budget", None)
+    assert (result.solved, result.stop_reason, result.steps) == (False, "budget", ["lucky"])
 
 
 @pytest.mark.parametrize("evaluation", ["value", "batch"])
