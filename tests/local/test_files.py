@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import gguf
 import huggingface_hub as hub
+import ml_dtypes
 import numpy as np
 import pytest
 from huggingface_hub.errors import EntryNotFoundError
@@ -46,9 +47,9 @@ def folder(tmp_path, cache):
     texts = {"config": CONFIG, "tokenizer": TOKENIZER, "tokenizer_config": {"chat_template": "{{ messages }}"}}
     for name, content in texts.items():
         (path / f"{name}.json").write_text(json.dumps(content))
-    rows = np.arange(32, dtype=np.float16).repeat(32).reshape(32, 32)
+    rows = np.arange(32).repeat(32).reshape(32, 32).astype(ml_dtypes.bfloat16)
     save_file({"model.layers.0.self_attn.q_proj.weight": rows}, path / "model-1.safetensors")
-    save_file({"model.norm.weight": np.ones(32, np.float32)}, path / "model-2.safetensors")
+    save_file({"model.norm.weight": np.ones(32, np.float16)}, path / "model-2.safetensors")
     return path
 
 

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import gguf
+import ml_dtypes  # noqa: F401 - it teaches numpy bfloat16
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
 
 from swarms_tot.errors import ModelError
 
@@ -16,7 +18,6 @@ VERSION = 1
 
 _EIGHT_BIT = gguf.GGMLQuantizationType.Q8_0
 _BLOCK = gguf.GGML_QUANT_SIZES[_EIGHT_BIT][0]
-_STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 
 
 def check(folder: Path) -> None:
@@ -46,7 +47,7 @@ def convert(folder: Path, target: Path) -> None:
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_tensors_to_file()
-    except (LookupError, TypeError, ValueError) as error:
+    except (LookupError, TypeError, ValueError, SafetensorError) as error:
         raise _cannot(f"its files are damaged or incomplete ({error!r})") from error
     finally:
         writer.close()
@@ -107,23 +108,15 @@ def _add_weights(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) 
 
 
 def _tensors(folder: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
-    """Read the files by hand, since the safetensors library cannot give numpy a bfloat16."""
     shards = sorted(folder.glob("model*.safetensors"))
     if not shards:
         raise _cannot("it has no weights in model.safetensors")
     for shard in shards:
-        with shard.open("rb") as file:
-            size = int.from_bytes(file.read(8), "little")
-            index = json.loads(file.read(min(size, shard.stat().st_size)))
-            for name in sorted(index.keys() - {"__metadata__"}):
-                kind, (start, end) = index[name]["dtype"], index[name]["data_offsets"]
-                if kind not in _STORED_AS:
+        with safe_open(shard, "numpy") as file:
+            for name in sorted(file.keys()):
+                if (kind := file.get_slice(name).get_dtype()) not in ("BF16", "F16", "F32"):
                     raise _cannot(f"its weights are stored as {kind}")
-                file.seek(8 + size + start)
-                values = np.frombuffer(file.read(end - start), _STORED_AS[kind]).reshape(index[name]["shape"])
-                if kind == "BF16":  # The upper half of a float32.
-                    values = np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
-                yield name, values.astype(np.float32, copy=False)
+                yield name, file.get_tensor(name).astype(np.float32, copy=False)
 
 
 def _chat_template(folder: Path) -> str:

@@ -32,7 +32,7 @@ def functions_for(request: Request, is_shared: bool) -> tuple[Function, ...]:
 
 
 def mark(turns: list[Turn], request: Request, config: Mapping[str, Any], is_shared: bool) -> list[Turn]:
-    """The parts at which an entry should end, in order. `turns` is a copy of the request's, and is put in parts.
+    """The parts at which an entry should end, in order. If there are any, `turns`, a copy, is put in parts.
 
     An entry costs a quarter more to write, so it is left only where a later request can read it, or the user asks.
     """
@@ -44,11 +44,11 @@ def mark(turns: list[Turn], request: Request, config: Mapping[str, Any], is_shar
     if request.tools:  # This request leaves an entry at its end, and reads the one that the last request left.
         replies = [place for place in range(task + 1, len(turns)) if turns[place]["role"] == "assistant"]
         ends |= {len(turns) - 1, *(place - 1 for place in replies[-1:])}
-    marked = []
+    marked, in_parts = [], {}
     for place, turn in enumerate(turns):
         if not config.get("cache_system_prompt" if turn["role"] == "system" else "cache_messages", True):
             continue
-        parts = parts_of(turn["content"])
+        parts = [*parts_of(turn["content"])]
         if place == task and request.shared and (is_shared or is_asked) and parts[-1]["type"] == "text":
             text = parts[-1]["text"]
             cut = request.shared if text[request.shared :].strip() else len(text)
@@ -56,5 +56,7 @@ def mark(turns: list[Turn], request: Request, config: Mapping[str, Any], is_shar
             marked.append(parts[-1 if cut == len(text) else -2])
         if place in ends and parts and not (marked and marked[-1] is parts[-1]):
             marked.append(parts[-1])
-        turn["content"] = parts if text_of(parts) or attachments([turn]) else ""
+        in_parts[place] = parts if turn["content"] else ""
+    for place, content in in_parts.items() if marked else ():
+        turns[place]["content"] = content
     return marked

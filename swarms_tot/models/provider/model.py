@@ -140,6 +140,8 @@ class ProviderModel(Model):
         status, kind, adapted = faults.status_of(exchange), type(error), None
         if kind is errors.ContextWindowError:
             adapted = self._quirks.learn_window(said, request, cap, self.count_tokens)
+        elif status == 403 and "prompt caching" in said and "cache_control" in exchange.parts:  # Bedrock's way.
+            adapted = self._quirks.refuse("cache_control")
         elif (kind is errors.ModelError and status >= 400) or (
             kind in (errors.ModelNotFoundError, errors.TransientError)
             and status in (200, 400, 404, 500, 501)

@@ -40,7 +40,7 @@ _PARTS = {
     **{part: (part.replace("_", ".?"), _LEFT_OUT) for part in _PLAINLY_NAMED.split()},
     "stop": (r"\bstop(.?sequences)?\b", _LEFT_OUT),
     **dict.fromkeys(("reasoning_effort", "reasoning", "thinking"), (r"reasoning|thinking", _LEFT_OUT)),
-    "cache_control": (r"cache.?(control|point)|prompt caching", _LEFT_OUT),
+    "cache_control": (r"cache.?(control|point)|prompt caching|content.{0,30}string", _LEFT_OUT),
     "system": (r"system.{0,12}(role|message|prompt)|role.{0,40}system|(system|developer).instruct|alternate", _MOVED),
     "the Responses API": (r"(unknown|invalid|no such) (url|route|path|endpoint)", "the chat API is used"),
 }

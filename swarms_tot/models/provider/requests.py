@@ -205,11 +205,10 @@ def _ask_for_caching(
     hints = {"prompt_cache_key", "prompt_cache_retention"} - lacks if profile.has_cache_key else ()
     asked |= {hint: config[hint] for hint in hints if config.get(hint)}
     has_marks = profile.caching == "marks" if config.get("override") is None else config["override"]
-    is_wanted = shared or request.tools or request.results or config.get("asked")
-    if has_breakpoints and is_wanted:
+    if has_breakpoints:
         for part in caching.mark(turns, request, config, shared):
             part["prompt_cache_breakpoint"] = {"mode": "explicit"}
-    elif has_marks and is_wanted and "cache_control" not in lacks and exchange.api not in ("gemini", "responses"):
+    elif has_marks and "cache_control" not in lacks and exchange.api not in ("gemini", "responses"):
         tools = asked.get("tools", [])[-1:] if config.get("asked") and config.get("cache_tools", True) else []
         for part in [*tools, *caching.mark(turns, request, config, shared)][-4:]:
             part["cache_control"] = {"type": "ephemeral"} | ({"ttl": "1h"} if config.get("ttl") == "1h" else {})
