@@ -6,10 +6,22 @@ from itertools import pairwise
 
 import pytest
 
-from swarms_tot import errors
+from swarms_tot import Budget, errors
 from swarms_tot.models.resolve import resolve
-from tests.providers.helpers import PDF, adapted, called, complete, conversation, exchange, gemini, model_at
-from tests.support.server import KEY, USAGE, Response, Server, claude, completion, fail
+from swarms_tot.strategies import OneCall
+from tests.providers.helpers import PDF, adapted, agent_at, called, complete, conversation, exchange, gemini, model_at
+from tests.support.server import (
+    KEY,
+    USAGE,
+    Response,
+    Server,
+    call,
+    claude,
+    completion,
+    default_arguments,
+    fail,
+    in_turn,
+)
 
 AWS = {
     "llm_api_key": None,
@@ -198,3 +210,41 @@ def test_an_image_is_fetched_for_an_api_that_fetches_none():
         body, _ = send("gemini/gemini-3-pro", with_file({"type": "image_url", "image_url": {"url": f"{site.url}/a"}}))
     assert body["contents"][0]["parts"][0] == {"inline_data": {"mime_type": "image/png", "data": "iVBORw=="}}
     assert KEY not in str(site.requests[0].headers)
+
+
+def read(path: str) -> str:
+    """Read a file."""
+    return f"In {path}."
+
+
+@pytest.mark.parametrize("name", ["claude-opus-5-5", "gpt-5.5", "deepseek/deepseek-v4-pro"])
+def test_a_search_hands_thinking_back_even_from_its_checkpoint(name, tmp_path):
+    def search():
+        return agent_at(server, model_name=name, search_algorithm=OneCall(), tools=[read]).search(
+            "Go.", checkpoint=tmp_path / "checkpoint"
+        )
+
+    def answering(seen):
+        return call(seen.function, default_arguments(seen))
+
+    with Server(in_turn(ROUTES[name][0], fail(401), answering)) as server:
+        with pytest.raises(errors.AuthenticationError):
+            search()
+        assert search().answer == "42"
+    _, refused, resumed = server.requests
+    assert resumed.body == refused.body and "SIGNED" in str(resumed.body) and "In a." in resumed.texts[-1]
+
+
+@pytest.mark.parametrize("budget", [None, Budget(usd=5)])
+def test_a_long_thought_gets_its_answer_unless_the_users_own_cap_stops_it(budget):
+    def thinker(seen):
+        cap = seen.body["max_tokens"]
+        return claude(CLAUDE[0], stop_reason="max_tokens", output_tokens=cap) if cap < 12_000 else None
+
+    settings = {"model_name": "claude-sonnet-5", "budget": budget}
+    with Server(thinker) as server:
+        assert agent_at(server, **settings).search("Go.").answer == "42"
+        server.requests.clear()
+        with pytest.raises(errors.OutputCapError, match="max_tokens"):
+            agent_at(server, {"max_tokens": 2000}, **settings).search("Go.")
+    assert len(server.requests) == 1
