@@ -166,10 +166,10 @@ def bill(script, run):
         return run(server.url), billing.usd
 
 
-def compare(case, model, bill=bill, tokens=50_000):
+def compare(case, model, bill=bill):
     """The search's result, its bill, and the bill of the hand-written client."""
-    task, settings = f"{prose(tokens)}\n\nWhen is the rent due?", {}
-    texts = [f"Part {number} of the lease. {prose(tokens // 25, number)}" for number in range(FILES)]
+    task, settings = f"{prose(50_000)}\n\nWhen is the rent due?", {}
+    texts = [f"Part {number} of the lease. {prose(1500, number)}" for number in range(FILES)]
     with tempfile.TemporaryDirectory() as folder:
         if case == "files":
             for number, text in enumerate(texts):
@@ -199,7 +199,7 @@ def compare(case, model, bill=bill, tokens=50_000):
 
 
 CASES = {
-    "files": f"An attempt that reads {FILES} files of 2,000 tokens",
+    "files": f"An attempt that reads {FILES} files of 1,500 tokens",
     "votes": "Ten votes on 50,000 tokens",
     "search": "The default search on that task",
     "one long": "One call on that task",

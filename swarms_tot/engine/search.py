@@ -20,6 +20,7 @@ from swarms_tot.engine.settings import Settings
 from swarms_tot.engine.work import SearchState
 from swarms_tot.errors import SettingsError, TreeOfThoughtsError
 from swarms_tot.events import Event, SearchFinished, SearchStarted
+from swarms_tot.models.connections import keep_alive
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.roles.base import Session
 from swarms_tot.roles.task import Image, read_draft, read_task
@@ -119,7 +120,7 @@ class Search:
 
     async def _with_stores(self) -> None:
         settings, meter, journal = self._settings, self.meter, self.meter.journal
-        async with AsyncExitStack() as stores:
+        async with keep_alive(), AsyncExitStack() as stores:
             if (kept := self._checkpoint) is not None:
                 stores.push_async_callback(journal.close)
                 if spent := await journal.open(

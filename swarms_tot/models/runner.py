@@ -12,10 +12,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from swarms_tot.errors import CallbackError, ModelError
-from swarms_tot.models.base import Model, Price, Reply, Request, Turn, text_of
+from swarms_tot.models.base import Model, Price, Reply, Request, text_of
 from swarms_tot.models.functions import instructions
 from swarms_tot.models.provider.prices import price_of
-from swarms_tot.models.turns import attachments, refused_file, without_tool_turns
+from swarms_tot.models.turns import attachments, refused_file
 from swarms_tot.secrets import Secrets
 from swarms_tot.text import one_line, whole_characters
 from swarms_tot.threads import in_thread
@@ -147,18 +147,11 @@ def _attribute(runner: Any, name: str, kind: Any) -> Any:
 
 def _prompt(request: Request) -> str:
     """All the turns as one text, with what never changes first."""
-    turns = request.messages
-    opening, chat = turns[: request.first_turn], turns[request.first_turn : request.task_turn]
-    task, *later = without_tool_turns(turns[request.task_turn :])
+    opening = request.messages[: request.first_turn]
     system = [text_of(turn["content"]) for turn in opening if turn["role"] == "system"]
     labels = {"user": "Example request", "assistant": "Example reply"}
     shown = [f"{labels[turn['role']]}:\n{text_of(turn['content'])}" for turn in opening if turn["role"] in labels]
-
-    def labelled(some: list[Turn]) -> list[str]:
-        return [f"[{turn['role']}] {text_of(turn['content'])}" for turn in some]
-
-    asked = [*labelled(chat), text_of(task["content"]), *labelled(later)]
-    return "\n\n".join([*system, instructions(request.functions), *shown, *asked])
+    return "\n\n".join([*system, instructions(request.functions), *shown, request.prompt])
 
 
 def _usage_of(agent: Any) -> dict[str, int]:

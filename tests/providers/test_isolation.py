@@ -14,7 +14,6 @@ import pytest
 from litellm.integrations.custom_logger import CustomLogger
 
 from swarms_tot import ModelSpec, errors
-from swarms_tot.models.connections import keep_alive
 from swarms_tot.models.resolve import resolve
 from tests.providers.helpers import agent_at, assert_clean, complete, maze, model_at, request
 from tests.support.server import DROP, HANG, KEY, Server, call, fail, say
@@ -172,17 +171,16 @@ def test_a_call_that_is_cancelled_at_any_moment_leaves_no_warning(name, recwarn)
     assert [str(one.message) for one in recwarn if "never awaited" in str(one.message)] == []
 
 
-def test_calls_share_a_connection_on_the_callers_loop_which_is_then_closed():
-    async def calls():
-        async with keep_alive() as pool:
-            for name in ("gpt-4o", "claude-x") * 3:
-                await model_at(server, name).complete(request())
-        return pool.session
+def test_a_search_keeps_one_connection_on_the_callers_loop_and_then_closes_it():
+    async def search():
+        result = await agent_at(server, max_workers=1).asearch("Go.")
+        return result, [c for c in psutil.Process().net_connections() if c.raddr and f":{c.raddr.port}/" in server.url]
 
     threads = set()
-    with Server(lambda seen: threads.add(threading.current_thread())) as server:
-        assert asyncio.run(calls()).closed
-    assert len(threads) == 1
+    with Server(lambda seen: threads.add(threading.current_thread()) or maze(seen)) as server:
+        result, left_open = asyncio.run(search())
+    assert_clean(result)
+    assert (len(threads), left_open) == (1, [])
 
 
 def test_a_proxy_in_the_environment_is_used(monkeypatch):

@@ -14,7 +14,7 @@ def shared_turns(request: Request) -> list[Turn]:
     """The start of the conversation, if the search will send it again and it is long enough to be cached."""
     if not request.results:
         return []
-    *turns, task = request.messages[: request.task_turn + 1 or None]
+    *turns, task = request.messages[: request.task_turn + 1]
     turns.append(task | {"content": [*attachments([task]), *parts_of(text_of(task["content"])[: request.shared])]})
     return turns if _is_long(turns) else []
 
@@ -36,8 +36,7 @@ def mark(turns: list[Turn], request: Request, config: Mapping[str, Any], is_shar
 
     An entry costs a quarter more to write, so it is left only where a later request can read it, or the user asks.
     """
-    task = request.task_turn % len(turns)
-    first = min(request.first_turn % len(turns), task)
+    first, task = request.first_turn, request.task_turn
     is_asked, ends = config.get("asked"), set()
     if first and (is_asked or (request.results and _is_long(turns[:first]))):  # Searches of other tasks share these.
         ends |= {0, first - 1} if is_asked else {first - 1}
