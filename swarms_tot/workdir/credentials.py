@@ -69,7 +69,7 @@ def redacted(path: str, text: str) -> tuple[str, list[str]]:
         found.extend(word for word in re.findall(r"[\w+-]{12,}", value) if not re.fullmatch(r"\D+|\d+", word))
         # What is found is hidden wherever it shows, so not a host or a path, nor a plain setting from a .env.
         if not (may_be_setting and (is_private(path) or re.search(r"://|^/|\.[a-z]+$", value))):
-            found.append(value)
+            found.append(value.partition(" #")[0])
         return "0" if value.isdigit() else HIDDEN
 
     def hide_line(line: str) -> str:
@@ -77,9 +77,9 @@ def redacted(path: str, text: str) -> tuple[str, list[str]]:
         if not parts or _STRUCTURE.fullmatch(line):
             return line
         start, name, value, end = parts.groups("")
-        if not value.startswith(('"', "'", "[", "{")):
-            bare = value.rstrip("\"'")  # It may close a string of several lines.
-            return start + hide(name, bare) + value[len(bare) :] + end
+        bare = value.strip("\"'")  # It may open or close a string of several lines.
+        if not value.startswith(("[", "{")) and not (_QUOTED.match(value) and not value.startswith(('"""', "'''"))):
+            return start + value.replace(bare, hide(name, bare), 1) + end
 
         def hide_quoted(match: re.Match[str]) -> str:
             nonlocal name

@@ -125,9 +125,9 @@ def test_with_no_sandbox_to_be_had_the_check_is_refused_at_once(project, tmp_pat
 
 
 SECRETS = {
-    "secrets.toml": '[db]\nhost = "localhost"\nport = 5432\nlogin = "CANARY one"\nmore = """\nCANARY-two"""\n',
+    "secrets.toml": '[db]\nhost = "localhost"\nport = 5432\nlogin = "CANARY one"\nmore = """CANARY\nCANARY-two"""\n',
     "config/credentials.json": '{"type": "user", "ids": ["CANARY-three"],\n "private_key": "CANARY-four\\n"}',
-    "prod.env": "# Was CANARY-five\nexport STRIPE=CANARY-six\nPASSWORD='CANARY'\n",
+    "prod.env": "# Was CANARY-five\nexport STRIPE=CANARY-six\nPASSWORD='CANARY'\nA='CANARY 1\nCANARY 2'\n",
     ".npmrc": "//packages.example.com/:_authToken=CANARY-seven\n",
     "tls/site.pem": "-----BEGIN PRIVATE KEY-----\nCANARYeightCANARYeight\nCANARYnine==\n-----END PRIVATE KEY-----\n",
     "local.yaml": "db:\n  password: CANARY-ten\n  url: postgres://me:CANARY-eleven@db/app\n",
