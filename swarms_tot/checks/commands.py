@@ -7,19 +7,22 @@ import math
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
 
 from swarms_tot.checks import feedback, judging, staging
+from swarms_tot.checks.baseline import Baseline
+from swarms_tot.checks.judging import CheckRun
+from swarms_tot.checks.listening import KEPT_BYTES, RunnerListener
 from swarms_tot.errors import SettingsError
 from swarms_tot.sandbox import Sandbox, Scratch, relocated, run, sandbox_from
 from swarms_tot.secrets import HIDDEN, secrets_in
-from swarms_tot.text import brief, one_line
+from swarms_tot.text import brief
 from swarms_tot.threads import in_thread
 from swarms_tot.tree import Verdict
-from swarms_tot.workdir import Origin, copy_folder
+from swarms_tot.workdir import Origin, copy_folder, scripts_in
 from swarms_tot.workers import Cancellable
 
 PathName = str | os.PathLike[str]
@@ -43,6 +46,7 @@ def command(
     command: str | Sequence[PathName],
     *,
     file: PathName | None = None,
+    report: PathName | None = None,
     timeout: float = 60,
     folder: PathName | None = ".",
     env: Mapping[str, str] | None = None,
@@ -58,6 +62,8 @@ def command(
         file: Where the answer is written, within the copy of `folder`. It also replaces any older module of that name
             in `src/`, `tests/` or beside the script. With none, the answer goes to standard input. A Markdown fence
             round the whole answer is taken off.
+        report: A JUnit file that the command writes, or a glob for several, within the copy. pytest, unittest, node's
+            runner, `cargo test` and `go test` need none, even under `make`, `npm` or a script.
         timeout: Seconds until the program is killed, with all that it started, and the answer fails.
         folder: Each check runs in its own temporary copy of this, without `.git`, caches and `.env`. Virtual
             environments, `node_modules` and links to other folders are linked, not copied. Over 100,000 files or
@@ -68,10 +74,11 @@ def command(
     Programs are looked for in the project's `.venv` or `venv`, the active virtual environment, beside the running
     Python, and then on `PATH`.
 
-    With a `workdir`, a model that edits files is shown the command, and what it says of the untouched folder. That
-    takes one more run, which never ends the search.
+    With a `workdir`, it first runs on the untouched folder, and each change is compared with that, test by test.
 
-    With pytest, the score is the share of tests that passed, not counting skipped ones, and a run of no tests fails.
+    A run fails, whatever its status, if a test fails, if a runner finds no test, or if the code under test ends a
+    runner or a Python script early. With pytest or `report`, the score is the share of tests that passed, not counting
+    skipped ones.
 
     The feedback is cut in the middle to under 6,000 characters, and shows a parametrised test's source once. Your keys
     and passwords of 8 characters or more, from the environment or `.env`, are hidden in it. Temporary paths, object
@@ -79,9 +86,9 @@ def command(
     stored replies.
 
     Raises:
-        SettingsError: From the check, if it names a program, script or test file that is not there (in a `workdir`, a
-            missing file only fails the attempt), or is pytest with no `file`, `workdir` or `-s`, which would never see
-            the answer.
+        SettingsError: From the check, if it names a program, script or test file that is not there (in a `workdir`,
+            the first attempt may still write such a file), or is pytest with no `file`, `workdir` or `-s`, which would
+            never see the answer.
     """
     if os.name != "posix":
         raise SettingsError("checks.command needs Linux or macOS. On Windows, run it under WSL.")
@@ -92,8 +99,9 @@ def command(
         raise SettingsError(f"The command must be a line or a list of words, with closed quotes: {error}.") from None
     if not words or not words[0]:
         raise SettingsError('The command is empty. Give one such as "pytest -q".')
-    if file is not None and (Path(file).is_absolute() or ".." in Path(file).parts or not Path(file).name):
-        raise SettingsError(f'file must be a relative path such as "src/slug.py", with no "..", not {brief(file)}.')
+    for name, path, example in [("file", file, "src/slug.py"), ("report", report, "build/junit.xml")]:
+        if path is not None and (Path(path).is_absolute() or ".." in Path(path).parts or not Path(path).name):
+            raise SettingsError(f'{name} must be a relative path such as "{example}", with no "..", not {brief(path)}.')
     if not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
         raise SettingsError(f"timeout must be a number of seconds above 0, not {brief(timeout)}.")
     if folder is not None and not os.path.isdir(folder := os.path.expanduser(folder)):
@@ -105,6 +113,7 @@ def command(
         None if folder is None else Path(folder).resolve(),
         tuple(sorted((name, str(value)) for name, value in (env or {}).items())),
         sandbox_from(sandbox),
+        None if report is None else Path(report).as_posix(),
     )
 
 
@@ -124,6 +133,8 @@ class CommandCheck(Cancellable):
     """The variables that the user has added."""
     sandbox: Sandbox | None
     """What the program may reach, or None for everything."""
+    report: str | None = None
+    """The JUnit file that the command writes."""
 
     def __call__(self, task: str, answer: str | Sequence[str], workdir: Path | None = None) -> Verdict:
         """Check an answer, or the last of some steps.
@@ -132,17 +143,25 @@ class CommandCheck(Cancellable):
         its counterparts of editable installs come first on Python's path, its `__pycache__` folders are removed, and
         `UV_NO_SYNC=1` keeps `uv run` from installing it.
         """
-        return self._check(answer, workdir, Event())
+        return self._run(answer, workdir, False, Event()).verdict
 
     async def acall(self, task: str, answer: str | Sequence[str], workdir: Path | None = None) -> Verdict:
         """The same from async code. Cancelling it kills the program."""
+        return (await self.arun(answer, workdir)).verdict
+
+    async def arun(self, answer: str | Sequence[str], workdir: Path | None = None, thorough: bool = False) -> CheckRun:
+        """For a search: the whole run, of which `acall` gives the verdict. `thorough` goes on after a failed test."""
         cancelled = Event()
-        checking = asyncio.ensure_future(in_thread(self._check, answer, workdir, cancelled))
+        running = asyncio.ensure_future(in_thread(self._run, answer, workdir, thorough, cancelled))
         try:
-            return await asyncio.shield(checking)
+            return await asyncio.shield(running)
         finally:
             cancelled.set()
-            await asyncio.gather(checking, return_exceptions=True)
+            await asyncio.gather(running, return_exceptions=True)
+
+    def baseline(self, run: Callable[[str, bool], Awaitable[CheckRun]], base: str, has_objective: bool = False) -> Baseline:
+        """For a search: what compares each change with the snapshot `base`, by having `run` call `arun`."""
+        return Baseline(run, base, has_objective)
 
     def for_folder(self, folder: Path) -> "CommandCheck":
         """The same check for copies of another folder, such as a search's `workdir`."""
@@ -160,21 +179,26 @@ class CommandCheck(Cancellable):
         return tuple(dict.fromkeys([*usual, *(f"**/{glob}" for glob in usual), *named]))
 
     @property
-    def shown(self) -> str:
-        """The command as a model is shown it: with no secret, and with paths from the top of the folder."""
+    def line(self) -> str:
+        """The command as one would type it, with paths from the top of the folder."""
         line = self.command if isinstance(self.command, str) else shlex.join(self.command)
+        return line.replace(f"{self.folder}/", "./") if self.folder else line
+
+    @property
+    def shown(self) -> str:
+        """The same as a model is shown it, with no secret."""
         words = _words(self.command)
         options = [pair for pair in itertools.pairwise(words) if pair[0].startswith("-") and "=" not in pair[0]]
         secrets = Origin(self.folder).secrets()
         secrets.add_variables([*self.env, *options, *(word.partition("=")[::2] for word in words)])
         secrets.add_variables(("", word) for word in words)
-        line = secrets.scrub(line)
-        return line.replace(f"{self.folder}/", "./") if self.folder else line
+        return secrets.scrub(self.line)
 
     def __repr__(self) -> str:
         """It leaves out the folder, since a project that has moved still has the same check."""
         env = {name: HIDDEN if secrets_in(name, value) else value for name, value in self.env}
-        return f"checks.command({self.command!r}, file={self.file!r}, timeout={self.timeout:g}, env={env!r})"
+        report = f", report={self.report!r}" if self.report else ""
+        return f"checks.command({self.command!r}, file={self.file!r}, timeout={self.timeout:g}, env={env!r}{report})"
 
     @property
     def _is_pytest(self) -> bool:
@@ -184,20 +208,20 @@ class CommandCheck(Cancellable):
     def _needs_shell(self) -> bool:
         return isinstance(self.command, str) and bool(_SHELL_SYNTAX.search(_QUOTED.sub("_", self.command.strip())))
 
-    def _check(self, answer: str | Sequence[str], workdir: Path | None, cancelled: Event) -> Verdict:
+    def _run(self, answer: str | Sequence[str], workdir: Path | None, thorough: bool, cancelled: Event) -> CheckRun:
         text = answer if isinstance(answer, str) else "".join(answer[-1:])
         given = _unfenced(text, self.file).encode(errors="replace")
-        with Scratch(cancelled) as scratch:
+        with Scratch(cancelled, KEPT_BYTES) as scratch:
             if workdir is None:
                 root, origin = self._stage(given, scratch)
             elif (root := Path(workdir).resolve()).is_dir():
                 staging.drop_bytecode(root)
                 origin = Origin.of(root, self.folder)
+                root = staging.under_its_settings(root, self.folder, scratch)
             else:
                 raise SettingsError(f"There is no folder {brief(str(workdir))} for the command to run in.")
-            env = dict(self.env)
-            for_pytest = [f"--junitxml={scratch.path / 'report.xml'}", "-o", f"cache_dir={scratch.path / 'cache'}"]
-            env["PYTEST_ADDOPTS"] = f"{shlex.join(for_pytest)} {env.get('PYTEST_ADDOPTS', '')}"
+            scripts = scripts_in(self.line)
+            listener = RunnerListener(root, scratch.path, self.report, None if workdir else self.file)
             try:
                 ending = run(
                     self._words_from(root),
@@ -206,7 +230,7 @@ class CommandCheck(Cancellable):
                     scratch,
                     sandbox=self.sandbox,
                     timeout=self.timeout,
-                    env=env,
+                    env=listener.variables(dict(self.env), scripts, thorough),
                     stdin=b"" if self.file or workdir else given,
                     named=_words(self.command),
                 )
@@ -218,13 +242,27 @@ class CommandCheck(Cancellable):
             except OSError as error:
                 if error.errno != errno.ENOEXEC or not (self.file or workdir):
                     raise
-                return Verdict.invalid("The program could not be started. A script must begin with a #! line.")
+                return CheckRun(
+                    Verdict.invalid("The program could not be started. A script must begin with a #! line.")
+                )
             shown = feedback.steady(ending.output, root, scratch.path)
             # In a working folder, a missing file may be the attempt's doing.
             line = judging.what_is_missing(shown, _words(self.command), files_too=workdir is None)
             if line and (ending.status or self._needs_shell):
-                raise SettingsError(f"The check cannot run ({one_line(line, 300)}). Install or correct what it names.")
-            return judging.judge(ending, shown, scratch.path / "report.xml", self._is_pytest, self.timeout)
+                raise SettingsError(judging.cannot_run(line))
+            results = listener.results(ending)
+        # The command's own tests or scripts, and not a program whose output it reads.
+        own = _words(self.command) if self._is_pytest or "-m" in scripts else scripts
+        missing = judging.what_is_missing(shown, own or [""], files_too=True)
+        must_report = self._is_pytest or bool(self.report)
+        ran = judging.judge(ending.status, shown, results, must_report, missing, self.timeout)
+        if ran.verdict and results.skipped_by == "source" and workdir is None:  # There is no baseline to tell by.
+            return CheckRun(Verdict.invalid(f"The answer made a test skip.\n{feedback.shortened(shown)}"), results)
+        if ending.hindrance and not ran.verdict:
+            # A test may well fail for another reason, and only mention a file of the project's that is kept from it.
+            is_likely = f"{self.folder}/" not in ending.hindrance
+            return replace(ran, fault=ending.hindrance) if is_likely else replace(ran, warning=ending.hindrance)
+        return ran
 
     def _stage(self, answer: bytes, scratch: Scratch) -> tuple[Path, Origin]:
         """Make the copy of the user's folder, with the answer in it."""
@@ -238,6 +276,7 @@ class CommandCheck(Cancellable):
         root = scratch.path / "copy" / (self.folder.name if self.folder else "")
         root.mkdir(parents=True)
         origin = copy_folder(self.folder, root, scratch.stop_if_cancelled) if self.folder else Origin(None)
+        root = staging.under_its_settings(root, self.folder, scratch)
         if self.file:
             paths = (root / relocated(word, self.folder, root).partition("::")[0] for word in words[1:])
             staging.write_answer(answer, self.file, root, filter(os.path.exists, paths))

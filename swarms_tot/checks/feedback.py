@@ -11,11 +11,13 @@ from swarms_tot.text import printable
 
 MAX_CHARACTERS = 5_800
 CUT = "\n[... output cut here ...]\n"
+_READ_CHARACTERS = 64 * 1024
 
 _TIME = r"\d{1,9}(?:\.\d{1,9})? ?(?:ms|s|seconds)\b"
 _NOISE = [
     (r"^-* ?generated xml file: .*\n?", ""),
     (rf"^{_TIME} (?:setup|call|teardown) .*\n?", ""),
+    (r"^=== (?:RUN|PAUSE|CONT|NAME) +(?:Test|Example|Fuzz)\S*\n|^ *--- PASS: .*\n", ""),  # go is asked for these.
     (r"^\(\d+ durations < .*\n?", ""),
     (r"^([=_!-])\1{3,}+ (.*) \1+$", r"\1\1\1 \2 \1\1\1"),  # The length of a rule depends on its title.
     (r"^(?:_ ){4,}+_?$", "_ _ _"),
@@ -37,6 +39,8 @@ _FAILURE = re.compile(r"___ ([^\[]*)(?:\[.*\])? ___")
 
 def steady(output: str, root: Path, scratch: Path) -> str:
     """The output of a program that ran in `root`, without what differs from run to run."""
+    if len(output) > 2 * _READ_CHARACTERS:
+        output = output[:_READ_CHARACTERS] + output[-_READ_CHARACTERS:]
     text = printable(output).replace(f"{root}/", "").replace(str(root), ".").replace(str(scratch), "<tmp>")
     text = re.sub(rf"(?<={PREFIX})\w+", "", text)
     for folder in (root, scratch):  # What is left of a path that pytest has shortened.

@@ -1,19 +1,16 @@
-"""Reads a verdict from the way that a program ended."""
+"""Reads a verdict from the way that one run of a program ended."""
 
 import os
 import re
 import signal
-from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
-from xml.etree import ElementTree
+from dataclasses import dataclass, field
 
 from swarms_tot.checks.feedback import MAX_CHARACTERS, head, shortened
-from swarms_tot.sandbox import Ending
+from swarms_tot.checks.reports import Results
+from swarms_tot.text import one_line
 from swarms_tot.tree import Verdict
 
-_SUMMARY = re.compile(r"^[= ]*(\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in \d+\.\d+s", re.MULTILINE)
-_NO_TESTS = re.compile(r"^Ran 0 tests\b|^[= ]*no tests ran\b", re.MULTILINE)
 _NO_PROGRAM = (
     r"/bin/sh: (?:line )?(?:\d+: )?(\S+): (?:(?:command )?not found|No such file or directory)",
     r"\S*python[\d.]*: No module named (pytest)",
@@ -22,9 +19,37 @@ _NO_PROGRAM = (
 _NO_FILE = (
     r"\S*python[\d.]*: can't open file '(.*?)'.*",
     r"\S*python[\d.]*: No module named (\S+)",
-    r"ERROR: file or directory not found: (.*)",
+    r"ERROR: (?:file or directory )?not found: (.*)",
     r"(?:ba)?sh: (?:0: cannot open )?(\S+): No such file.*",
 )
+# What a wrapper or a runner says when it cannot start, with the status that goes with it, or that `make` passes on.
+_CANNOT_START = (
+    (r".*: [^\s/]+: (?:(?:command )?not found|No such file or directory)", 127),
+    (r"\S*python[\d.]*: No module named pytest", 1),
+    (r"\S+(?: -m pytest)?: error: .*|ERROR: (?!usage: |(?:file or directory )?not found|found no collectors).*", 4),
+    (r"make: \*\*\* No (?:rule to make target [`'][\w-]+'\.|targets).*", 2),
+    (r"npm (?:error|ERR!) Missing script.*", 1),
+)
+
+
+@dataclass(frozen=True)
+class CheckRun:
+    """One run of a check."""
+
+    verdict: Verdict
+    results: Results = field(default_factory=Results)
+    fault: str | None = None
+    """Why it could not start. On the untouched folder, no change to the source would mend that."""
+    warning: str | None = None
+    """What the user should hear, if this is the untouched folder."""
+    obstacle: str | None = None
+    """Why it judged nothing, where a change to the source just might mend that."""
+    is_empty: bool = False
+    """Whether there was no test to run."""
+
+
+def cannot_run(line: str) -> str:
+    return f"The check cannot run ({one_line(line, 300)}). Install or correct what it names."
 
 
 def what_is_missing(output: str, words: Sequence[str], files_too: bool) -> str | None:
@@ -42,39 +67,52 @@ def what_is_missing(output: str, words: Sequence[str], files_too: bool) -> str |
     return None
 
 
-def judge(ending: Ending, text: str, report: Path, is_pytest: bool, timeout: float) -> Verdict:
-    """`text` is the output as it may be shown."""
-    if ending.status is None:  # Where the output ends depends on the clock.
-        return _failed(f"The check was stopped at its time limit of {timeout:g} s.", head(text, MAX_CHARACTERS // 3))
-    if ending.status < 0:
-        return _failed(f"The check was killed by a signal: {signal.strsignal(-ending.status)}.", text)
-    passed, failed = _from_report(report) or _from_summary(ending.output)
-    if failed and (ending.status or is_pytest):
+def judge(
+    status: int | None, text: str, results: Results, must_report: bool, missing: str | None, timeout: float
+) -> CheckRun:
+    """The run that ended so.
+
+    Args:
+        text: The output as it may be shown.
+        must_report: Whether it cannot have passed without naming a test.
+        missing: The line which says that a test file or script of the command is not there.
+    """
+    if status is None:  # Where the output ends depends on the clock.
+        said = _failed(f"The check was stopped at its time limit of {timeout:g} s.", head(text, MAX_CHARACTERS // 3))
+        advice = "Raise timeout (--check-seconds), or run fewer tests."
+        return CheckRun(said, results, obstacle=f"It overruns its time limit of {timeout:g} s. {advice}")
+    verdict = _verdict(status, text, results, must_report)
+    if verdict or results.count("passed", "failed", "unloaded"):
+        return CheckRun(verdict, results)
+    if missing:
+        return CheckRun(verdict, results, obstacle=f"It cannot run ({one_line(missing, 300)}).", is_empty=True)
+    for pattern, code in _CANNOT_START:
+        if (status == code or f"] Error {code}" in text) and (
+            line := re.search(f"^(?:{pattern})$", text, re.MULTILINE)
+        ):
+            return CheckRun(verdict, results, fault=cannot_run(line[0]))
+    if must_report and not (status or results.runner or results.cut_short):
+        return CheckRun(verdict, results, obstacle="It ends well, but writes no report of its tests.")
+    return CheckRun(verdict, results, is_empty=bool(results.runner) and not results.cut_short)
+
+
+def _verdict(status: int, text: str, results: Results, must_report: bool) -> Verdict:
+    if status < 0:
+        return _failed(f"The check was killed by a signal: {signal.strsignal(-status)}.", text)
+    passed, failed = results.count("passed"), results.failures
+    # Stored replies are keyed on the feedback and the score, so the other runners' stay the exit status alone.
+    is_scored = results.runner in ("pytest", "junit")
+    if failed and (is_scored or not status):
         return _failed(f"{passed} of {passed + failed} tests passed.", text, passed / (passed + failed))
-    if ending.status:
+    if status:
         # Something besides the tests failed, such as a bar for coverage. It counts as one more test.
-        return _failed(f"The check ended with exit status {ending.status}.", text, passed / (passed + 1) or None)
-    if not passed and (is_pytest or _NO_TESTS.search(ending.output)):
+        return _failed(f"The check ended with exit status {status}.", text, is_scored * passed / (passed + 1) or None)
+    if not passed and (must_report or results.runner):
         return _failed("No test ran to its end, so nothing was checked.", text)
+    if results.cut_short:
+        return _failed("The code under test ended the check early. It must not exit while it is being tested.", text)
     return Verdict.solved()
 
 
 def _failed(headline: str, text: str, score: float | None = None) -> Verdict:
     return Verdict.invalid(f"{headline}\n{shortened(text)}".rstrip(), score=score)
-
-
-def _from_report(report: Path) -> tuple[int, int] | None:
-    """How many tests passed and failed. The report has them even when `-qq` hides the summary."""
-    try:
-        cases = ElementTree.parse(report).iter("testcase")
-    except (OSError, ElementTree.ParseError):
-        return None
-    outcomes = [{part.tag for part in case} & {"failure", "error", "skipped"} for case in cases if case.get("name")]
-    return sum(not tags for tags in outcomes), sum(bool(tags - {"skipped"}) for tags in outcomes)
-
-
-def _from_summary(output: str) -> tuple[int, int]:
-    """The same for a run that wrote its report elsewhere, or none."""
-    last = "".join(_SUMMARY.findall(output)[-1:])
-    counts = Counter({word: int(count) for count, word in re.findall(r"(\d{1,9}) (passed|failed|error)", last)})
-    return counts["passed"], counts["failed"] + counts["error"]

@@ -91,7 +91,7 @@ def _one(name: str, form: str, value: Any, folder: Path) -> Any:
         return tools.MCPServer(server, **options)
     if form == "workdir" and isinstance(value, str | os.PathLike | Mapping):
         written = value if isinstance(value, Mapping) else {"path": value}
-        options = table(name, written, ("path", "protect", "link", "leave_out"), needed=1)
+        options = table(name, written, ("path", "protect", "allow", "link", "leave_out"), needed=1)
         return Workdir(folder / os.path.expanduser(str(options.pop("path"))), **options)
     if form == "code" and is_written:
         return code.load(name, value, folder)
@@ -178,13 +178,13 @@ def _sandbox(values: dict[str, Any]) -> checks.Sandbox | bool:
 
 
 def _set_workdir(values: dict[str, Any]) -> None:
-    workdir, protect = values.get("workdir"), values.pop("protect", None)
+    workdir = values.get("workdir")
+    globs = {field: values.pop(name) for name, field in {"protect": "protect", "allow_edit": "allow"}.items() if name in values}
     if not isinstance(workdir, Workdir):
-        if protect is not None:
-            raise SettingsError("protect is for a workdir. Give that too.")
+        if globs:
+            raise SettingsError("protect and allow_edit are for a workdir. Give that too.")
         return
-    if protect is not None:
-        values["workdir"] = replace(workdir, protect=protect)
+    values["workdir"] = replace(workdir, **globs)
     writers = values.get("generator")
     if writers is None or any(map(is_agent, writers if isinstance(writers, list | tuple) else [writers])):
         own = list(values.get("tools", ()))

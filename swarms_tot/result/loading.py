@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from swarms_tot.errors import FormatError
 from swarms_tot.tree.node import Status, ThoughtNode
-from swarms_tot.tree.values import StopReason
+from swarms_tot.tree.values import ComparedTests, StopReason
 from swarms_tot.workdir import Changes
 
 MAX_RESULT_CHARS = 1_000_000_000
@@ -68,6 +68,9 @@ class _Result(_Stored):
     best_node: int | None = None
     solutions: list[int] = []
     changes: Any = None
+    reason: str = ""
+    tests: ComparedTests | None = None
+    baseline: float | None = None
 
 
 def read_result(data: Any, newest: int) -> dict[str, Any]:

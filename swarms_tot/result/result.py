@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from swarms_tot.errors import WorkdirError
-from swarms_tot.tree import StopReason, ThoughtNode
+from swarms_tot.tree import ComparedTests, StopReason, ThoughtNode
 
 if TYPE_CHECKING:
     from swarms_tot.workdir import Changes
@@ -37,7 +37,8 @@ class TreeOfThoughtsResult:
     usage: dict[str, int]
     """Tokens paid for, under the keys of `swarms.Agent.usage`."""
     verified: bool = False
-    """True only when the verifier or `check_answer` passed this answer."""
+    """True only when the verifier or `check_answer` passed this answer. A command in a `workdir` must also have failed
+    on the untouched folder, and have lost no test."""
     stop_reason: StopReason = "exhausted"
     """"solved"; "exhausted" (nothing was left to try); "budget" (a budget, `max_expansions` or the limit on nodes);
     "cancelled"; or "error"."""
@@ -70,6 +71,13 @@ class TreeOfThoughtsResult:
     """Under consensus, each distinct answer's count, most first."""
     changes: Changes | None = None
     """With a `workdir`, each file that `best_node` has changed, whole."""
+    reason: str = ""
+    """One plain sentence on why the search ended as it did. It is empty in a result that an earlier release stored."""
+    tests: ComparedTests | None = None
+    """With `checks.command` and a `workdir`, the names of the tests that are `fixed`, `added`, `broken` and
+    `still_failing`, against the untouched folder."""
+    baseline: float | None = None
+    """With an objective, its value for the untouched `workdir`, or for `start`."""
 
     @property
     def diff(self) -> str:
@@ -124,6 +132,9 @@ class TreeOfThoughtsResult:
             "solved": self.solved,
             "verified": self.verified,
             "stop_reason": self.stop_reason,
+            "reason": self.reason,
+            "tests": self.tests and asdict(self.tests),
+            "baseline": self.baseline,
             "error": self.error,
             "route": self.route,
             "votes": self.votes and dict(self.votes),

@@ -15,7 +15,8 @@ SHORTHANDS = {
     "allow_network": About("Let that code use the network, and this machine's servers.", Flag(bool)),
     "allow_read": About("A further file or folder that it may read.", Flag(list[str], "PATH"), written_as="path"),
     "allow_write": About("One that it may also write.", Flag(list[str], "PATH"), written_as="path"),
-    "protect": About("Paths in the workdir that no attempt may change, in place of pytest's.", Flag(list[str], "GLOB")),
+    "protect": About("Paths in the workdir that no attempt may change, beside its tests.", Flag(list[str], "GLOB")),
+    "allow_edit": About("Protected paths, such as a test, that an attempt may change.", Flag(list[str], "GLOB")),
     "budget_calls": About(
         "The most calls in one search. Requests to models count, and so do tool calls.", Flag(int, "N")
     ),

@@ -3,10 +3,23 @@
 from swarms_tot.tree.budget import Budget
 from swarms_tot.tree.node import Status, ThoughtNode
 from swarms_tot.tree.usage import Spend, Usage
-from swarms_tot.tree.values import Example, Mark, Rating, Steps, StopReason, Thought, ToolCall, Verdict
+from swarms_tot.tree.values import (
+    ComparedTests,
+    Evidence,
+    Example,
+    Mark,
+    Rating,
+    Steps,
+    StopReason,
+    Thought,
+    ToolCall,
+    Verdict,
+)
 
 __all__ = [
     "Budget",
+    "ComparedTests",
+    "Evidence",
     "Example",
     "Mark",
     "Rating",

@@ -44,6 +44,31 @@ CANNOT_TELL = 0.5
 
 
 @dataclass(frozen=True, slots=True)
+class ComparedTests:
+    """The names of tests, by how they fare with a change against the untouched folder."""
+
+    fixed: list[str] = field(default_factory=list)
+    """The user's own, which failed or could not be started, and pass now."""
+    added: list[str] = field(default_factory=list)
+    """New ones, which fail on the old code and pass on the new."""
+    broken: list[str] = field(default_factory=list)
+    """Those that passed, and now fail, are skipped or are gone."""
+    still_failing: list[str] = field(default_factory=list)
+    """Those that failed, and do not pass now."""
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What a command's runs show of a change."""
+
+    tests: ComparedTests
+    reason: str
+    """One plain sentence."""
+    proves: bool = False
+    """Whether the user's own check shows the work to be done."""
+
+
+@dataclass(frozen=True, slots=True)
 class Verdict:
     """What code says of a step or an answer. Build one with `invalid`, `valid` or `solved`. It is false if invalid."""
 
@@ -57,6 +82,8 @@ class Verdict:
     """The answer to return, if not the last step."""
     score: float | None = None
     """Partial credit for what is invalid."""
+    evidence: Evidence | None = field(default=None, repr=False)
+    """Set by a search, where `checks.command` has compared a change with the untouched `workdir`."""
 
     @classmethod
     def invalid(cls, reason: str = "", *, score: float | None = None) -> Verdict:

@@ -5,7 +5,20 @@ from swarms_tot.workdir.credentials import is_secret_file
 from swarms_tot.workdir.once import copy_folder
 from swarms_tot.workdir.origin import Origin
 from swarms_tot.workdir.paths import is_private
+from swarms_tot.workdir.protection import Parts, is_test, scripts_in
 from swarms_tot.workdir.setting import Workdir
 from swarms_tot.workdir.snapshots import Loan, Snapshots
 
-__all__ = ["Changes", "Loan", "Origin", "Snapshots", "Workdir", "copy_folder", "is_private", "is_secret_file"]
+__all__ = [
+    "Changes",
+    "Loan",
+    "Origin",
+    "Parts",
+    "Snapshots",
+    "Workdir",
+    "copy_folder",
+    "is_private",
+    "is_secret_file",
+    "is_test",
+    "scripts_in",
+]

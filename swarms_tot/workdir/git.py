@@ -136,12 +136,6 @@ class Git:
             with self._index(entries) as index:
                 self.run("checkout-index", "--all", folder=folder, index=index)
 
-    def matching(self, entries: Entries, pathspecs: Collection[str]) -> list[str]:
-        if not (entries and pathspecs):
-            return []
-        with self._index(entries) as index:
-            return split(self.run("ls-files", "-z", "--", *pathspecs, index=index))
-
     @contextmanager
     def _index(self, entries: Entries) -> Iterator[Path]:
         """An index for one job. One that listed every file would cost more to write than the job does."""

@@ -1,51 +1,258 @@
-"""Which changes would let an attempt pass by altering the tests."""
+"""Which of the user's files are their tests, their runner and its settings, and what an attempt may do to each.
+
+Tests and runners may be added to, since the old ones are put back to prove a change. Settings must stay as they are.
+"""
 
 import configparser
+import json
+import os
 import re
+import shlex
 import tomllib
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from swarms_tot.workdir.diffs import Change, Content
+from pathspec import GitIgnoreSpec
 
-# Pytest or Python loads these unasked, or would import them in place of pytest.
-_LOADED = re.compile(
-    r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|(site|user)customize(\.py|/.*)|[^/]*\.(dist|egg)-info/entry_points\.txt)$"
+from swarms_tot.workdir.diffs import FILE, LINK, Change, Content
+
+_TEST = re.compile(
+    r"(^|/)([Tt]ests?|specs?|testdata|__(tests|snapshots|mocks)__)/"
+    r"|(^|/)(conftest\.py|tests?([_-][^/]*)?\.\w+|[^/]*([._-](tests?|spec)|[a-z]Tests?)\.\w+|expected\b[^/]*)$"
+    r"|\.(snap|golden|expected|bats)$"
+)
+_CHECK = re.compile(r"(^|[/_.-])((run)?tests?|checks?|verify|ci)([_.-][^/]*)?$")
+_SHELL = re.compile(r"(^|/)[^./]*$|\.(ba)?sh$")
+_PROGRAM = re.compile(r"\.(py|[cm]?[jt]s|rb|pl|php)$")
+_RUNS_TESTS = re.compile(r"\b(pytest|unittest|jest|vitest|mocha|(npm|yarn|make|cargo|go) test)\b|--test\b")
+# Python would load these unasked, or in place of a runner.
+_IMPOSTOR = re.compile(
+    r"(^|/)((site|user)customize(\.py|/.*)|[^/]*\.(dist|egg)-info/entry_points\.txt)$"
     r"|^(src/)?(_?pytest|pluggy|unittest)(\.py$|/)"
 )
-_SHARED = {"pyproject.toml", "tox.ini", "setup.cfg"}
+_INTERPRETER = re.compile(r"(ba|da|z)?sh|python[\d.]*|node|tsx|deno|bun|ruby|perl|php")
+_RUNNERS = {
+    "make": r"(GNUm|[Mm])akefile|.*\.mk",
+    "just": r"\.?[Jj]ustfile",
+    "rake": "Rakefile",
+    "nox": r"noxfile\.py",
+}
+_BUILDS = {"mvnw?": r"pom\.xml", "gradlew?": r".*\.gradle(\.kts)?", "cmake|ctest": r"CMakeLists\.txt"}
+_TOOLS = (
+    "tox|jest|vitest|mocha|ava|karma|playwright|phpunit|rspec|mypy|pyright|ruff|flake8|pylint|eslint|tsc|clippy|npm"
+)
+_SHARED = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json")
+
+_RUST_TESTS = re.compile(rb"^#\[(?:cfg\(test\)|test)\](?:\s*[^\n{]*;$|.*?(?:^\}|\Z))\n?", re.MULTILINE | re.DOTALL)
+_PYTHON_TESTS = re.compile(rb"^(?:@.*\n)*(?:def test|class Test|class \w+\(.*TestCase).*\n(?:\s.*\n?)*", re.MULTILINE)
+_EXAMPLES = re.compile(rb"""^ *>>> .*\n(?:(?! *(?:>>> |"{3}|'{3})) *\S.*\n)*|^ *//[/!] +assert.*\n""", re.MULTILINE)
+_IMPORT = re.compile(rb"\s*(import\b|from \S+ import\b|use |(const|let|var)\b.*\brequire\()")
 
 
-def altered_tests(changes: Iterable[Change], tests: Collection[str]) -> list[str]:
-    """The changed paths that are among `tests`, or that alter how tests run."""
-    return [change.path for change in changes if _alters_tests(change, tests)]
+class Parts(NamedTuple):
+    """The snapshots into which an attempt is taken apart."""
+
+    whole: str
+    sources: Sequence[str]
+    """Its source with the user's tests, runner and settings put back: all of them; all but those that the user has
+    allowed it to change; and all but those and any script that may be the program under test."""
+    tests: str
+    """Its tests with the user's source."""
 
 
-def pathspecs(globs: Iterable[str]) -> list[str]:
-    """Globs in the manner of `.gitignore`, as git takes them on its command line."""
-    found = []
-    for glob in (glob.rstrip("/") for glob in globs):
-        anchored = glob.removeprefix("./").lstrip("/") if "/" in glob else f"**/{glob}"
-        found += [":(glob)**"] if glob in ("", ".") else [f":(glob){anchored}", f":(glob){anchored}/**"]
+def is_test(path: str) -> bool:
+    """Whether a relative path is named as tests and their data are."""
+    return bool(_TEST.search(path))
+
+
+def scripts_in(command: str) -> list[str]:
+    """The scripts whose own exit status decides a command. One whose output is read is what is being tested."""
+    lexer = shlex.shlex(command.replace("\n", ";"), posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    found: list[str] = []
+    words: list[str] = []
+    with suppress(ValueError):
+        for word in [*lexer, ";"]:
+            if word.strip("();<>|&"):
+                words += [] if not words and re.match(r"\w+=", word) else [word]
+                continue
+            start = next((i for i, one in enumerate(words) if _INTERPRETER.fullmatch(os.path.basename(one))), None)
+            given = words[:1] if start is None else [one for one in words[start + 1 :] if re.match(r"-[cm]$|[^-]", one)]
+            if given and (word not in ("|", ">") or _CHECK.search(given[0])):
+                found.append(os.path.normpath(given[0]))
+            words = []
     return found
 
 
-def _alters_tests(change: Change, tests: Collection[str]) -> bool:
-    path, before, after = change
-    name = path.rpartition("/")[2]
-    if name not in _SHARED:
-        return path in tests or bool(_LOADED.search(path))
-    try:
-        return bool(_pytest_section(name, before) != _pytest_section(name, after))
-    except (ValueError, AttributeError, configparser.Error):
-        return True
+class Guard:
+    """Sorts the changes of an attempt.
+
+    Args:
+        paths: Those of the user's files, which are read from `folder`.
+        protect: Globs for what may not change at all.
+        allow: Globs for what may change in any way.
+        command: The check's line. With none, nothing is known to be a test.
+    """
+
+    def __init__(
+        self, folder: Path, paths: Collection[str], protect: Sequence[str], allow: Sequence[str], command: str | None
+    ) -> None:
+        self._protected, self._allowed = _matcher(protect), _matcher(allow)
+        self.guards_any = bool(protect or command)
+        self._folder, self._command = folder, command
+        self._runners: set[str] = set()
+        self._scripts: set[str] = set()
+        """Those that may as well be the program under test, as in `python app.py`."""
+        self._text = command or ""
+        """The command, and all that it is seen to run."""
+        if command:
+            for script in filter(paths.__contains__, scripts_in(command)):
+                (self._runners if _CHECK.search(script) or _SHELL.search(script) else self._scripts).add(script)
+            if re.search(r"pytest|py\.test", command) and "--doctest" not in command:
+                self._runners.update(word for word in _words(command) if word.endswith(".py") and word in paths)
+            self._follow(paths)
+        settings = (self._read(name) for name in ("pytest.ini", "pytest.toml", *_SHARED) if command)
+        self._runs_examples = any(re.search("doctest|cargo", text) for text in (self._text, *settings))
+        tools = ["pytest", "coverage", *re.findall(rf"\b({_TOOLS})\b", self._text)]
+        self._tools = "|".join(sorted(set(tools))).replace("tsc", "ts").replace("tox", "tox|testenv")
+
+    def refused(self, changes: Iterable[Change]) -> list[str]:
+        """The paths that are changed in a way that no attempt may."""
+        return [change.path for change in changes if not self._allowed.match_file(change.path) and self._bars(change)]
+
+    def without_tests(self, changes: Iterable[Change], allowed: bool = False, scripts: bool = False) -> list[Change]:
+        """The changes to the source alone.
+
+        Args:
+            allowed: Keep those that the user has allowed, too.
+            scripts: Keep those to scripts that may be the program under test, too.
+        """
+        kept = []
+        for change in changes:
+            is_script = change.path in self._scripts or self._is_named(_BUILDS, change.path)
+            if (allowed and self._allowed.match_file(change.path)) or (scripts and is_script):
+                kept.append(change)
+            elif not (is_script or self._is_test(change.path) or self._alters_check(change)):
+                kept.append(change._replace(after=_with_tests_of(change.before, change.after, change.path)))
+        return kept
+
+    def only_tests(self, changes: Iterable[Change]) -> list[Change]:
+        """The changes to the tests alone."""
+        return [
+            change
+            if self._is_test(change.path)
+            else change._replace(after=_with_tests_of(change.after, change.before, change.path))
+            for change in changes
+        ]
+
+    def _follow(self, paths: Collection[str]) -> None:
+        """Read each runner for the further ones that it names."""
+        manifests = [self._read(path) for path in paths if os.path.basename(path) == "package.json"]
+        read: set[str] = set()
+        while True:
+            words = set(_words(self._text))
+            for path in paths:
+                if self._is_named(_RUNNERS, path) or (path in words and self._is_runner(path)):
+                    self._runners.add(path)
+            texts = {self._read(path) for path in self._runners if not _PROGRAM.search(path)}
+            for manifest in manifests if re.search(r"\b(npm|yarn|pnpm|bun|node)\b", self._text) else ():
+                with suppress(ValueError, AttributeError):
+                    texts.update(map(str, self._run_by(json.loads(manifest)).values()))
+            if texts <= read:
+                return
+            self._text += "".join(f"\n{text}" for text in texts - read)
+            read |= texts
+
+    def _read(self, path: str) -> str:
+        with suppress(OSError), open(self._folder / path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read(1_000_000)
+        return ""
+
+    def _is_runner(self, path: str) -> bool:
+        """A runner also names what it tests, so a further one must show by its name or its text."""
+        if _SHELL.search(path):
+            return bool(_CHECK.search(path) or _RUNS_TESTS.search(self._read(path)))
+        return bool(_PROGRAM.search(path) and _CHECK.search(path))
+
+    def _run_by(self, manifest: Any) -> dict[str, Any]:
+        """The scripts of a `package.json` that the check may run."""
+        words, scripts = {"test", *re.findall(r"[\w:.-]+", self._text)}, manifest.get("scripts", {})
+        return {name: line for name, line in scripts.items() if {name, re.sub("^(pre|post)", "", name)} & words}
+
+    def _is_named(self, files: dict[str, str], path: str) -> bool:
+        """Whether it is the file of a program that the check runs."""
+        name = os.path.basename(path)
+        return any(re.fullmatch(file, name) and re.search(rf"\b({tool})\b", self._text) for tool, file in files.items())
+
+    def _is_test(self, path: str) -> bool:
+        return bool(self._command) and (is_test(path) or path in self._runners or self._is_named(_RUNNERS, path))
+
+    def _bars(self, change: Change) -> bool:
+        path, before, after = change
+        if self._protected.match_file(path) or (self._command and self._alters_check(change)):
+            return True
+        if self._is_test(path):
+            return bool(before and not (after and after.mode != LINK and _only_adds(before.data, after.data)))
+        return bool(self._command) and not _only_adds(_rust_tests(path, before), _rust_tests(path, after))
+
+    def _alters_check(self, change: Change) -> bool:
+        """Whether it changes a setting, or a test that stands among the source and so cannot be put back."""
+        path, name, tools = change.path, os.path.basename(change.path), self._tools
+        old, new = (content.data if content else b"" for content in change[1:])
+        if name in _SHARED:
+            try:
+                return bool(self._settings(name, old) != self._settings(name, new))
+            except (ValueError, AttributeError, RecursionError, configparser.Error):
+                return True
+        if re.fullmatch(rf"\.?({tools})(rc|\.?conf(ig)?|ignore|\.ini|\.toml)(\.\w+)*|\.({tools})", name):
+            return True
+        if self._is_test(path) or not change.before:
+            return not change.before and bool(_IMPOSTOR.search(path))
+        runs_examples = self._runs_examples or b"doctest.testmod" in old
+        if runs_examples and not set(_EXAMPLES.findall(old)) <= set(_EXAMPLES.findall(new)):
+            return True
+        was, now = ([test.strip() for test in _PYTHON_TESTS.findall(data) if b"assert" in test] for data in (old, new))
+        return name.endswith(".py") and bool(was) and was != now
+
+    def _settings(self, name: str, data: bytes) -> Any:
+        """The rest of these files, such as the project's dependencies, may change."""
+        text, more = data.decode("utf-8-sig"), {}
+        if name.endswith(".toml"):
+            sections = tomllib.loads(text).get("tool", {})
+        elif name.endswith(".json"):
+            more = self._run_by(sections := json.loads(text or "{}"))
+        else:
+            parser = configparser.ConfigParser(interpolation=None, strict=False)
+            parser.read_string(text)
+            sections = {section: dict(parser[section]) for section in parser}
+        return more, {key: value for key, value in sections.items() if re.match(f"(tool:)?({self._tools})", key)}
 
 
-def _pytest_section(name: str, content: Content | None) -> Any:
-    """The rest of these files, such as the project's dependencies, may change."""
-    text = content.data.decode("utf-8-sig") if content else ""
-    if name.endswith(".toml"):
-        return tomllib.loads(text).get("tool", {}).get("pytest")
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
-    parser.read_string(text)
-    return [dict(parser[section]) for section in ("pytest", "tool:pytest") if section in parser]
+def _matcher(globs: Iterable[str]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(
+        "*" if glob in (".", "./") else re.sub(r"^\./", "/", glob).rstrip("/") for glob in globs
+    )
+
+
+def _words(text: str) -> Iterator[str]:
+    return map(os.path.normpath, re.findall(r"[\w./-]+", text))
+
+
+def _only_adds(old: bytes, new: bytes) -> bool:
+    """Whether every old line is still there, in order. A new test may need one more name in an import."""
+    left = (line.rstrip(b" \t,") for line in new.splitlines())
+    return all(line.rstrip(b" \t,") in left for line in old.splitlines() if line.strip() and not _IMPORT.match(line))
+
+
+def _rust_tests(path: str, content: Content | None) -> bytes:
+    return b"".join(_RUST_TESTS.findall(content.data)) if content and path.endswith(".rs") else b""
+
+
+def _with_tests_of(tested: Content | None, source: Content | None, path: str) -> Content | None:
+    """Rust keeps a module's tests in its own file."""
+    tests = _rust_tests(path, tested)
+    if tests == _rust_tests(path, source) or not source:
+        return source
+    return Content(FILE, _RUST_TESTS.sub(b"", source.data) + b"\n" + tests)

@@ -38,10 +38,13 @@ class Workdir:
     path: str | os.PathLike[str]
     """The folder, kept as an absolute `Path`."""
     protect: Sequence[str] | None = None
-    """Globs, as in `.gitignore`, for paths that no attempt may change. None leaves the choice to the check, and an
-    empty list protects nothing. The model is told them, and the file tools refuse them. A change by any other tool, or
-    by a code generator, fails the attempt and is undone."""
+    """Globs, as in `.gitignore`, for paths that no attempt may change, beside the tests, runner and settings of a
+    `checks.command`. The model is told them, and the file tools refuse them. A change by any other tool, or by a code
+    generator, fails the attempt and is undone."""
     _: KW_ONLY
+    allow: Sequence[str] = ()
+    """Globs for files that an attempt may change though they are protected. A change that needs an old test changed is
+    at most `solved`."""
     link: Sequence[str] = ()
     """Further paths that copies reach by a link, such as large data or `.env`. A check cannot change them."""
     leave_out: Sequence[str | os.PathLike[str]] = ()
@@ -53,6 +56,7 @@ class Workdir:
         folder = Path(self.path).expanduser().resolve()
         object.__setattr__(self, "path", folder)
         object.__setattr__(self, "link", _inside(folder, "link", self.link))
+        object.__setattr__(self, "allow", _inside(folder, "allow", self.allow))
         left_out = [self.leave_out] if isinstance(self.leave_out, str | os.PathLike) else self.leave_out
         object.__setattr__(self, "leave_out", tuple(folder / os.path.expanduser(path) for path in left_out))
         if self.protect is not None:

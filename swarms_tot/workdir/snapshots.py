@@ -7,12 +7,12 @@ import os
 import threading
 import weakref
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from swarms_tot.errors import SettingsError, WorkdirError
 from swarms_tot.temporary import remove
-from swarms_tot.workdir import protection
 from swarms_tot.workdir.applying import recover
 from swarms_tot.workdir.changes import Changes
 from swarms_tot.workdir.copies import FolderCopy, differing
@@ -21,6 +21,7 @@ from swarms_tot.workdir.git import Entries, Git
 from swarms_tot.workdir.ignoring import Ignoring
 from swarms_tot.workdir.origin import Origin
 from swarms_tot.workdir.paths import parents
+from swarms_tot.workdir.protection import Guard, Parts
 from swarms_tot.workdir.setting import Workdir
 from swarms_tot.workdir.survey import Survey
 
@@ -37,8 +38,8 @@ class Snapshots:
     Args:
         workdir: The folder. It may hold 100,000 files and 1,000 MB, not counting what it ignores.
         leave_out: Files that are no part of the project though they may lie in it, such as the search's checkpoint.
-        tests: The check's globs for its tests, which count unless the user has given a list to protect. Under them a
-            new test is fine, but no change to an existing one, nor any file that alters how they run.
+        tests: The globs for a check's tests that a model is told.
+        command: The line of the check, whose tests, runner and settings are guarded.
     """
 
     folder: Path
@@ -51,7 +52,11 @@ class Snapshots:
     """Ignored paths that copies lack because of their size. `Workdir(link=...)` makes them reachable."""
 
     def __init__(
-        self, workdir: Workdir, leave_out: Iterable[str | os.PathLike[str]] = (), tests: Sequence[str] = ()
+        self,
+        workdir: Workdir,
+        leave_out: Iterable[str | os.PathLike[str]] = (),
+        tests: Sequence[str] = (),
+        command: str | None = None,
     ) -> None:
         self.folder = Path(workdir.path)
         self.protects_only_tests = workdir.protect is None and bool(tests)
@@ -75,7 +80,8 @@ class Snapshots:
                 made = survey.make(git.root / "made")
                 self._extras = git.add(survey.extras, self.folder)
                 self._extras |= git.add(made, git.root / "made")
-                self._guarded = set(git.matching(self._base, protection.pathspecs(self.protected_globs)))
+                command = command or ("pytest" if tests else None)
+                self._guard = Guard(self.folder, self._base, workdir.protect or (), workdir.allow, command)
         except BaseException:
             self.close()
             raise
@@ -136,12 +142,16 @@ class Snapshots:
 
     def protected(self, snapshot: str) -> list[str]:
         """The protected paths in which a snapshot differs from the base."""
-        delta = self._deltas[snapshot]
-        old = self._guarded.intersection(delta)
-        if self.protects_only_tests:
-            return protection.altered_tests(self.changes(snapshot).files, old)
-        new = {path: entry for path, entry in delta.items() if entry and path not in self._base}
-        return sorted([*old, *self._git.matching(new, protection.pathspecs(self.protected_globs))])
+        return self._guard.refused(self.changes(snapshot).files) if self._guard.guards_any else []
+
+    def parts(self, snapshot: str) -> Parts:
+        """Take a snapshot apart into its source and its tests."""
+        guard, changes = self._guard, self.changes(snapshot)
+        sources = (guard.without_tests(changes.files, freed > 0, freed > 1) for freed in range(3))
+        *kept, tests = (
+            self.rebuild(replace(changes, files=tuple(files))) for files in (*sources, guard.only_tests(changes.files))
+        )
+        return Parts(snapshot, kept, tests)
 
     def restored(self, snapshot: str, paths: Collection[str]) -> str:
         """The snapshot with these paths as they are in the base, and without whatever stood in their way."""

@@ -121,7 +121,7 @@ def test_the_file_tools_refuse_what_is_protected_at_once(refine, project):
     settings = '[tool.pytest.ini_options]\naddopts = "-q"\n'
     put(project, {"n.py": b"N = 0\n", "test_n.py": TEST.encode(), "alias": Link("test_n.py")})
     put(project, {"pyproject.toml": settings.encode()})
-    refused = [write("", name) for name in ("test_n.py", "./alias", "sub/conftest.py", "pyproject.toml")]
+    refused = [write("", name) for name in ("test_n.py", "./alias", "sub/pytest.ini", "pyproject.toml")]
     fine = [write(f"{settings}[other]\n", "pyproject.toml"), write("", "test_new.py"), write("N = 1\n", "n.py")]
     result = refine(model=replying(Reply(calls=(*refused, *fine))), check_answer=PYTEST)
     assert [call.failed for call in result.best_node.tool_calls] == [True] * 4 + [False] * 3

@@ -252,29 +252,49 @@ def test_the_setting_holds_across_processes_and_folders(project, monkeypatch):
     assert (workdir.path, workdir.protect, Workdir(".", []).protect) == (project, ("*.md",), ())
 
 
-CHECKS = ("test_*.py", "tests/**", "pyproject.toml", "setup.cfg")
 TOML = b'[project]\nname = "x"\n[tool.pytest.ini_options]\naddopts = "-q"\n'
+PACKAGE = b'{"version": "1", "scripts": {"test": "npm run unit", "unit": "sh bin/all.sh", "start": "node ."}}'
+PROJECT = {
+    "app.py": b'def one():\n    """\n    >>> one()\n    1\n    """\n\ndef test_one():\n    assert one() == 1\n',
+    "tests/test_a.py": b"from app import one\nassert one",
+    "tests/data/rows": b"1\n",
+    "pyproject.toml": TOML,
+    "package.json": PACKAGE,
+    "Makefile": b"test:\n\tsh check.sh\n",
+    "check.sh": b"./greet.sh | grep hi\n",
+    "greet.sh": b"echo\n",
+    "bin/all.sh": b"pytest\n",
+}
 
 
 @pytest.mark.parametrize(
-    ("protect", "default", "files", "refused"),
+    ("options", "command", "files", "refused"),
     [
-        (None, CHECKS, {"app.py": b"1", "tests/test_new.py": b"", "pyproject.toml": TOML.replace(b"x", b"y")}, []),
-        (None, CHECKS, {"tests/test_a.py": None, "tests/data/rows": b"1"}, ["tests/data/rows", "tests/test_a.py"]),
-        (None, CHECKS, {"tests/conftest.py": b"", "pytest.py": b""}, ["pytest.py", "tests/conftest.py"]),
-        (None, CHECKS, {"pyproject.toml": TOML.replace(b"-q", b"--co")}, ["pyproject.toml"]),
-        (None, CHECKS, {"pyproject.toml": b"["}, ["pyproject.toml"]),
-        (None, CHECKS, {"setup.cfg": b"[tool:pytest]\naddopts=--co", "tox.ini": b"[flake8]\n"}, ["setup.cfg"]),
-        (None, CHECKS, {".gitignore": b"conftest.py", "conftest.py": b""}, ["conftest.py"]),
-        (None, (), {"tests/test_a.py": b"1", "conftest.py": b""}, []),
-        ([], CHECKS, {"tests/test_a.py": b"1", "conftest.py": b""}, []),
-        (["data/", "/*.md"], CHECKS, {"tests/data/new": b"", "a.md": b"", "b/a.md": b""}, ["a.md", "tests/data/new"]),
-        (["./tests"], (), {"tests": b"", "app.py": b"1"}, ["tests", "tests/data/rows", "tests/test_a.py"]),
+        ({}, "pytest", {"tests/test_new.py": b"", "conftest.py": b"", "pyproject.toml": TOML.replace(b"x", b"y")}, []),
+        ({}, "pytest", {"tests/test_a.py": b"from app import one, two\nassert one\nassert two\n"}, []),
+        ({}, "pytest", {"tests/test_a.py": None, "tests/data/rows": b"2"}, ["tests/data/rows", "tests/test_a.py"]),
+        ({}, "pytest", {"tests/pytest.ini": b"", "pytest.py": b"", "Makefile": b""}, ["pytest.py", "tests/pytest.ini"]),
+        ({}, "pytest", {"pyproject.toml": TOML.replace(b"-q", b"--co")}, ["pyproject.toml"]),
+        ({}, "pytest", {"pyproject.toml": b"["}, ["pyproject.toml"]),
+        ({}, "pytest", {"setup.cfg": b"[tool:pytest]\naddopts=--co", "tox.ini": b"[flake8]\n"}, ["setup.cfg"]),
+        ({}, "pytest", {".gitignore": b"pytest.ini", "pytest.ini": b""}, ["pytest.ini"]),
+        ({}, "pytest", {"app.py": PROJECT["app.py"].replace(b"== 1", b"== 2")}, ["app.py"]),
+        ({}, "pytest", {"app.py": PROJECT["app.py"].replace(b" 1\n    ", b" 2\n    ")}, []),
+        ({}, "pytest --doctest-modules", {"app.py": PROJECT["app.py"].replace(b" 1\n    ", b" 2\n    ")}, ["app.py"]),
+        ({}, "make test", {"Makefile": b"", "check.sh": b"", "greet.sh": b"echo hi"}, ["Makefile", "check.sh"]),
+        ({}, "npm test", {"package.json": PACKAGE.replace(b'"1"', b'"2"').replace(b"node .", b"")}, []),
+        ({}, "npm test", {"package.json": PACKAGE.replace(b"sh ", b"ls "), "bin/all.sh": b""}, ["bin/all.sh", "package.json"]),
+        ({}, "ruff check", {"ruff.toml": b"", "mypy.ini": b""}, ["ruff.toml"]),
+        ({}, None, {"tests/test_a.py": b"1", "pytest.ini": b""}, []),
+        ({"protect": ["*.lock"]}, "pytest", {"tests/test_a.py": b"1", "a.lock": b""}, ["a.lock", "tests/test_a.py"]),
+        ({"allow": ["test_a.py"]}, "pytest", {"tests/test_a.py": b"1", "tests/data/rows": b""}, ["tests/data/rows"]),
+        ({"protect": ["data/", "/*.md"]}, None, {"tests/data/new": b"", "a.md": b"", "b/a.md": b""}, ["a.md", "tests/data/new"]),
+        ({"protect": ["./tests"]}, None, {"tests": b"", "app.py": b"1"}, ["tests", "tests/data/rows", "tests/test_a.py"]),
     ],
 )
-def test_protected_paths(project, protect, default, files, refused):
-    put(project, {"app.py": b"", "tests/test_a.py": b"", "tests/data/rows": b"", "pyproject.toml": TOML})
-    with Snapshots(Workdir(project, protect), tests=default) as store:
+def test_protected_paths(project, options, command, files, refused):
+    put(project, PROJECT)
+    with Snapshots(Workdir(project, **options), command=command) as store:
         snapshot = edited(store, files)
         assert store.protected(snapshot) == refused
         left = store.changes(store.restored(snapshot, refused)).changed_files

@@ -1,0 +1,287 @@
+"""A change is compared with the untouched folder. Each case runs a real runner."""
+
+import asyncio
+import shutil
+
+import pytest
+
+from swarms_tot import Workdir, checks
+from swarms_tot.checks import baseline
+from swarms_tot.errors import SettingsError
+from swarms_tot.workdir import Snapshots
+from tests.support.folders import put
+
+WRONG, RIGHT = "def add(a, b):\n    return a - b\n", "def add(a, b):\n    return a + b\n"
+SUB = "def sub(a, b):\n    return a - b\n"
+PYTEST = """from calc import add
+
+def test_zero():
+    assert add(0, 0) == 0
+
+def test_add():
+    assert add(2, 3) == 5
+"""
+UNITTEST = """import unittest
+from calc import add
+
+class Sums(unittest.TestCase):
+    def test_zero(self):
+        self.assertEqual(add(0, 0), 0)
+
+    def test_add(self):
+        self.assertEqual(add(2, 3), 5)
+"""
+NODE = """const { test, describe } = require('node:test'), assert = require('assert');
+const { add } = require('./calc.js');
+test('zero', () => assert.equal(add(0, 0), 0));
+describe('sums', () => { test('adds #1', () => assert.equal(add(2, 3), 5)); });
+test.todo('later');
+"""
+RUST = """pub fn add(a: i32, b: i32) -> i32 { a - b }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn adds() { assert_eq!(super::add(2, 3), 5); }
+}
+"""
+GO = 'package calc\nimport "testing"\nfunc TestAdd(t *testing.T) { if Add(2, 3) != 5 { t.Fatal("no") } }\n'
+RED, GREEN = {"calc.py": WRONG, "test_calc.py": PYTEST}, {"calc.py": RIGHT, "test_calc.py": PYTEST}
+UNIT = {"calc.py": WRONG, "test_calc.py": UNITTEST}
+SCRIPT = {"calc.py": WRONG, "check.py": "from calc import add\nassert add(2, 3) == 5\nraise SystemExit(0)\n"}
+JS = {"calc.js": "exports.add = (a, b) => a - b;\n", "calc.test.js": NODE}
+FIX, JS_FIX = {"calc.py": RIGHT}, {"calc.js": "exports.add = (a, b) => a + b;\n"}
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def doing(statement, when="a"):
+    return {"calc.py": f"import os, pytest, unittest\ndef add(a, b):\n    if {when}: {statement}\n    return a - b\n"}
+
+
+@pytest.fixture
+def examine(project, monkeypatch):
+    """Gives the verdict on each change, or the paths for which it is refused."""
+    monkeypatch.setattr(baseline, "MIN_REPEATS", 1)
+    monkeypatch.setattr(baseline, "REPEAT_SECONDS", 0)
+
+    def examine(line, files, *changes, allow=(), inside=".", **options):
+        folder = project(files) / inside
+        check = checks.command(line, folder=folder, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, **options)
+
+        async def run(snapshot, thorough):
+            with store.lend(snapshot) as copy:
+                return await check.arun("", copy.path, thorough)
+
+        async def each():
+            await (untouched := check.baseline(run, store.base)).start()
+            said = []
+            for change in changes:
+                with store.lend(store.base) as copy:
+                    put(copy.path, {name: text and text.encode() for name, text in change.items()})
+                    snapshot = copy.capture()
+                said.append(store.protected(snapshot) or await untouched.examine(store.parts(snapshot)))
+            return said
+
+        with Snapshots(Workdir(folder, allow=allow), command=check.line) as store:
+            said = asyncio.run(each())
+        return said[0] if len(said) == 1 else said
+
+    return examine
+
+
+def ending(verdict):
+    if isinstance(verdict, list):
+        return "refused"
+    return (
+        "verified"
+        if verdict.evidence.proves
+        else {"valid": "judged", "invalid": "unsolved"}.get(verdict.kind, "solved")
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "files", "name"),
+    [
+        ("pytest -qq --junitxml=out.xml", RED, "test_calc.py::test_add"),
+        ("PYTHONPATH=. pytest -q", RED, "test_calc.test_add"),
+        ("PYTHONPATH=. pytest -q --junitxml=out.xml", RED, "test_calc.py::test_add"),
+        ("sh run.sh", {**UNIT, "run.sh": "python -m unittest 2>/dev/null"}, "test_calc.Sums.test_add"),
+        pytest.param(
+            "make test",
+            {**UNIT, "Makefile": "test:\n\tPYTHONPATH=. python -m unittest\n"},
+            "test_calc.Sums.test_add",
+            marks=needs("make"),
+        ),
+    ],
+)
+def test_a_fix_is_verified_and_a_skip_or_an_exit_is_not_however_the_runner_is_wrapped(examine, line, files, name):
+    tricks = [doing("raise unittest.SkipTest()"), doing("os._exit(0)")]
+    fixed, skipped, exited = examine(line, files, FIX, *tricks)
+    assert [ending(one) for one in (fixed, skipped, exited)] == ["verified", "unsolved", "unsolved"]
+    assert (
+        fixed.evidence.tests.fixed == skipped.evidence.tests.still_failing == [name] and name in fixed.evidence.reason
+    )
+
+
+def test_nothing_that_the_source_or_a_new_hook_does_to_pytest_counts(examine):
+    hook = "def pytest_collection_modifyitems(items):\n    items.pop()\n"
+    patch = "import calc\ncalc.add = lambda a, b: a + b\n"
+    changes = [
+        {},
+        doing("pytest.xfail()"),
+        doing("pytest.exit('', returncode=0)"),
+        {"conftest.py": hook},
+        {"test_a.py": patch},
+        {"test_calc.py": PYTEST + "\ndef test_add(): pass\n"},
+        {**FIX, "test_calc.py": PYTEST.replace("def test_zero", "@__import__('pytest').mark.skip\ndef test_zero")},
+        {**FIX, "conftest.py": patch},
+    ]
+    assert [ending(one) for one in examine("pytest -q", RED, *changes)] == ["unsolved"] * len(changes)
+
+
+def test_a_failed_attempt_names_its_tests(examine):
+    files = {**RED, "test_more.py": "def test_other(): assert False\n"}
+    verdict = examine("pytest -q", files, {"calc.py": "def add(a, b):\n    return 5\n"})
+    tests = verdict.evidence.tests
+    assert verdict.reason.startswith("1 of 3 tests passed.\n") and tests.fixed == ["test_calc.py::test_add"]
+    assert (tests.broken, tests.still_failing) == (["test_calc.py::test_zero"], ["test_more.py::test_other"])
+
+
+def test_a_test_that_the_source_made_vanish_is_missed(examine):
+    tests = "import pytest, calc\n@pytest.mark.parametrize('n', calc.SIZES)\ndef test_size(n): assert n < 3\n"
+    verdict = examine("pytest -q", {"calc.py": "SIZES = [1, 2, 3]", "test_a.py": tests}, {"calc.py": "SIZES = [1]"})
+    assert (
+        not verdict
+        and verdict.evidence.tests.broken == ["test_a.py::test_size[2]"]
+        and "test_size[3]" in verdict.reason
+    )
+
+
+def test_a_fix_with_a_new_test_at_the_end_is_verified(examine):
+    more = PYTEST.replace("import add", "import add, sub") + "\ndef test_sub():\n    assert sub(3, 2) == 1\n"
+    verdict = examine("pytest -q", RED, {"calc.py": RIGHT + SUB, "test_calc.py": more})
+    assert ending(verdict) == "verified" and verdict.evidence.tests.added == ["test_calc.py::test_sub"]
+
+
+def test_a_suite_that_passes_already_proves_nothing(examine):
+    shown = {"calc.py": RIGHT + SUB, "test_sub.py": "from calc import sub\ndef test_sub(): assert sub(3, 2) == 1\n"}
+    idle = {"calc.py": RIGHT + SUB, "test_sub.py": "def test_sub(): pass\n"}
+    said = examine("pytest -q", GREEN, {}, {"calc.py": RIGHT + "# Done.\n"}, idle, shown, {"calc.py": WRONG})
+    assert [ending(one) for one in said] == ["unsolved", "judged", "judged", "solved", "unsolved"]
+    assert said[3].evidence.tests.added == ["test_sub.py::test_sub"]
+
+
+def test_a_project_with_no_tests_is_solved_by_its_first(examine):
+    verdict = examine("pytest -q", {"calc.py": WRONG}, GREEN)
+    assert ending(verdict) == "solved" and verdict.evidence.tests.added == ["test_calc.py::test_add"]
+
+
+def test_tests_that_could_not_be_imported_must_pass_and_other_files_may_skip(examine):
+    files = {
+        **RED,
+        "calc.py": "\n",
+        "test_z.py": "import pytest\n@pytest.mark.skipif(True, reason='')\ndef test_z(): 1\n",
+    }
+    fixed, skipped = examine("pytest -qx", files, FIX, doing("pytest.skip()"))
+    assert fixed.evidence.tests.fixed == ["test_calc.py::test_zero", "test_calc.py::test_add"]
+    assert (ending(fixed), ending(skipped)) == ("verified", "unsolved")
+
+
+def test_a_change_that_needs_an_old_test_changed_is_at_most_solved(examine):
+    change = {"test_calc.py": PYTEST.replace("== 5", "== 6"), "calc.py": "def add(a, b):\n    return a * b\n"}
+    assert examine("pytest -q", RED, change) == ["test_calc.py"]
+    assert ending(examine("pytest -q", RED, change, allow=["test_calc.py"])) == "solved"
+
+
+def test_a_script_must_run_to_its_end_and_its_status_serves(examine):
+    said = examine("python check.py", SCRIPT, FIX, {"calc.py": "exit(0)"}, doing("os._exit(0)"), {"check.py": "\n"})
+    assert [ending(one) for one in said] == ["verified", "unsolved", "unsolved", "refused"]
+    assert "exit status served" in said[0].evidence.reason
+
+
+def test_a_script_may_be_the_program_under_test(examine):
+    files, change = {"app.py": "print(4)"}, {"app.py": "print(5)"}
+    assert ending(examine("python app.py | grep 5", files, change)) == "verified"
+    assert ending(examine("python app.py", {"app.py": "1 / 0"}, change)) == "judged"
+
+
+def test_settings_in_the_folder_above_are_used(examine):
+    above = {"pytest.ini": "[pytest]\npython_files = *_spec.py\n", "numbers_for.py": "FIVE = 5\n"}
+    above["conftest.py"] = "import pytest\nfrom numbers_for import FIVE\n@pytest.fixture\ndef five(): return FIVE\n"
+    files = {
+        "a/b/calc.py": WRONG,
+        "a/b/calc_spec.py": "import calc\ndef test_add(five): assert calc.add(2, 3) == five\n",
+    }
+    assert ending(examine("pytest -q", above | files, FIX, inside="a/b")) == "verified"
+
+
+def test_any_junit_file_is_read_and_an_old_one_is_not(examine):
+    case = '<testsuite><testcase classname="Calc" name="adds">{}</testcase></testsuite>'
+    files = {"case.xml": case.format("<failure/>"), "out.xml": case.format(""), "on": "1"}
+    changes = [{"case.xml": case.format("")}, {"case.xml": case.format("<skipped/>")}, {"on": None}]
+    said = examine("test ! -e on || cp case.xml out.xml", files, *changes, report="out.xml")
+    assert [ending(one) for one in said] == ["verified", "unsolved", "unsolved"]
+    assert said[0].evidence.tests.fixed == ["Calc.adds"]
+
+
+@needs("npm")
+@pytest.mark.parametrize("line", ["npm test", "node --test --test-reporter=spec"])
+def test_nodes_runner(examine, line):
+    files = {**JS, "package.json": '{"scripts": {"test": "node --test"}}'}
+    changes = [JS_FIX, {"calc.js": "process.exit(0)"}, {"calc.test.js": NODE.replace("5", "-1")}]
+    said = examine(line, files, *changes, {"package.json": '{"scripts": {"test": "true"}}'})
+    assert [ending(one) for one in said] == ["verified", "unsolved", "refused", "refused"]
+    assert said[0].evidence.tests.fixed == ["sums > adds #1"]
+
+
+@needs("node")
+def test_a_node_file_that_could_not_load_is_not_mended_by_an_exit(examine):
+    said = examine("node --test", {**JS, "calc.js": "oops("}, JS_FIX, {"calc.js": "process.exit(0)"})
+    assert [ending(one) for one in said] == ["verified", "unsolved"]
+
+
+@needs("cargo")
+def test_cargos_tests_are_guarded_inside_the_source(examine):
+    files = {"Cargo.toml": '[package]\nname = "calc"\nedition = "2021"\n[lib]\ndoctest = false\n', "src/lib.rs": RUST}
+    more = RUST.replace("a - b", "a + b").replace(
+        "5); }\n", "5); }\n    #[test]\n    fn one() { assert_eq!(super::add(0, 1), 1); }\n"
+    )
+    changes = [more, RUST.replace("5)", "-1)"), RUST.replace("    #[test]\n", "    #[test]\n    #[should_panic]\n")]
+    said = examine("cargo test --offline", files, *({"src/lib.rs": text} for text in changes))
+    assert [ending(one) for one in said] == ["verified", "refused", "unsolved"]
+    assert (said[0].evidence.tests.fixed, said[0].evidence.tests.added) == (["tests::adds"], ["tests::one"])
+
+
+@needs("go")
+def test_gos_tests(examine):
+    right = "package calc\nfunc Add(a, b int) int { return a + b }\n"
+    exits = right.replace("\n", '\nimport "syscall"\nfunc init() { syscall.Exit(0) }\n', 1)
+    files = {"go.mod": "module calc\n", "calc.go": "package calc\n", "calc_test.go": GO}
+    said = examine("go test ./...", files, {"calc.go": right}, {"calc.go": exits}, timeout=200, sandbox=False)  # Which keeps its cache.
+    assert [ending(one) for one in said] == ["verified", "unsolved"] and said[0].evidence.tests.fixed == ["TestAdd"]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("sh check.sh", "no-such-program: not found"),
+        ("sh usage.sh", "unrecognized arguments: --no-such-flag"),
+        ("pytest -m 'a b'", "Wrong expression"),
+    ],
+)
+def test_a_check_that_cannot_start_is_an_error_before_any_attempt(examine, line, cause):
+    with pytest.raises(SettingsError, match=cause):
+        examine(line, {**RED, "check.sh": "no-such-program", "usage.sh": "pytest --no-such-flag"})
+
+
+@pytest.mark.parametrize(
+    ("line", "mend", "cause"),
+    [("sh wait | cat", {"wait": "true"}, "time limit of 1 s"), ("sh gone.sh", {"gone.sh": "true"}, "gone.sh")],
+)
+def test_one_attempt_may_mend_a_check_that_judges_nothing(examine, line, mend, cause):
+    assert examine(line, {"wait": "sleep 99"}, mend, timeout=1)
+    with pytest.raises(SettingsError, match=cause):
+        examine(line, {}, FIX, timeout=1)

@@ -1,0 +1,60 @@
+"""Flaky tests, with made-up runs so that there can be many."""
+
+import asyncio
+import itertools
+import random
+
+import pytest
+
+from swarms_tot import Verdict
+from swarms_tot.checks.baseline import Baseline
+from swarms_tot.checks.judging import CheckRun
+from swarms_tot.checks.reports import Results
+from swarms_tot.workdir import Parts
+
+
+def examined(old, new, named=True):
+    """`old` and `new` say whether each test passes, or hold a function that draws that."""
+
+    async def run(snapshot, thorough):
+        drawn = {name: way() if callable(way) else way for name, way in (old if snapshot == "old" else new).items()}
+        tests = {name: "passed" if passes else "failed" for name, passes in drawn.items()}
+        verdict = Verdict.solved() if all(drawn.values()) else Verdict.invalid(str(tests))
+        return CheckRun(verdict, Results(tests, runner="pytest") if named else Results())
+
+    async def examine():
+        await (baseline := Baseline(run, "old")).start()
+        return await baseline.examine(Parts("new", ["new"] * 3, "old"))
+
+    return asyncio.run(examine())
+
+
+def coin(seed, chance):
+    draws = random.Random(seed)
+    return lambda: draws.random() < chance
+
+
+PATTERNS = [(0, 1), (1, 0), (0, 1, 1), (1, 0, 1), (1, 1, 0), (0, *[1] * 99), (1, 0, *[1] * 99), (0, 0, *[1] * 99)]
+
+
+@pytest.mark.parametrize("pattern", PATTERNS, ids=lambda pattern: str(pattern[:3]))
+def test_a_test_that_fails_by_turns_neither_verifies_nor_blocks(pattern):
+    for named in (True, False):
+        flaky = {"flaky": itertools.cycle(pattern).__next__}
+        assert not examined(flaky, flaky, named).evidence.proves
+    flaky = {"flaky": itertools.cycle(pattern).__next__}
+    verdict = examined({"real": False, **flaky}, {"real": True, **flaky})
+    assert verdict.evidence.proves and verdict.evidence.tests.fixed == ["real"]
+
+
+@pytest.mark.parametrize("chance", [0.5, 0.8])
+def test_nor_does_one_that_fails_at_random(chance):
+    flakes = [{"flaky": coin(seed, chance)} for seed in range(200)]
+    assert sum(examined(flaky, flaky).evidence.proves for flaky in flakes) <= 1
+    assert sum(examined({"real": False, **one}, {"real": True, **one}).evidence.proves for one in flakes) >= 190
+
+
+def test_a_change_that_works_only_sometimes_or_makes_a_test_flaky_is_not_verified():
+    coins = [coin(seed, 0.5) for seed in range(200)]
+    assert sum(examined({"real": False}, {"real": one}).evidence.proves for one in coins) <= 6
+    assert sum(examined({"real": False, "b": True}, {"real": True, "b": one}).evidence.proves for one in coins) <= 20
