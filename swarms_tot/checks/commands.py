@@ -159,7 +159,9 @@ class CommandCheck(Cancellable):
             cancelled.set()
             await asyncio.gather(running, return_exceptions=True)
 
-    def baseline(self, run: Callable[[str, bool], Awaitable[CheckRun]], base: str, has_objective: bool = False) -> Baseline:
+    def baseline(
+        self, run: Callable[[str, bool], Awaitable[CheckRun]], base: str, has_objective: bool = False
+    ) -> Baseline:
         """For a search: what compares each change with the snapshot `base`, by having `run` call `arun`."""
         return Baseline(run, base, has_objective)
 

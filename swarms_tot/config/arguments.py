@@ -179,7 +179,11 @@ def _sandbox(values: dict[str, Any]) -> checks.Sandbox | bool:
 
 def _set_workdir(values: dict[str, Any]) -> None:
     workdir = values.get("workdir")
-    globs = {field: values.pop(name) for name, field in {"protect": "protect", "allow_edit": "allow"}.items() if name in values}
+    globs = {
+        field: values.pop(name)
+        for name, field in {"protect": "protect", "allow_edit": "allow"}.items()
+        if name in values
+    }
     if not isinstance(workdir, Workdir):
         if globs:
             raise SettingsError("protect and allow_edit are for a workdir. Give that too.")

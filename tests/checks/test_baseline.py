@@ -260,7 +260,9 @@ def test_gos_tests(examine):
     right = "package calc\nfunc Add(a, b int) int { return a + b }\n"
     exits = right.replace("\n", '\nimport "syscall"\nfunc init() { syscall.Exit(0) }\n', 1)
     files = {"go.mod": "module calc\n", "calc.go": "package calc\n", "calc_test.go": GO}
-    said = examine("go test ./...", files, {"calc.go": right}, {"calc.go": exits}, timeout=200, sandbox=False)  # Which keeps its cache.
+    said = examine(
+        "go test ./...", files, {"calc.go": right}, {"calc.go": exits}, timeout=200, sandbox=False
+    )  # Which keeps its cache.
     assert [ending(one) for one in said] == ["verified", "unsolved"] and said[0].evidence.tests.fixed == ["TestAdd"]
 
 

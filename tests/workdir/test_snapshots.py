@@ -283,13 +283,28 @@ PROJECT = {
         ({}, "pytest --doctest-modules", {"app.py": PROJECT["app.py"].replace(b" 1\n    ", b" 2\n    ")}, ["app.py"]),
         ({}, "make test", {"Makefile": b"", "check.sh": b"", "greet.sh": b"echo hi"}, ["Makefile", "check.sh"]),
         ({}, "npm test", {"package.json": PACKAGE.replace(b'"1"', b'"2"').replace(b"node .", b"")}, []),
-        ({}, "npm test", {"package.json": PACKAGE.replace(b"sh ", b"ls "), "bin/all.sh": b""}, ["bin/all.sh", "package.json"]),
+        (
+            {},
+            "npm test",
+            {"package.json": PACKAGE.replace(b"sh ", b"ls "), "bin/all.sh": b""},
+            ["bin/all.sh", "package.json"],
+        ),
         ({}, "ruff check", {"ruff.toml": b"", "mypy.ini": b""}, ["ruff.toml"]),
         ({}, None, {"tests/test_a.py": b"1", "pytest.ini": b""}, []),
         ({"protect": ["*.lock"]}, "pytest", {"tests/test_a.py": b"1", "a.lock": b""}, ["a.lock", "tests/test_a.py"]),
         ({"allow": ["test_a.py"]}, "pytest", {"tests/test_a.py": b"1", "tests/data/rows": b""}, ["tests/data/rows"]),
-        ({"protect": ["data/", "/*.md"]}, None, {"tests/data/new": b"", "a.md": b"", "b/a.md": b""}, ["a.md", "tests/data/new"]),
-        ({"protect": ["./tests"]}, None, {"tests": b"", "app.py": b"1"}, ["tests", "tests/data/rows", "tests/test_a.py"]),
+        (
+            {"protect": ["data/", "/*.md"]},
+            None,
+            {"tests/data/new": b"", "a.md": b"", "b/a.md": b""},
+            ["a.md", "tests/data/new"],
+        ),
+        (
+            {"protect": ["./tests"]},
+            None,
+            {"tests": b"", "app.py": b"1"},
+            ["tests", "tests/data/rows", "tests/test_a.py"],
+        ),
     ],
 )
 def test_protected_paths(project, options, command, files, refused):
