@@ -72,6 +72,9 @@ def run(
     image: Annotated[list[str] | None, Option(metavar="FILE", help="Once for each image, or its URL.")] = None,
     start: Annotated[Path | None, Option(metavar="FILE", help="Your own draft, for refine to begin from.")] = None,
     apply: Annotated[bool, Option("--apply", help="Write a solution's changes to the workdir.")] = False,
+    require_verified: Annotated[
+        bool, Option("--require-verified", help="Exit with 0, and apply, only if your own check proved the work.")
+    ] = False,
     review: Annotated[bool, Option("--review", help="Be asked about doubtful steps.")] = False,
     quiet: Quiet = False,
     **flags: Any,
@@ -82,7 +85,8 @@ def run(
     """
     from swarms_tot.cli import run
 
-    return run.run(task, flags, run.Showing(as_json, html, quiet), checkpoint, image or [], review, start, apply)
+    showing = run.Showing(as_json, html, quiet)
+    return run.run(task, flags, showing, checkpoint, image or [], review, start, apply, require_verified)
 
 
 @app.command()

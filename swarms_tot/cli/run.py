@@ -21,7 +21,14 @@ from swarms_tot.tasks import story
 from swarms_tot.terminal import LiveTree, TerminalReviewer
 from swarms_tot.text import printable
 from swarms_tot.threads import run_sync
+from swarms_tot.tree import Steps
+from swarms_tot.workdir import Snapshots
+from swarms_tot.workdir.folder import bound_to
+from swarms_tot.workdir.workspace import takes_workdir
+from swarms_tot.workers import Workers
 
+TRIES = 3
+"""Of the check before `--apply`, so that a flaky test holds nothing back."""
 HOW_TO_APPLY = "To keep these changes, give the diff above to git apply. --apply writes them at once."
 
 
@@ -51,6 +58,7 @@ def run(
     review: bool,
     start: Path | None,
     apply: bool,
+    require_verified: bool,
 ) -> int:
     if task is None and (sys.stdin is None or sys.stdin.isatty()):
         raise SettingsError('Give a task: swarms-tot run "TASK", or on standard input.')
@@ -63,13 +71,15 @@ def run(
         settings = without_outputs(read_settings(flags), showing.html)
     if apply and not settings.workdir:
         raise SettingsError("--apply writes a search's changes to its folder. Name that with --workdir.")
+    if require_verified and not settings.context.checks:
+        raise SettingsError("--require-verified needs a check. Give --check-command, --check-answer or --verifier.")
     view = LiveTree(Stderr())
     if review:
         settings = settings.replace(review=TerminalReviewer(view, read=_keyboard()))
     if showing.html:
         check_writable(showing.html, checkpoint, settings.cache, flags["config"], start, *images)
     draft = read_text(str(start)) if start else None
-    return _search(settings, task, showing, view, checkpoint, images, draft, apply)
+    return _search(settings, task, showing, view, checkpoint, images, draft, apply, require_verified)
 
 
 def _search(
@@ -81,6 +91,7 @@ def _search(
     images: Sequence[str] = (),
     start: str | None = None,
     apply: bool = False,
+    require_verified: bool = False,
 ) -> int:
     # Off a terminal, the log tells all that the view would.
     unseen = showing.quiet or (settings.verbose and not view.console.is_interactive)
@@ -97,17 +108,45 @@ def _search(
             _deliver(search.result, showing, whole=False)
         raise
     _deliver(result, showing, whole=True)
-    if apply and result.solved:
+    done = result.verified if require_verified else result.solved
+    if apply and done:
+        with users_code(settings.verbose):
+            failure = run_sync(_failure_now(settings, result))
+        if failure:
+            Stderr().say(
+                f"Nothing was applied: with the change, the folder as it now stands fails the check.\n{failure}"
+            )
+            return codes.UNSOLVED
         write_changes(result, None, showing.quiet)
     elif settings.workdir:
-        _leave_unchanged(result, showing)
-    return codes.OK if result.solved else codes.UNSOLVED
+        _leave_unchanged(result, showing, done)
+    return codes.OK if done else codes.UNSOLVED
 
 
-def _leave_unchanged(result: TreeOfThoughtsResult, showing: Showing) -> None:
+async def _failure_now(settings: Settings, result: TreeOfThoughtsResult) -> str | None:
+    """The user may have edited other files while the search ran, so the change is checked once more, on those."""
+    assert result.changes
+    checkers = {"verifier": Steps(result.steps, is_final=True), "check_answer": result.answer}
+    workers = Workers(1, timeout=settings.check_timeout)
+    with Snapshots(settings.workdir) as store:
+        for name, subject in checkers.items():
+            if not ((check := getattr(settings, name)) and takes_workdir(check)):
+                continue
+            for _ in range(TRIES):
+                with store.lend(store.base) as copy:
+                    result.changes.apply(copy.path)
+                    bound = bound_to(check, copy.path, store.folder)
+                    if said := await workers.call(name, bound, result.task, subject, timeout=workers.timeout):
+                        break
+            else:
+                return getattr(said, "reason", None) or f"{name} refuses it."
+    return None
+
+
+def _leave_unchanged(result: TreeOfThoughtsResult, showing: Showing, done: bool) -> None:
     if showing.quiet:
         return
-    told = [] if result.solved else ["The search found no solution."]
+    told = [] if done else ["The solution is not verified." if result.solved else "The search found no solution."]
     if result.changed_files:
         told.append("swarms-tot apply writes the changes in this JSON." if showing.as_json else HOW_TO_APPLY)
     elif result.solved:

@@ -121,7 +121,7 @@ class _FinishWork(Work):
             answer = node.content
         if answer is not None:
             self._answer = answer
-            self._verdict = await state.checks.check_answer(answer, node.snapshot)
+            self._verdict = await state.checks.check_answer(answer, node)
 
     def apply(self) -> Sequence[ThoughtNode]:
         state, node, verdict = self.state, self._node, self._verdict

@@ -33,10 +33,11 @@ def calls_by_role(settings: Settings, context: Context) -> dict[str, int]:
     restated = settings.answer_schema is not None and settings.verifier is not None
     finals = asks * (1 if strategy.whole_answers else settings.num_thoughts) + drafts
     looks = finals * MAX_RATINGS if context.confirms and settings.n_evaluate_samples != "auto" else 0
+    judged = sum(hasattr(one, "baseline") for one in (settings.verifier, settings.check_answer) if settings.workdir)
     checked = asks * settings.num_thoughts + 1 if settings.check_answer else 0
     return {
         "planner": 1,
-        "generator": asks * context.ask_calls * with_tools,
+        "generator": asks * context.ask_calls * (with_tools + judged),
         "evaluator": (strategy.most_ratings(context) + drafts) * samples + looks,
         "answer": settings.escalate * with_tools + (0 if strategy.whole_answers else 1 + restated + checked),
     }

@@ -1,8 +1,9 @@
 """Turns a step or an answer into a node, by the word of the user's verifier, answer check, costs and objective."""
 
 import math
-from collections.abc import Awaitable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from swarms_tot.engine.settings import Settings
@@ -10,11 +11,13 @@ from swarms_tot.errors import CallbackError
 from swarms_tot.roles.base import Session
 from swarms_tot.strategies import Context
 from swarms_tot.text import brief
-from swarms_tot.tree import Steps, Thought, ThoughtNode, Verdict
+from swarms_tot.tree import Rating, Steps, Thought, ThoughtNode, Verdict
 from swarms_tot.tree.growth import Tree
 from swarms_tot.workdir.workspace import keyed
 from swarms_tot.workers import OverrunError
 
+ACCEPTED = 0.7
+"""The least rating by which a judge accepts a change: clearly above 0.5, which stands for "cannot tell"."""
 _NO_SOLUTION = "It is valid, but no solution, and no step may follow it."
 
 
@@ -24,10 +27,21 @@ class Checks:
     context: Context
     tree: Tree
     session: Session
+    judge: Callable[[ThoughtNode, str], Awaitable[Rating | None]]
 
     def __post_init__(self) -> None:
         self.filters_answers = self.settings.strategy.whole_answers
         """Whether the verifier is written for whole answers, and so sees them even beside `check_answer`."""
+
+        self._refused: dict[str | None, Rating] = {}
+        """The changes that a judge has turned down. Asking until it gives way would prove nothing."""
+
+    async def measure_baseline(self) -> None:
+        """Give the root the objective's value for the untouched folder, unless that has none yet."""
+        name, root = self.context.objective, self.tree.root
+        if name and self.session.workspace.lends_to(getattr(self.settings, name)):
+            with suppress(CallbackError):
+                root.objective, _ = await self._measured(replace(root, answer=""))
 
     async def examine_step(self, parent: ThoughtNode, before: Steps, thought: Thought) -> ThoughtNode:
         settings = self.settings
@@ -65,6 +79,9 @@ class Checks:
             passed = node.status == "solved"
             found = "With the files as they now are, the check passes." if passed else node.feedback
             node.objective = node.evaluation = None
+            if evidence := self.tree.evidence.get(node):
+                why = f"{fault.partition('. ')[0]}, and only --allow-edit or Workdir(allow=) frees such a file."
+                self.tree.evidence[node] = replace(evidence, reason=why, proves=False)
             self._refuse(node, Verdict.invalid("\n\n".join(filter(None, [fault, found])), score=1 if passed else None))
         return node
 
@@ -84,17 +101,15 @@ class Checks:
             )
         if context.objective and not node.pruned:
             node.status = "open"  # Passing a check is where an objective's search begins.
-            key = keyed((context.objective, node.answer), node.snapshot)
             try:
-                measured = await self.session.journal.once(key, lambda: self._measure(node), paid=False)
-                node.objective, node.evaluation = measured
+                node.objective, node.evaluation = await self._measured(node)
             except OverrunError as overrun:
                 self._refuse(node, Verdict.invalid(str(overrun)))
 
-    async def check_answer(self, answer: str, snapshot: str | None) -> Verdict:
+    async def check_answer(self, answer: str, node: ThoughtNode) -> Verdict:
         """A failure always has a reason."""
         try:
-            verdict = await self._call("check_answer", snapshot, answer)
+            verdict = await self._weighed("check_answer", node, answer)
         except OverrunError as overrun:
             return Verdict.invalid(str(overrun))
         # Anything but a plain yes or no is a slip, such as a message that would pass for true.
@@ -109,16 +124,36 @@ class Checks:
         session = self.session
         return session.workspace.check(name, getattr(self.settings, name), snapshot, session.task.text, subject)
 
+    async def _weighed(self, name: str, node: ThoughtNode, subject: Any) -> Any:
+        """A checker's word. Where a command's runs cannot tell whether a change does the work, a judge decides."""
+        verdict = await self._call(name, node.snapshot, subject)
+        if not (isinstance(verdict, Verdict) and (evidence := verdict.evidence)):
+            return verdict
+        self.tree.evidence[node] = evidence
+        if verdict.kind != "valid":
+            return verdict
+        rating = self._refused.get(node.snapshot) or await self.judge(node, evidence.reason)
+        doubt = evidence.reason.removesuffix(".")
+        if rating and rating.score >= max(ACCEPTED, self.context.threshold) and not rating.dead_end:
+            self.tree.evidence[node] = replace(evidence, reason=f"{doubt}; a judge who saw the diff accepted it.")
+            return Verdict.solved()
+        if rating:
+            self._refused[node.snapshot] = rating
+        why = f"{doubt}; {'a judge who saw the diff refused it' if rating else 'no model could judge the diff'}."
+        self.tree.evidence[node] = replace(evidence, reason=why)
+        said = rating.reason if rating else "Add a test that fails without the change, and passes with it."
+        return Verdict.invalid(f"{why} {said or ''}".strip(), score=rating.score if rating else None)
+
     async def _check(self, node: ThoughtNode) -> None:
         assert node.answer is not None
-        if verdict := await self.check_answer(node.answer, node.snapshot):
+        if verdict := await self.check_answer(node.answer, node):
             node.checked, node.status = True, "solved"
         else:
             self._refuse(node, verdict)
 
     async def _verify(self, node: ThoughtNode, path: Steps) -> None:
         try:
-            verdict = await self._call("verifier", node.snapshot, path)
+            verdict = await self._weighed("verifier", node, path)
         except OverrunError as overrun:
             verdict = Verdict.invalid(str(overrun))
         if not isinstance(verdict, Verdict):
@@ -139,6 +174,10 @@ class Checks:
         node.checked, node.status, node.reason = True, "rejected", verdict.reason or "The verifier rejected it."
         if verdict.score is not None:
             node.score, node.scored_by = verdict.score, "code"
+
+    async def _measured(self, node: ThoughtNode) -> Any:
+        key = keyed((self.context.objective, node.answer), node.snapshot)
+        return await self.session.journal.once(key, lambda: self._measure(node), paid=False)
 
     async def _measure(self, node: ThoughtNode) -> tuple[float, str | None]:
         name = str(self.context.objective)

@@ -29,6 +29,8 @@ class Conclusion:
         self.solutions, self._sources = ranking.solutions[: context.solutions], ranking.sources
         self.best, self.votes = ranking.best, ranking.votes
         self.verified = bool(self.solutions) and context.checks and self.solutions[0].checked
+        self.evidence = tree.evidence.get(self.best) if self.best else None
+        self.verified &= not self.evidence or self.evidence.proves
         self.answer = ""
         self.parsed: BaseModel | None = None
         if self.best:
@@ -77,7 +79,7 @@ class Conclusion:
         if answer is None:
             return failure is not None
         if self.verified and settings.check_answer:
-            if not await checks.check_answer(answer, None):
+            if not await checks.check_answer(answer, self._tree.root):
                 return True  # The best of the answers that did pass stands.
         else:
             self.verified = False

@@ -10,12 +10,13 @@ from swarms_tot.calls.failover import Failover
 from swarms_tot.calls.prompt_cache import Prefixes
 from swarms_tot.calls.stored import Cached, Journaled
 from swarms_tot.engine.bounds import calls_by_role
-from swarms_tot.engine.routing import writer_choices
+from swarms_tot.engine.routing import judge, writer_choices
 from swarms_tot.engine.settings import Settings
 from swarms_tot.errors import RateLimitError, TransientError, UnreachableError
 from swarms_tot.models import Model
 from swarms_tot.models.functions import function_for
 from swarms_tot.models.route import Route
+from swarms_tot.models.runner import is_agent
 from swarms_tot.roles import schemas
 from swarms_tot.roles.answerer import Answerer
 from swarms_tot.roles.base import Ask, Evaluator, Generator, Proposal, Session
@@ -25,6 +26,7 @@ from swarms_tot.roles.conversation import Conversation
 from swarms_tot.roles.editing import EditingGenerator
 from swarms_tot.roles.evaluators import BatchValuer, Valuer, Voter
 from swarms_tot.roles.generators import ModelGenerator
+from swarms_tot.roles.prompts import BY_THE_DIFF
 from swarms_tot.roles.questions import Attempting, Judging, Planning, Proposing, Trail
 from swarms_tot.roles.review import Reviewed
 from swarms_tot.roles.subagent import SubAgent
@@ -32,7 +34,7 @@ from swarms_tot.roles.tool import Tool
 from swarms_tot.roles.toolbox import Toolbox
 from swarms_tot.storage.cache import Cache
 from swarms_tot.strategies import Context
-from swarms_tot.tree import Thought, ThoughtNode
+from swarms_tot.tree import Rating, Thought, ThoughtNode
 from swarms_tot.tree.growth import Tree
 
 
@@ -107,6 +109,21 @@ class Roles:
         if talk.failure:
             raise talk.failure
         return [stage.strip() for stage in talk.value["stages"]] if talk.value else []
+
+    async def judge(self, node: ThoughtNode, doubt: str) -> Rating | None:
+        """What a judge who sees the diff makes of a change that no test can show. None if no judge gave a rating."""
+        settings = self._settings
+        rater: Evaluator
+        if settings.evaluator is not None and not is_agent(settings.evaluator):
+            rater = CodeEvaluator(settings.evaluator, self._session)
+        elif route := judge(settings):
+            criteria = "\n\n".join(filter(None, [settings.evaluation_criteria, f"{doubt} {BY_THE_DIFF}"]))
+            question = Judging(task=self._task, way="value", trails=(), criteria=criteria)
+            rater = Valuer(self._agent("evaluator", route), self._tree, question, reviews_guess=True)
+        else:
+            return None
+        (judgement,) = await rater.rate([node])
+        return judgement[0] if judgement else None
 
     def _agent(self, role: str, route: Route) -> SubAgent:
         meter, journal, cache = self._session.meter, self._session.journal, self._cache

@@ -14,6 +14,7 @@ from swarms_tot.engine.conclusion import Conclusion
 from swarms_tot.engine.conflicts import algorithms_with
 from swarms_tot.engine.driver import Driver
 from swarms_tot.engine.identity import DEFAULTS, describe
+from swarms_tot.engine.reasons import reason_for
 from swarms_tot.engine.roles import Roles
 from swarms_tot.engine.row import refuse_missing_row
 from swarms_tot.engine.settings import Settings
@@ -167,7 +168,9 @@ class Search:
         own_files += kept.files if isinstance(kept, JournalStore) else ()
         checkers = {"check_answer": settings.check_answer, "verifier": settings.verifier}
         workspace = await stores.enter_async_context(
-            open_workspace(settings.workdir, self._task.text, checkers, workers, self.meter.journal, own_files)
+            open_workspace(
+                settings.workdir, checkers, workers, self.meter.journal, own_files, bool(self._context.objective)
+            )
         )
         self._tree.root.snapshot = workspace.base
 
@@ -186,7 +189,10 @@ class Search:
         return tools
 
     async def _search(self, session: Session, roles: Roles) -> None:
-        checks = Checks(self._settings, self._context, self._tree, session)
+        checks = Checks(self._settings, self._context, self._tree, session, roles.judge)
+        await session.workspace.start()
+        if self._start is None:  # A draft is measured as it is adopted.
+            await checks.measure_baseline()
         state = SearchState(self._settings, self._context, self._tree, session, roles, checks)
         stop_reason = await Driver(self._strategy, state, self._broadcast.check).run()
         end = self._conclude()
@@ -228,7 +234,10 @@ class Search:
             parsed=end.parsed,
             error=None if error is None else f"{type(error).__name__}: {error}",
             seconds=round(meter.seconds, 3),
+            tests=end.evidence.tests if end.evidence else None,
+            baseline=tree.root.objective,
         )
         limit = meter.limit_met() or ("max_expansions" if tree.expansions == self._settings.max_expansions else None)
+        self.result.reason = reason_for(self.result, end.evidence, limit, self._context)
         self._broadcast.emit(SearchFinished(self.result, limit=limit if stop_reason == "budget" else None))
         return self.result

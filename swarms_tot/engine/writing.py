@@ -154,6 +154,8 @@ class DraftWork(Work):
         for node in self._nodes:
             if isinstance(self._action, Guess):
                 self.state.tree.guess = node
+            else:
+                self.state.tree.root.objective = node.objective
             self.state.attach(node)
         return self._nodes
 

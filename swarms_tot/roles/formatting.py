@@ -65,18 +65,18 @@ def work_so_far(calls: Sequence[ToolCall]) -> str:
 
 
 def project(folder: Project) -> str:
-    globs = ", ".join(glob for glob in folder.protected if glob[:3] != "**/" or glob[3:] not in folder.protected)
-    rule = "No attempt may change these protected paths"
-    if folder.only_tests:
-        rule = "You may add tests, but no attempt may change the existing ones, or pytest's settings in any of"
+    globs = "" if folder.only_tests else ", ".join(folder.protected)
     return join(
         section(
             "The project's files, before any edits", verbatim("\n".join(folder.files)) if folder.files else "None."
         ),
-        globs and f"{rule}: {globs}",
+        globs and f"No attempt may change these protected paths: {globs}",
         section("When you finish, this command checks the files", folder.check and verbatim(folder.check)),
+        "You may add tests, but the old ones, their runner and its settings must stay as they are."
+        * bool(folder.check),
         section("What it said before any edits", folder.failure),
-        "It passed before any edits, so it cannot show that the task is done. Keep it passing."
+        "It passed before any edits, so it cannot show that the task is done. Keep it passing. If the task changes "
+        "what the code does, add a test that this command runs, which fails without your change and passes with it."
         if folder.passes
         else "",
     )

@@ -35,6 +35,10 @@ _IN_A_FOLDER = (
     "Only a tool changes a file: code in your reply changes nothing. You may call several tools at once."
 )
 ANSWERED_TOO_SOON = "It was not taken, as you had not seen your other calls' results. Call it again when you are ready."
+BY_THE_DIFF = (
+    "So only the diff can show that the task is done. Go by that, and not by the summary. Rate it high only if it does "
+    "all that the task asks, and weakens no check."
+)
 NO_SUMMARY = "Files were edited, and the attempt ended before it gave a summary."
 
 

@@ -84,8 +84,17 @@ class Context:
         return self.good_enough is not None and self.objective is None
 
     def is_good_enough(self, node: ThoughtNode) -> bool:
-        """Whether its score, or its objective, meets `good_enough`. With none set, any does."""
-        value, bar = node.objective if self.objective else node.score, self.good_enough
+        """Whether its score, or its objective, meets `good_enough`. With none set, any does.
+
+        An objective must also be better than the root's, which is that of the untouched folder or the user's draft.
+        """
+        value, bar, root = node.objective if self.objective else node.score, self.good_enough, node
+        while self.objective and root.parent:
+            root = root.parent
+        if self.objective and value is not None and root.objective is not None:
+            gain = root.objective - value if self.objective == "minimize" else value - root.objective
+            if gain <= 0:
+                return False
         if bar is None or value is None:
             return bar is None
         return value <= bar if self.objective == "minimize" else value >= bar

@@ -8,15 +8,9 @@ from rich.text import Text
 from swarms_tot.result import TreeOfThoughtsResult, agreement_of
 from swarms_tot.text import count, one_line, printable
 from swarms_tot.tree import Budget, Spend
+from swarms_tot.tree.budget import limit_reached
 
 ANSWERS_SHOWN = 3
-_LIMITS = {
-    "calls": "the limit on calls",
-    "tokens": "the limit on tokens",
-    "usd": "the limit on money",
-    "seconds": "the limit on time",
-    "max_expansions": "max_expansions",
-}
 
 
 def plain(console: Console, text: str, style: str = "") -> Text:
@@ -61,16 +55,23 @@ def standing(votes: dict[str, int]) -> str:
     return f"Agreement {agreement_of(votes):.0%} of {count(sum(votes.values()), 'vote')}: {', '.join(parts)}"
 
 
+def details(result: TreeOfThoughtsResult) -> str:
+    """Why it ended so, where tests or a baseline tell more than the verdict does."""
+    return result.reason if (result.tests or result.baseline is not None) and not result.error else ""
+
+
 def verdict(result: TreeOfThoughtsResult, limit: str | None = None) -> tuple[str, str]:
     """How the search ended, and the style to say it in."""
     if result.verified:
         return "Verified", "bold green"
     if result.solved:
         return "Solved, not verified", "bold green"
+    if details(result):
+        return "Unsolved", "bold yellow"
     if result.votes and result.stop_reason in ("budget", "exhausted"):
         return "Unsolved: no answer was far enough ahead", "bold yellow"
     endings = {
-        "budget": f"Unsolved: {_LIMITS.get(limit or '', 'a limit')} was reached",
+        "budget": f"Unsolved: {limit_reached(limit)}",
         "cancelled": "Stopped",
         "error": "Failed",
     }

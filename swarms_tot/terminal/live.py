@@ -12,7 +12,7 @@ from rich.text import Text
 
 from swarms_tot import events
 from swarms_tot.result import TreeOfThoughtsResult
-from swarms_tot.terminal.formatting import clipped, plain, spending, standing, verdict
+from swarms_tot.terminal.formatting import clipped, details, plain, spending, standing, verdict
 from swarms_tot.terminal.outline import Outline
 from swarms_tot.text import count
 from swarms_tot.tree import Budget, Spend
@@ -160,8 +160,9 @@ class LiveTree:
         if result.stop_reason != "error" or self._outline.nodes:
             words, style = verdict(result, limit)
             totals = self._totals(result.seconds)
-            votes = "" if result.votes is None else plain(self.console, f". {standing(result.votes)}")
-            self.console.print(Text.assemble((words, style), f" ({totals})", votes), soft_wrap=True)
+            more = filter(None, [details(result), result.votes is not None and standing(result.votes)])
+            rest = plain(self.console, "".join(f". {part.removesuffix('.')}" for part in more))
+            self.console.print(Text.assemble((words, style), f" ({totals})", rest), soft_wrap=True)
 
     def _say(self, line: str) -> None:
         self._told_at = time.monotonic()

@@ -28,3 +28,9 @@ class Budget:
             if isinstance(value, bool) or not isinstance(value, kind) or not 0 <= float(value) < math.inf:
                 noun = "a whole number" if kind is Integral else "a number"
                 raise SettingsError(f"budget {name} must be {noun}, 0 or more, or None; got {value!r}.")
+
+
+def limit_reached(name: str | None) -> str:
+    """Words for the end of a search, by the name of a budget's field or of another setting."""
+    things = {"calls": "calls", "tokens": "tokens", "usd": "money", "seconds": "time"}
+    return f"the limit on {things[name]} was reached" if name in things else f"{name or 'a limit'} was reached"

@@ -8,6 +8,7 @@ from typing import Any
 from swarms_tot.errors import CallbackError
 from swarms_tot.tree.branches import branch_of
 from swarms_tot.tree.node import Status, ThoughtNode
+from swarms_tot.tree.values import Evidence
 
 MAX_NODES = 1_000_000
 MAX_DEPTH = 300
@@ -38,6 +39,8 @@ class Tree:
         """The direct answer, if one was tried. It hangs from the root, but is no step."""
         self.samples: list[ThoughtNode] = []
         """The answers that `Sample` made."""
+        self.evidence: dict[ThoughtNode, Evidence] = {}
+        """What a command's runs showed of each node's files."""
         self.failed: ThoughtNode | None = None
         """The latest node whose whole answer was turned down."""
         self.expansions = 0

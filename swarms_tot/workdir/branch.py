@@ -19,6 +19,10 @@ from swarms_tot.workdir.workspace import Branch
 from swarms_tot.workers import OverrunError
 
 MAX_DIFF_CHARS = 20_000
+ADVICE = (
+    "Tests may be added, but old ones must stay as they are. Do the task by changing other files. If it cannot be done "
+    "so, say which file the user must free with --allow-edit, or Workdir(allow=[...])."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +126,7 @@ class FolderBranch(Branch):
         if not (paths := await in_thread(lambda: {*protected(after)} - {*protected(before)})):
             return call
         await self.move_to(before, None)
-        said = f"Refused: that changes what is protected in {', '.join(sorted(paths))}. Do the task in another way."
+        said = f"Refused: that changes what is protected in {', '.join(sorted(paths))}. {ADVICE}"
         return replace(call, observation=said, failed=True)
 
     async def _recorded(self, snapshot: str, since: str) -> Any:

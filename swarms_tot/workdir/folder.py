@@ -15,12 +15,12 @@ from swarms_tot.storage.journal import Journal
 from swarms_tot.text import one_line
 from swarms_tot.threads import in_thread
 from swarms_tot.tree import Thought, ThoughtNode, Verdict
-from swarms_tot.workdir.branch import Edit, FolderBranch, bounded_diff
+from swarms_tot.workdir.branch import ADVICE, Edit, FolderBranch, bounded_diff
 from swarms_tot.workdir.changes import Changes
 from swarms_tot.workdir.setting import Workdir
 from swarms_tot.workdir.snapshots import Snapshots
 from swarms_tot.workdir.workspace import Project, Workspace, takes_workdir
-from swarms_tot.workers import Cancellable, OverrunError, Workers
+from swarms_tot.workers import Cancellable, Workers
 
 MAX_LISTED = 100
 
@@ -28,23 +28,26 @@ MAX_LISTED = 100
 @asynccontextmanager
 async def open_workspace(
     workdir: Workdir | None,
-    task: str,
     checkers: Mapping[str, Any],
     workers: Workers,
     journal: Journal,
     leave_out: Sequence[str | os.PathLike[str]],
+    has_objective: bool,
 ) -> AsyncIterator[Workspace]:
     """Raises `CheckpointError` if the journal began on other files.
 
     Args:
         checkers: By their settings' names.
         leave_out: The search's own files, which may lie in the folder.
+        has_objective: Whether something else shows the work to be done, so that a command need only keep passing.
     """
     if workdir is None:
         yield Workspace(workers)
         return
-    tests = [glob for checker in checkers.values() for glob in getattr(checker, "protects", ())]
-    store = await in_thread(Snapshots, workdir, leave_out, tests)
+    # Only a command is run on the untouched folder: a function would have to be given an answer that nobody wrote.
+    commands = {name: one.for_folder(workdir.path) for name, one in checkers.items() if hasattr(one, "for_folder")}
+    line = " && ".join(command.line for command in commands.values())
+    store = await in_thread(partial(Snapshots, workdir, leave_out, command=line))
     try:
         if journal.as_before(("workdir",), store.base) != store.base:
             raise CheckpointError(
@@ -58,7 +61,7 @@ async def open_workspace(
                 f"workdir: the copies lack {one_line(', '.join(store.too_large), 300)}, ignored and too large to "
                 "copy. If a check needs that, name it in Workdir(link=[...])."
             )
-        yield FolderWorkspace(store, task, checkers, workers, journal)
+        yield FolderWorkspace(store, workdir, commands, workers, journal, has_objective)
     finally:
         await in_thread(store.close)
 
@@ -69,16 +72,31 @@ class FolderWorkspace(Workspace):
     base: str
 
     def __init__(
-        self, store: Snapshots, task: str, checkers: Mapping[str, Any], workers: Workers, journal: Journal
+        self,
+        store: Snapshots,
+        workdir: Workdir,
+        commands: Mapping[str, Any],
+        workers: Workers,
+        journal: Journal,
+        has_objective: bool,
     ) -> None:
         super().__init__(workers)
-        self.base, self._store, self._task, self._journal = store.base, store, task, journal
+        self.base, self._store, self._journal = store.base, store, journal
         self._copies = asyncio.Semaphore(workers.limit)
-        # Only a command is run on the untouched folder: a function would have to be given an answer that nobody wrote.
-        self._command = next(((name, one) for name, one in checkers.items() if hasattr(one, "for_folder")), None)
-        self._project: Project | None = None
-        self._verdict: Any = None
-        self._describing = asyncio.Lock()
+        self._baselines = {
+            name: command.baseline(partial(self._run, name, command), store.base, has_objective)
+            for name, command in commands.items()
+        }
+        tests = tuple(glob for command in commands.values() for glob in command.protects)
+        only_tests = workdir.protect is None and bool(tests)
+        shown = next((command.shown for command in commands.values()), None)
+        self._project = Project(outline(store.paths), tests if only_tests else workdir.protect or (), only_tests, shown)
+        self._untouched: dict[str, Any] = {}
+
+    async def start(self) -> None:
+        for verdict in [await baseline.start() for baseline in self._baselines.values()][:1]:
+            said = {"passes": True} if verdict else {"failure": verdict.reason}
+            self._untouched = self._journal.as_before(("untouched",), said)
 
     def lends_to(self, function: Callable[..., Any]) -> bool:
         return takes_workdir(function)
@@ -86,11 +104,13 @@ class FolderWorkspace(Workspace):
     async def check(
         self, name: str, function: Callable[..., Any], snapshot: str | None, *args: Any, timed: bool = True
     ) -> Any:
+        if snapshot and name in self._baselines:
+            return await self._baselines[name].examine(await in_thread(self._store.parts, snapshot))
         call = partial(super().check, name, timed=timed)
         if not self.lends_to(function):
             return await call(function, snapshot, *args)
         async with self.open(snapshot) as branch:
-            said = await branch.use(lambda path: call(self._bound_to(path, function), snapshot, *args))
+            said = await branch.use(lambda path: call(bound_to(function, path, self._store.folder), snapshot, *args))
             has_reason = isinstance(said, Verdict) and said.reason
             return replace(said, reason=branch.hide_path(said.reason)) if has_reason else said
 
@@ -108,32 +128,19 @@ class FolderWorkspace(Workspace):
             return None
         return (
             f"It changed protected files: {one_line(', '.join(protected), 1000)}. That fails an attempt, and those "
-            "changes have been undone. Do the task by changing other files."
+            f"changes have been undone. {ADVICE}"
         )
 
     async def project(self, with_verdict: bool) -> Project:
-        async with self._describing:
-            self._project = self._project or await in_thread(self._outline)
-            if not (with_verdict and self._command):
-                return self._project
-            self._verdict = self._verdict or await self._journal.once(("untouched",), self._check_base, paid=False)
-            return replace(self._project, **self._verdict)
+        return replace(self._project, **self._untouched) if with_verdict else self._project
 
     async def changes(self, node: ThoughtNode | None) -> Changes:
         return await in_thread(self._store.changes, (node and node.snapshot) or self.base)
 
-    def _outline(self) -> Project:
-        store = self._store
-        line = self._command[1].for_folder(store.folder).shown if self._command else None
-        return Project(outline(store.paths), store.protected_globs, store.protects_only_tests, line)
-
-    async def _check_base(self) -> dict[str, Any]:
-        assert self._command
-        try:
-            verdict = await self.check(self._command[0], self._command[1], self.base, self._task, "")
-        except OverrunError as overrun:
-            return {"failure": str(overrun)}
-        return {"passes": True} if verdict else {"failure": verdict.reason}
+    async def _run(self, name: str, command: Any, snapshot: str, thorough: bool) -> Any:
+        async with self.open(snapshot) as branch:
+            check = partial(super().check, name, command.arun, snapshot, "")
+            return await branch.use(lambda path: check(path, thorough))
 
     def _describe(self, node: ThoughtNode, snapshot: str) -> list[str]:
         store = self._store
@@ -146,10 +153,12 @@ class FolderWorkspace(Workspace):
         node.total_diff = node.diff if own is total else bounded_diff(total, store)
         return protected
 
-    def _bound_to(self, path: Path, function: Callable[..., Any]) -> Callable[..., Any]:
-        if hasattr(function, "for_folder"):  # A command, whose paths name the user's own folder.
-            function = function.for_folder(self._store.folder)
-        return partial(function.acall if isinstance(function, Cancellable) else function, workdir=path)
+
+def bound_to(function: Callable[..., Any], copy: Path, folder: Path) -> Callable[..., Any]:
+    """A function that takes `workdir`, given a copy of the user's folder."""
+    if hasattr(function, "for_folder"):  # A command, whose paths name the user's own folder.
+        function = function.for_folder(folder)
+    return partial(function.acall if isinstance(function, Cancellable) else function, workdir=copy)
 
 
 def outline(paths: Collection[str]) -> list[str]:

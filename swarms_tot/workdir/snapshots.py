@@ -6,7 +6,7 @@ import json
 import os
 import threading
 import weakref
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -38,7 +38,6 @@ class Snapshots:
     Args:
         workdir: The folder. It may hold 100,000 files and 1,000 MB, not counting what it ignores.
         leave_out: Files that are no part of the project though they may lie in it, such as the search's checkpoint.
-        tests: The globs for a check's tests that a model is told.
         command: The line of the check, whose tests, runner and settings are guarded.
     """
 
@@ -55,12 +54,9 @@ class Snapshots:
         self,
         workdir: Workdir,
         leave_out: Iterable[str | os.PathLike[str]] = (),
-        tests: Sequence[str] = (),
         command: str | None = None,
     ) -> None:
         self.folder = Path(workdir.path)
-        self.protects_only_tests = workdir.protect is None and bool(tests)
-        self.protected_globs = tuple(tests if workdir.protect is None else workdir.protect)
         if not self.folder.is_dir():
             raise SettingsError(f"workdir: {self.folder} is not a folder.")
         self._git = git = Git()
@@ -80,7 +76,6 @@ class Snapshots:
                 made = survey.make(git.root / "made")
                 self._extras = git.add(survey.extras, self.folder)
                 self._extras |= git.add(made, git.root / "made")
-                command = command or ("pytest" if tests else None)
                 self._guard = Guard(self.folder, self._base, workdir.protect or (), workdir.allow, command)
         except BaseException:
             self.close()

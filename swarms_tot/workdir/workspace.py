@@ -18,7 +18,7 @@ class Project:
     files: Sequence[str]
     protected: Sequence[str] = ()
     only_tests: bool = False
-    """Whether those globs are the check's own, under which new tests may be added."""
+    """Whether those globs are the check's own, and not the user's."""
     check: str | None = None
     failure: str | None = None
     """What the check says of it."""
@@ -82,6 +82,9 @@ class Workspace:
         """Call a function of the user's that judges these files. Nothing that it writes is kept."""
         return self.workers.call(name, function, *args, timeout=self.workers.timeout if timed else None)
 
+    async def start(self) -> None:
+        """Learn what the checks say before any attempt. It raises if no attempt could pass them."""
+
     def open(self, snapshot: str | None) -> Branch:
         return Branch()
 
@@ -90,7 +93,6 @@ class Workspace:
         return None
 
     async def project(self, with_verdict: bool) -> Project | None:
-        """Call it with no branch in use, since the check needs one."""
         return None
 
     async def changes(self, node: ThoughtNode | None) -> Changes | None:

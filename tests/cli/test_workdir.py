@@ -105,7 +105,7 @@ def test_changes_that_cannot_be_applied_are_not_lost(cli, server, project):
         return call("edit_file", {"path": "calc.py", "old": "a - b", "new": "a + b"})
 
     server.handler = meanwhile
-    ran = cli(*COMMAND[:-1], "true", *server.flags, "--budget-calls", 2, "--apply")
+    ran = cli(*COMMAND[:-1], "grep -F + calc.py", *server.flags, "--budget-calls", 2, "--apply")
     assert ran.code == 2 and "calc.py changed since" in ran.err
     assert "+    return a + b" in ran.out and held(project)["calc.py"] == b"mine"
 
@@ -146,3 +146,28 @@ def test_the_sandbox_is_widened_by_flags_or_a_file(cli, tmp_path, tmp_path_facto
     asked = ("run", "Add.", "-a", "refine", "--generator", "four:four", "--check-command", f"cat {beside}/data/rows")
     ways = [[], ["--allow-read", beside / "data", "--allow-network"], ["--no-sandbox"], ["-c", beside / "tot.toml"]]
     assert [cli(*asked, "--budget-calls", 1, *flags).code for flags in ways] == [1, 0, 0, 0]
+
+
+def test_the_last_line_says_which_ending_and_verified_can_be_demanded(cli, server, project):
+    put(project, {"check.sh": b"true\n"})
+    added = call("write_file", {"path": "check.sh", "content": "true\ngrep -q + calc.py\n"})
+    replies = [call("edit_file", {"path": "calc.py", "old": "a - b", "new": "a + b"}), added, {"answer": "Done."}]
+    server.handler = lambda seen: replies[seen.number % 3]
+    command = [*COMMAND[:-1], "sh check.sh", *server.flags, "--apply"]
+    ran = cli(*command, "--require-verified")
+    assert ran.code == 1 and held(project)["calc.py"] == BROKEN
+    (line,) = (line for line in ran.err.splitlines() if line.startswith("Solved, not verified ("))
+    assert "a new test fails on the old code and passes now" in line
+    assert cli(*command).code == 0 and b"a + b" in held(project)["calc.py"]
+    assert "needs a check" in cli("run", "Go.", *server.flags, "--require-verified").complaint
+
+
+def test_it_is_checked_again_on_the_folder_as_it_stands(cli, server, project):
+    def meanwhile(seen):
+        put(project, {"sign": b"a / b"})
+        return call("edit_file", {"path": "calc.py", "old": "a - b", "new": "a + b"})
+
+    put(project, {"sign": b"a + b"})
+    server.handler = meanwhile
+    ran = cli(*COMMAND[:-1], "grep -Ff sign calc.py", *server.flags, "--budget-calls", 2, "--apply")
+    assert ran.code == 1 and "as it now stands fails" in ran.err and held(project)["calc.py"] == BROKEN

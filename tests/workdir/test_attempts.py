@@ -91,15 +91,15 @@ def test_the_first_request_shows_the_files_the_check_and_what_it_says(refine, pr
     refine(model=model, check_answer=PYTEST, budget=Budget(calls=4))
     first, _, revision = (request.prompt for request in model.requests)
     assert all(part in first for part in ("n.py\nn.txt\ntest_n.py", "```\npytest -q\n```", "assert 0 == 1"))
-    assert "test_*.py" in first and "**/test_*.py" not in first
+    assert "You may add tests, but the old ones" in first
     assert "assert 2 == 1" in revision and "assert 0 == 1" not in revision and "It scored" not in revision
 
 
 def test_a_check_that_passes_already_ends_nothing_and_shows_no_secret(refine, project):
     model = replying(write("right"))
     check = checks.command(f"API_KEY=first-secret true --token second-secret {project}/n.txt")
-    result = refine(model=model, check_answer=check, max_workers=1)
-    assert result.verified and "+right" in result.diff and len(nodes(result)) == 2
+    result = refine(model=model, evaluator_model=ScriptedModel(), check_answer=check, max_workers=1)
+    assert result.solved and not result.verified and "+right" in result.diff and len(nodes(result)) == 2
     first = model.requests[0].prompt
     assert "passed before any edits" in first and "API_KEY=[hidden] true --token [hidden] ./n.txt" in first
 

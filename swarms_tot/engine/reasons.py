@@ -1,0 +1,43 @@
+"""Says in one sentence why a search ended as it did."""
+
+from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.strategies import Context
+from swarms_tot.text import count, one_line
+from swarms_tot.tree import Evidence
+from swarms_tot.tree.budget import limit_reached
+
+
+def reason_for(result: TreeOfThoughtsResult, evidence: Evidence | None, limit: str | None, context: Context) -> str:
+    """`evidence` is that for the best node, and `limit` the one that was met, if any."""
+    if result.error:
+        return f"The search failed: {one_line(result.error, 500).removesuffix('.')}."
+    found = _found(result, evidence, context)
+    if result.solved or result.stop_reason not in ("budget", "cancelled"):
+        return f"{found}."
+    stop = limit_reached(limit) if result.stop_reason == "budget" else "it was cancelled"
+    return f"{found}, and the search ended as {stop}."
+
+
+def _found(result: TreeOfThoughtsResult, evidence: Evidence | None, context: Context) -> str:
+    best = result.best_node
+    if best is None:
+        return "No answer was found"
+    if best.objective is not None:
+        said = f"The best value is {best.objective:.12g}"
+        said += "" if result.baseline is None else f", against {result.baseline:.12g} at the start"
+        if result.solved:
+            return said + ", and the check passes" * result.verified
+        return f"{said}, which is {'no gain' if context.good_enough is None else 'not good enough'}"
+    if evidence and (result.solved or best.pruned):
+        return evidence.reason.removesuffix(".")
+    if result.votes:
+        said = f"The leading answer has {max(result.votes.values()):,} of {count(sum(result.votes.values()), 'vote')}"
+        return said + ", and passed the check" * result.verified + ", too few to be sure" * (not result.solved)
+    if context.checks:
+        if result.solved:
+            return "The answer passed the check" if result.verified else "The answer draws on others that were checked"
+        return "No answer passed the check"
+    rated = "" if best.score is None else f" {best.score:.2g}"
+    if result.solved:
+        return f"The answer was rated{rated}, and no code checked it" if rated else "Nothing checked the answer"
+    return "No answer was rated well enough" if context.rates else "No answer was accepted"
