@@ -198,11 +198,11 @@ def _set_workdir(values: dict[str, Any]) -> None:
 
 
 def _set_command(values: dict[str, Any], folder: Path, sandbox: checks.Sandbox | bool) -> None:
-    names = {"check_file": "file", "check_seconds": "timeout"}
+    names = {"check_file": "file", "check_report": "report", "check_seconds": "timeout"}
     options = {option: values.pop(name) for name, option in names.items() if name in values}
     if "check_command" in values:
         if "check_answer" in values:
             raise SettingsError("check_command is a check_answer. Give only one of the two.")
         values["check_answer"] = checks.command(values.pop("check_command"), folder=folder, sandbox=sandbox, **options)
     elif options:
-        raise SettingsError("check_file and check_seconds are for check_command. Give that too.")
+        raise SettingsError("check_file, check_report and check_seconds are for check_command. Give that too.")

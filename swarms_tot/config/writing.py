@@ -52,14 +52,23 @@ def as_yaml(source: Source, beside: Path) -> tuple[str, list[str]]:
     is_plain = isinstance(check, CommandCheck) and isinstance(check.command, str) and not check.env
     if check and is_plain and check.folder == source.folder.resolve():
         del values["check_answer"]
-        values |= {"check_command": check.command, "check_file": check.file, "check_seconds": check.timeout}
+        values |= {
+            "check_command": check.command,
+            "check_file": check.file,
+            "check_report": check.report,
+            "check_seconds": check.timeout,
+        }
         if (sandbox := check.sandbox) is None:
             values["sandbox"] = False
         else:
             values |= {f"allow_{name}": allowed for name, allowed in vars(sandbox).items() if allowed}
     written = _table(values, "", left_out)
     if "check_command" not in written:
-        written = {name: value for name, value in written.items() if name not in ("check_file", "check_seconds")}
+        written = {
+            name: value
+            for name, value in written.items()
+            if name not in ("check_file", "check_report", "check_seconds")
+        }
     text = _dumped({"folder": _relative(source.folder, beside), **written})
     heading = f"# Keys and unnamed objects are not written. Give these yourself: {ascii(', '.join(left_out))[1:-1]}\n"
     return heading * bool(left_out) + text, left_out

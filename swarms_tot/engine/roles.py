@@ -10,7 +10,7 @@ from swarms_tot.calls.failover import Failover
 from swarms_tot.calls.prompt_cache import Prefixes
 from swarms_tot.calls.stored import Cached, Journaled
 from swarms_tot.engine.bounds import calls_by_role
-from swarms_tot.engine.routing import judge, writer_choices
+from swarms_tot.engine.routing import judge_of_changes, writer_choices
 from swarms_tot.engine.settings import Settings
 from swarms_tot.errors import RateLimitError, TransientError, UnreachableError
 from swarms_tot.models import Model
@@ -110,13 +110,13 @@ class Roles:
             raise talk.failure
         return [stage.strip() for stage in talk.value["stages"]] if talk.value else []
 
-    async def judge(self, node: ThoughtNode, doubt: str) -> Rating | None:
+    async def judge_change(self, node: ThoughtNode, doubt: str) -> Rating | None:
         """What a judge who sees the diff makes of a change that no test can show. None if no judge gave a rating."""
         settings = self._settings
         rater: Evaluator
         if settings.evaluator is not None and not is_agent(settings.evaluator):
             rater = CodeEvaluator(settings.evaluator, self._session)
-        elif route := judge(settings):
+        elif route := judge_of_changes(settings):
             criteria = "\n\n".join(filter(None, [settings.evaluation_criteria, f"{doubt} {BY_THE_DIFF}"]))
             question = Judging(task=self._task, way="value", trails=(), criteria=criteria)
             rater = Valuer(self._agent("evaluator", route), self._tree, question, reviews_guess=True)

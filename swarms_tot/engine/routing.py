@@ -81,11 +81,13 @@ def answering_model(settings: Declared, model_rates: bool) -> Any:
     return _first(settings.answer_model, working[0] if working and unchosen and shared == DEFAULT_MODEL else shared)
 
 
-def judge(settings: Declared) -> Route | None:
+def judge_of_changes(settings: Declared) -> Route | None:
     """The model that is shown a change which no test can judge. None, if the user has chosen no model at all."""
     writers = [choice for choice, is_model in writer_choices(settings).values() if is_model]
     shared = _shared_model(settings)
-    fallback = next(iter(writers), None) if shared == DEFAULT_MODEL else _listed(shared)[0]
+    fallback = (
+        _listed(shared)[0] if shared != DEFAULT_MODEL else next(iter(writers), shared if has_judge(settings) else None)
+    )
     chosen = [one for one in (settings.evaluator, settings.evaluator_model, fallback) if one is not None]
     return _route(settings, chosen[0]) if chosen else None
 

@@ -189,7 +189,7 @@ class Search:
         return tools
 
     async def _search(self, session: Session, roles: Roles) -> None:
-        checks = Checks(self._settings, self._context, self._tree, session, roles.judge)
+        checks = Checks(self._settings, self._context, self._tree, session, roles.judge_change)
         await session.workspace.start()
         if self._start is None:  # A draft is measured as it is adopted.
             await checks.measure_baseline()

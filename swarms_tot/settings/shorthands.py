@@ -10,6 +10,7 @@ SHORTHANDS = {
     "price": About("Dollars per million tokens, if they are not known.", Flag(tuple[float, float], "IN OUT")),
     "check_command": About("A program that checks each answer, and exits with 0 if it passes.", Flag(str, "COMMAND")),
     "check_file": About("Where it finds the answer. By default, on standard input.", Flag(str, "FILE")),
+    "check_report": About("A JUnit file that it writes, if its runner needs one.", Flag(str, "FILE")),
     "check_seconds": About("Its time limit (60).", Flag(float, "SECONDS")),
     "sandbox": About("Whether a model's code runs in a sandbox. Without, it has all of your rights.", Flag(bool)),
     "allow_network": About("Let that code use the network, and this machine's servers.", Flag(bool)),
