@@ -160,7 +160,7 @@ class LiveTree:
         if result.stop_reason != "error" or self._outline.nodes:
             words, style = verdict(result, limit)
             totals = self._totals(result.seconds)
-            more = filter(None, [details(result), result.votes is not None and standing(result.votes)])
+            more = filter(None, [details(result), "" if result.votes is None else standing(result.votes)])
             rest = plain(self.console, "".join(f". {part.removesuffix('.')}" for part in more))
             self.console.print(Text.assemble((words, style), f" ({totals})", rest), soft_wrap=True)
 

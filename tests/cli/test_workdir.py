@@ -15,16 +15,17 @@ from swarms_tot import TreeOfThoughts
 from tests.support.folders import commit, held, put
 from tests.support.server import HANG, call
 
-COMMAND = ["run", "Make the failing test pass.", "-a", "refine", "--workdir", ".", "--check-command", "pytest -q"]
+PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q"  # Plugins take seconds to load.
+COMMAND = ["run", "Make the failing test pass.", "-a", "refine", "--workdir", ".", "--check-command", PYTEST]
 BROKEN = b"def add(a, b):\n    return a - b\n"
 
 
 def mender(seen):
     """Reads five times, which takes more than the library's rounds. Its first mend is wrong, and it learns of that."""
-    prompt = seen.prompt
-    if prompt.count("- read_file(") < 5:
+    prompt, roles = seen.prompt, [turn["role"] for turn in reversed(seen.body["messages"])]
+    if (made := roles[: roles.index("user")].count("tool")) < 5:
         return call("read_file", {"path": "calc.py"})
-    if "- edit_file(" in prompt:
+    if made > 5:
         return {"answer": "Mended add."}
     old, new = ("a * b", "a + b  # \x1b[2J") if "assert 6 == 5" in prompt else ("a - b", "a * b")
     return call("edit_file", {"path": "calc.py", "old": old, "new": new})
