@@ -37,6 +37,8 @@ class Ending:
     """What was hidden in the output. Whatever else it wrote, such as a report, needs the same."""
     hindrance: str | None = None
     """If it seems to have failed because of the sandbox, what to tell the user, with the flag that helps."""
+    is_hindered: bool = False
+    """Whether that is more than a guess."""
 
 
 class Scratch(WatchedFolder):

@@ -68,7 +68,7 @@ def run(
     """
     full = environment.variables(root, origin.folder, scratch.path, env or {}, inherit_env)
     revealed = _reveal(root, origin, sandbox)
-    hint = None
+    hint: tuple[str | None, bool] = None, False
     if sandbox is None:
         ending = scratch.spawn(words, root, full, stdin, timeout)
     else:
@@ -80,7 +80,7 @@ def run(
             hint = hindrance(ending.output, view.rules, sandbox.network, origin, origin.withheld - revealed)
     secrets = origin.secrets()
     secrets.add_variables((env or {}).items())
-    return Ending(ending.status, secrets.scrub(_COLOUR.sub("", ending.output)), secrets, hint)
+    return Ending(ending.status, secrets.scrub(_COLOUR.sub("", ending.output)), secrets, *hint)
 
 
 def _reveal(root: Path, origin: Origin, sandbox: Sandbox | None) -> set[str]:

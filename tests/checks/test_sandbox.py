@@ -165,18 +165,24 @@ def test_a_failure_that_the_sandbox_caused_names_the_flag_that_helps(project, tm
     data = project({"rows": ""}, tmp_path / "data")
     folder = project({".env": "A=1", "client.py": CLIENT, "node_modules/x": ""})
 
-    def hint(line):
+    def hint(line, is_sure=True):
         with Snapshots(Workdir(folder)) as store, store.lend(store.base) as copy, Scratch() as scratch:
             words = ["sh", "-c", line]
-            return run(words, copy.path, store.origin, scratch, sandbox=Sandbox(), timeout=60).hindrance
+            ending = run(words, copy.path, store.origin, scratch, sandbox=Sandbox(), timeout=60)
+        assert ending.is_hindered == is_sure
+        return ending.hindrance
 
     assert f"--allow-read {data}/rows," in hint(f"python -c \"open('{data}/rows')\"")
     assert f"--allow-read {data}/rows," in hint("cat ../data/rows")
     assert f"--allow-write {data}," in hint(f"echo > {data}/new")
-    assert f"--allow-read {folder}/.env," in hint("cat .env")
+    assert f"--allow-read {folder}/.env," in hint("cat .env", is_sure=False)
     with socket.create_server(("127.0.0.1", 0)) as server:
-        assert "--allow-network" in hint("python client.py {0} {0}".format(server.getsockname()[1]))
-    assert hint(f"cat gone $PWD/gone {data}/gone/too; no-such-program; python -c 'import nothing'") is None
+        line = "python client.py {0} {0}".format(server.getsockname()[1])
+        assert "--allow-network" in hint(line, is_sure=False)
+        assert "--allow-network" in hint(f"echo {line}; {line}")
+    assert (
+        hint(f"echo GET /home: not found; cat gone $PWD/gone {data}/gone/too; no-such-program", is_sure=False) is None
+    )
 
 
 def test_usual_tools_work_in_it(project, tmp_path, monkeypatch):
