@@ -251,7 +251,7 @@ class CommandCheck(Cancellable):
             # In a working folder, a missing file may be the attempt's doing.
             line = judging.what_is_missing(shown, _words(self.command), files_too=workdir is None)
             if line and (ending.status or self._needs_shell):
-                raise SettingsError(judging.cannot_run(line))
+                raise SettingsError(f"{judging.cannot_run(line)} {ending.hindrance or ''}".rstrip())
             results = listener.results(ending)
         # The command's own tests or scripts, and not a program whose output it reads.
         own = _words(self.command) if self._is_pytest or "-m" in scripts else scripts
@@ -261,9 +261,9 @@ class CommandCheck(Cancellable):
         if ran.verdict and results.skipped_by == "source" and workdir is None:  # There is no baseline to tell by.
             return CheckRun(Verdict.invalid(f"The answer made a test skip.\n{feedback.shortened(shown)}"), results)
         if ending.hindrance and not ran.verdict:
-            # A test may well fail for another reason, and only mention a file of the project's that is kept from it.
-            is_likely = f"{self.folder}/" not in ending.hindrance
-            return replace(ran, fault=ending.hindrance) if is_likely else replace(ran, warning=ending.hindrance)
+            return (
+                replace(ran, fault=ending.hindrance) if ending.is_hindered else replace(ran, warning=ending.hindrance)
+            )
         return ran
 
     def _stage(self, answer: bytes, scratch: Scratch) -> tuple[Path, Origin]:
