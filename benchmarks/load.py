@@ -1,4 +1,4 @@
-"""Many searches in one process, through real litellm, against a loopback server in another process.
+"""Many searches in one process, against a loopback server in another process.
 
 python benchmarks/load.py [crowd] [limited] [limiters] [strays] [endurance] [cpu]
 """

@@ -1,4 +1,4 @@
-"""Whole searches through real litellm, against a server that misbehaves."""
+"""Whole searches against a server that misbehaves."""
 
 import itertools
 import json
@@ -196,6 +196,15 @@ def test_failed_requests_count_against_the_budget():
     with Server(lambda seen: fail(503) if seen.number % 2 else maze(seen)) as server:
         result = agent_at(server, budget=Budget(calls=5)).search("Go.")
     assert result.llm_calls == len(server.requests) == 5
+
+
+def test_replies_that_never_end_stop_the_search_early_with_advice_for_the_user():
+    with (
+        Server(lambda seen: say("la " * 1_700_000)) as server,
+        pytest.raises(errors.ModelError, match="Set max_tokens"),
+    ):
+        agent_at(server).search("Go.")
+    assert len(server.requests) == 2
 
 
 def test_a_huge_response_is_not_read_to_its_end():

@@ -1,4 +1,4 @@
-"""Rate limits, bills and replies from end to end: whole searches through real litellm, against a loopback server."""
+"""Rate limits, bills and replies from end to end: whole searches against a loopback server."""
 
 import asyncio
 import json

@@ -50,7 +50,7 @@ class Target:
         self.profile = profile = profile_of(provider, model)
         if not is_in_table(provider) and provider not in litellm.openai_compatible_providers:
             raise ModelError(
-                f"{name} is not asked, as litellm's way to {provider} cannot be checked and counted. "
+                f"{name} is not asked, as requests to {provider} cannot be checked and counted. "
                 "Use an OpenAI-compatible address with llm_base_url, or pass a Model of your own."
             )
         base = access.url_for(provider) or litellm.api_base
