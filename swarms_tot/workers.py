@@ -70,51 +70,57 @@ class Workers:
 
         At the timeout `OverrunError` is raised. A thread is then left to itself, and its slot is freed.
         """
-        function = function.acall if isinstance(function, Cancellable) else function
-        clock = None
-        try:
-            if self.in_place and name in self._credit:
-                try:
-                    return await self._call_in_place(name, function, args)
-                except RuntimeError as error:
-                    if "event loop" not in str(error):
-                        raise
-                    self._note(name, math.inf)  # It runs a loop of its own, which takes a thread.
-            async with self.slots, asyncio.timeout(timeout) as clock:
-                value, seconds = await _off_loop(function, args)
-        except (Exception, SystemExit) as error:  # Checking a model's code may run its `exit()`.
-            if clock and clock.expired():
-                raise OverrunError(f"{name} {OVERRAN} ({timeout:g} s).") from None
-            raise CallbackError(f"{name} raised {type(error).__name__}: {error}") from error
-        if name in self._credit:
-            self._note(name, seconds)
-        return value
-
-    async def _call_in_place(self, name: str, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+        if not (self.in_place and name in self._credit):
+            return await self._call_aside(name, function, args, timeout)
         began = perf_counter()
-        if self._may_block:
-            value = function(*args)
-            if hasattr(value, "__await__"):
-                value = await value
-            seconds = perf_counter() - began
-        else:
-            value, seconds = await _off_loop(function, args, in_thread_briefly)
-        self._note(name, seconds)
+        try:
+            if self._may_block:
+                value = function(*args)
+                value = await value if hasattr(value, "__await__") else value
+                seconds = perf_counter() - began
+            else:
+                value, seconds = await _off_loop(function, args, in_thread_briefly)
+        except (Exception, SystemExit) as error:
+            if not (isinstance(error, RuntimeError) and "event loop" in str(error)):
+                raise _raised(name, error) from error
+            self._note(name, math.inf)  # It runs a loop of its own, which takes a thread.
+            return await self._call_aside(name, function, args, timeout)
+        if seconds >= QUICK_SECONDS or self._credit[name] < 2 * TRUSTED:
+            self._note(name, seconds)
         if began + seconds > self._next_breath:  # Let cancellation and the loop's other work in.
             await asyncio.sleep(0)
             self._next_breath = perf_counter() + BREATH_SECONDS
         return value
 
+    async def _call_aside(
+        self, name: str, function: Callable[..., Any], args: tuple[Any, ...], timeout: float | None
+    ) -> Any:
+        clock = None
+        try:
+            async with self.slots, asyncio.timeout(timeout) as clock:
+                value, seconds = await _off_loop(
+                    function.acall if isinstance(function, Cancellable) else function, args
+                )
+        except (Exception, SystemExit) as error:  # Checking a model's code may run its `exit()`.
+            if clock and clock.expired():
+                raise OverrunError(f"{name} {OVERRAN} ({timeout:g} s).") from None
+            raise _raised(name, error) from error
+        if name in self._credit:
+            self._note(name, seconds)
+        return value
+
     def _note(self, name: str, seconds: float) -> None:
         credit = self._credit[name]
         if seconds < QUICK_SECONDS:
-            if credit >= 2 * TRUSTED:
-                return
-            self._credit[name] = credit + 1
+            self._credit[name] = min(credit + 1, 2 * TRUSTED)
         else:
             blocked = max(0, seconds - PAUSE_SECONDS) / QUICK_SECONDS
             self._credit[name] = credit - TRUSTED / 2 - blocked
         self.in_place = min(self._credit.values()) >= TRUSTED
+
+
+def _raised(name: str, error: BaseException) -> CallbackError:
+    return CallbackError(f"{name} raised {type(error).__name__}: {error}")
 
 
 async def _off_loop(

@@ -7,7 +7,7 @@ which reply came first. Otherwise several rounds are under way, and it depends o
 import asyncio
 from collections import deque
 from collections.abc import Callable, Coroutine, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 from operator import call
 from typing import Any
@@ -22,6 +22,8 @@ from swarms_tot.tree import StopReason, ThoughtNode
 
 MAX_ACTIONS = 100
 """A larger round is played in parts, so that few effects wait in memory."""
+ACTIONS_FOR_A_WORKER = 2
+"""The same where code does all the work, and the garbage collector would take a quarter of the time."""
 MAX_IDLE_ROUNDS = 10_000
 """In a row, beyond one for each node. A strategy that asks for nothing more often than this will never stop."""
 
@@ -43,7 +45,7 @@ class _Round:
     """Rounds are numbered in the order in which they begin."""
     player: _Player
     work: list[Work]
-    jobs: list[Callable[[], Coroutine[Any, Any, None]]] = field(default_factory=list)
+    jobs: list[Callable[[], Coroutine[Any, Any, None]]]
 
 
 class Driver:
@@ -55,6 +57,8 @@ class Driver:
     def __init__(self, strategy: Strategy, state: SearchState, after_round: Callable[[], None]) -> None:
         self._strategy, self._state, self._after_round = strategy, state, after_round
         self._tree, self._context, self._session = state.tree, state.context, state.session
+        by_rules = not (state.context.ask_calls or state.context.rate_calls)
+        self._part = ACTIONS_FOR_A_WORKER * max(state.settings.max_workers, 8) if by_rules else MAX_ACTIONS
         self._main = _Player(strategy.search(self._tree, self._context))
         self._ending: str | None = None
         self._numbers = count()
@@ -162,13 +166,16 @@ class Driver:
 
     def _begin_part(self, player: _Player) -> bool:
         """Whether it is over at once."""
-        part = player.actions[player.begun : player.begun + MAX_ACTIONS]
+        part = player.actions[player.begun : player.begun + self._part]
         if not part:
             return True
         player.begun += len(part)
-        round_ = _Round(next(self._numbers), player, [work for one in part if (work := begin(one, self._state))])
+        round_ = _Round(next(self._numbers), player, [], [])
         self._rounds[round_.number] = round_
-        round_.jobs = [job for work in round_.work for job in work.jobs()]
+        for action in part:
+            if work := begin(action, self._state):
+                round_.work.append(work)
+                round_.jobs += work.jobs()
         if round_.jobs:
             self._idle_rounds, self._waiting[round_.number] = 0, round_
         else:

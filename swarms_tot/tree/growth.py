@@ -190,6 +190,8 @@ _SAME_STATE = "Another path reaches the same state."
 def _state_key(state: Any) -> Hashable:
     if type(state) is int:
         return state
+    if type(state) is str:
+        return (state,)  # Apart from the JSON text of any other state.
     try:
         return _canonical(state)
     except (TypeError, ValueError, RecursionError) as error:
