@@ -71,7 +71,7 @@ class Tracing:
             self._search.set_attribute("gen_ai.provider.name", one_line(_provider(call.model), 200))
         span = self._calls[call.id] = self._start("chat", call.model, attributes, SpanKind.CLIENT)
         if self._capture_content:
-            messages = [_message(turn["role"], turn["content"]) for turn in call.messages]
+            messages = [_message(**turn) for turn in call.messages]
             self._capture(span, "gen_ai.input.messages", messages)
 
     def _finish_call(self, call: events.CallFinished) -> None:
@@ -169,16 +169,17 @@ def _spend(usage: Usage, cost_usd: float | None) -> dict[str, Any]:
     return {key: value for key, value in spend.items() if value is not None}
 
 
-def _message(role: str, content: str | list[dict[str, Any]]) -> dict[str, Any]:
+def _message(role: str, content: str | list[dict[str, Any]], **turn: Any) -> dict[str, Any]:
     """A chat turn in the conventions' form. An image is noted, and its megabytes are left out."""
-    parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    return {
-        "role": role,
-        "parts": [
-            {"type": "text", "content": part["text"]} if part["type"] == "text" else {"type": part["type"]}
-            for part in parts
-        ],
-    }
+    if role == "tool":
+        return {
+            "role": role,
+            "parts": [{"type": "tool_call_response", "id": turn["tool_call_id"], "response": content}],
+        }
+    given = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    parts = [{"type": one["type"]} | ({"content": one["text"]} if "text" in one else {}) for one in given]
+    parts += [{"type": "tool_call", "id": call["id"], **call["function"]} for call in turn.get("tool_calls", ())]
+    return {"role": role, "parts": parts}
 
 
 def _reply(text: str, failed: bool) -> dict[str, Any]:

@@ -153,9 +153,10 @@ def test_a_verified_sibling_of_a_hung_check_is_finished_at_the_batchs_deadline()
     assert (result.answer, result.verified, result.error) == ("right", True, None)
 
 
-def test_the_sample_checkpoint_resumes(tmp_path):
+@pytest.mark.parametrize("version", [2, 3])
+def test_the_sample_checkpoint_resumes(tmp_path, version):
     """Its one search was stopped by `Budget(calls=9)` for the batch, after 8 calls and an answer."""
-    kept, model = shutil.copy(SAMPLES / "batch-checkpoint-v2.sqlite", tmp_path), ScriptedModel()
+    kept, model = shutil.copy(SAMPLES / f"batch-checkpoint-v{version}.sqlite", tmp_path), ScriptedModel()
     ((_, result),) = search_many(Settings(model=model, breadth=2, temperature=0.5), ["One."], checkpoint=kept)
     assert result.solved and len(model.requests) == 21 - 8
 

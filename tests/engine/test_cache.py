@@ -83,7 +83,7 @@ def test_a_file_of_another_kind_is_left_alone(tmp_path):
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_cache_of_each_version_still_answers(tmp_path, version):
     cache = shutil.copy(Path(__file__).parents[1] / f"samples/cache-v{version}.sqlite", tmp_path)
     result = search(model=Lock().model(), cache=cache)

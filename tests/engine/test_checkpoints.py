@@ -219,7 +219,7 @@ def test_a_folder_is_no_checkpoint(tmp_path):
         search(model=ScriptedModel(), checkpoint=tmp_path)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_checkpoint_of_each_version_resumes(path, version):
     shutil.copy(ROOT / f"tests/samples/checkpoint-v{version}.sqlite", path)
     model = Lock().model()
