@@ -148,7 +148,7 @@ def _lost_to_the_provider(job: Job, result: TreeOfThoughtsResult, meter: Meter, 
     if result.solved and not unwritten:
         return limit == "seconds" and meter.lost_calls > 0
     wasted = _wasted(meter)
-    if limit == "seconds" and meter.total.calls and not meter.total.usage.total_tokens:
+    if limit == "seconds" and meter.total.calls and not meter.any_succeeded:
         return True  # No reply ever came.
     has_new_faults = wasted["calls"] > job.wasted.get("calls", 0)
     return meter.lost_calls > 0 or bool(limit and has_new_faults and wasted[limit] > job.wasted.get(limit, 0))

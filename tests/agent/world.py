@@ -40,7 +40,7 @@ class World:
 
     def searched(self, *words):
         """Whether one search was shown all these words."""
-        return any(all(word in seen.prompt for word in words) for seen in self.calls("ProposeThoughts"))
+        return any(all(word in "\n".join(seen.texts) for word in words) for seen in self.calls("ProposeThoughts"))
 
     def heard_by(self, name):
         return "\n".join(text for seen in self.server.requests if speaker(seen) == name for text in seen.texts)
@@ -52,7 +52,7 @@ class World:
             if scripted is not None:
                 return say(scripted) if isinstance(scripted, str) else scripted
         if seen.function == "FinalAnswer":
-            return {"answer": solution_of(["none", *re.findall(r"PUZZLE-(\d+)", seen.prompt)][-1])}
+            return {"answer": solution_of(["none", *re.findall(r"PUZZLE-(\d+)", "\n".join(seen.texts))][-1])}
         if seen.function is None:
             return say(f"NOTE-OF-{speaker(seen)}")
         return None
