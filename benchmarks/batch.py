@@ -2,10 +2,11 @@
 
     python benchmarks/batch.py throughput
     python benchmarks/batch.py memory
+    python benchmarks/batch.py tables
     python benchmarks/batch.py help
     python -m benchmarks.batch kills
 
-No live model is called. Throughput uses a scripted one that waits before each reply, and memory uses rules only.
+No live model is called. Throughput uses a scripted one that waits before each reply, and the others use rules only.
 """
 
 import argparse
@@ -63,23 +64,49 @@ def throughput(counts):
     rate("one process, with an overall budget", 32, budget=Budget(calls=10**6))
 
 
-def memory(counts):
+def measured(label, tasks, output, *flags):
     rules = ["--generator", f"{__file__}:steps", "--verifier", f"{__file__}:verify", "-e", "none"]
+    began = time.perf_counter()
+    child = subprocess.Popen([*COMMAND, "batch", tasks, "-o", output, *rules, *flags], stderr=subprocess.DEVNULL)
+    _, status, used = os.wait4(child.pid, 0)
+    assert status == 0
+    seconds, cpu = time.perf_counter() - began, used.ru_utime + used.ru_stime
+    peak = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    print(f"{label}: {peak:.0f} MiB, {seconds:.1f} s ({cpu:.1f} s of CPU)", flush=True)
+
+
+def memory(counts):
     for count in counts:
         with tempfile.TemporaryDirectory() as folder:
             tasks, output = Path(folder, "tasks.txt"), Path(folder, "results.jsonl")
             with tasks.open("w") as file:
                 file.writelines(f"Task {number}: {'word ' * 20}\n" for number in range(count))
             for run in ("first run", "run again"):
-                began = time.perf_counter()
-                child = subprocess.Popen([*COMMAND, "batch", tasks, "-o", output, *rules], stderr=subprocess.DEVNULL)
-                _, status, used = os.wait4(child.pid, 0)
-                seconds = time.perf_counter() - began
+                measured(f"{count:>7,} tasks, {run}", tasks, output)
                 with output.open("rb") as file:
-                    assert status == 0 and sum(1 for _ in file) == count
-                peak = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-                cpu = used.ru_utime + used.ru_stime
-                print(f"{count:>7,} tasks, {run}: {peak:.0f} MiB, {seconds:.1f} s ({cpu:.1f} s of CPU)", flush=True)
+                    assert sum(1 for _ in file) == count
+
+
+def tables(counts):
+    """The workbook's run is given the CSV's results, so it measures reading and writing alone."""
+    import openpyxl
+
+    template = ["--template", "{subject}: {body}"]
+    for count in counts:
+        with tempfile.TemporaryDirectory() as name:
+            folder, book = Path(name), openpyxl.Workbook(write_only=True)
+            sheet = book.create_sheet()
+            with (folder / "in.csv").open("w") as file:
+                for number in range(-1, count):
+                    row = ["id", "subject", "body"] if number < 0 else [f"{number:07}", f"No. {number}", "word " * 20]
+                    sheet.append(row)
+                    print(*row, sep=",", file=file)
+            book.save(folder / "in.xlsx")
+            measured(f"{count:>7,} rows, CSV", folder / "in.csv", folder / "out.csv", *template)
+            with (folder / "out.csv").open("rb") as file:
+                assert sum(b",false," in line for line in file) == count
+            (folder / "out.csv.jsonl").rename(folder / "out.xlsx.jsonl")
+            measured(f"{count:>7,} rows, xlsx, no searches", folder / "in.xlsx", folder / "out.xlsx", *template)
 
 
 def kills(seeds):
@@ -102,13 +129,15 @@ def help_time():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["throughput", "memory", "help", "kills"])
+    parser.add_argument("what", choices=["throughput", "memory", "tables", "help", "kills"])
     parser.add_argument("counts", nargs="*", type=int, help="of workers or of tasks, or seeds")
     arguments = parser.parse_args()
     if arguments.what == "throughput":
         throughput(arguments.counts or [1, 2, 4])
     elif arguments.what == "memory":
         memory(arguments.counts or [1000, 10_000, 100_000])
+    elif arguments.what == "tables":
+        tables(arguments.counts or [10_000, 100_000])
     elif arguments.what == "kills":
         kills(arguments.counts or [1, 2, 3])
     else:

@@ -50,6 +50,8 @@ _IN_WORDS = (
     (re.compile(r"\ba (?=10{2,}\b)"), ""),
     (re.compile(r"(?<![0-9] )\b(?:minus|negative) (?=[0-9$])"), "-"),
 )
+_LOOKALIKES = str.maketrans("−–\u066b\u066c\xa0\u202f\u2009", "--.,   ")
+_LOOKALIKES |= {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F) if wide != 0xFF0C}  # That comma parts no digits.
 _LETTERS = frozenset("abcdefghij")
 _JOINS = frozenset([*"&+*/^=,", "or", "and", "is", "isn", "was", "cannot"])
 _OPTION_IN_FULL = re.compile(r"([A-J])(?:[.:,]| [-–—]) (?!or\b|and\b)(?!.*\b[A-J]\b)(.+)")
@@ -82,6 +84,8 @@ def final_answer(text: str) -> str:
     text = text.strip()
     if "####" in text and (match := _LAST_LINE.search(text)):
         text = match[1].strip()
+    elif text.endswith("</answer>") and "<answer>" in text:
+        text = text.removesuffix("</answer>").rpartition("<answer>")[2].strip()
     if not (box := last_box(text)):
         return text
     *before, later = LABEL.split(box[2])
@@ -94,7 +98,7 @@ def without_markup(text: str) -> str:
     text = _LATEX_COMMA.sub("", text)
     if not text.isascii():
         text = re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), unicodedata.normalize("NFC", text))
-        text = text.translate(str.maketrans("−–％．٫٬\xa0\u202f\u2009", "--%..,   "))  # noqa: RUF001
+        text = text.translate(_LOOKALIKES)
     for pattern, plain in _MARKUP if "\\" in text or "*" in text else ():
         text = pattern.sub(plain, text)
     text = text.strip()

@@ -4,9 +4,11 @@ Only the kind of the expected answer guides the reading, so a passing mention of
 True for right, False for wrong, and None where it cannot tell what was answered.
 """
 
+import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
@@ -23,11 +25,12 @@ _RETRACTS = (
     r"^\W*(?:or|but|no)\b|\b(?:actually|wait|maybe|perhaps|alternatively|correction|rather|instead|could also)\b"
 )
 _CONCLUDES = r"\b(?:so|therefore|thus|hence|final(?:ly)?|total|altogether|result)\b"
-_DOUBT = r"maybe|perhaps|possibly|either|neither|(?:might|could|may) be|unlikely"
+_DOUBT = r"maybe|(?:don't|do not) know,?|not sure,?|perhaps|possibly|either|neither|(?:might|could|may) be|unlikely"
 _BEFORE = re.compile(
     r"(?:(?:(?:\bnot|n't|\bnever|\bcannot)(?: (?!is\b|are\b|was\b|were\b)[a-z]+){0,2}"
     rf"|\b(?:{_DOUBT})(?: [a-z']+){{0,4}}"
     r"|\b(?:than(?: or equal to)?|at least|at most|up to|over|under|above|below|beyond|between|except|exceeds?|almost"
+    r"|(?:anything|all) but|before"
     r"|nearly|no|nor|twice|half of|root of))\s|[<>≤≥≠±]=? ?|\\(?:[lgn]eq?|pm) ?)[\s$*(\\]*$",
     re.IGNORECASE,
 )
@@ -40,7 +43,7 @@ _ASIDE = re.compile(
     rf"\s\((?![^()]*\b(?:or|{_DOUBT})\b)(?![A-J]\))[^()]*\)|,?\s(?:because|as opposed to|rather than)\s.*"
 )
 _CONTRAST = re.compile(r"(?<=\S)(?:,| and|;) not\s.*|^.*\bnot\b.*?\bbut\s")
-_CLAUSE = re.compile(r"\s(?:since|from|by|after|before|for|which|with|out of)\s|\sto\s(?=[a-z])")
+_CLAUSE = re.compile(r"\s(?=(?:since|from|by|after|before|for|which|with|out of|to(?= [a-z]))\s)")
 _NO_ONE_NUMBER = re.compile(r"[0-9]%?(?:[,;]|,? (?:and|to|times|plus|minus)|\s[-+*/×÷])\s-?[$€£]?[0-9]|[0-9] +[0-9]")
 _EXPRESSION = re.compile(r"[\\^√π]|\bsqrt\b|0 [b-fi-kn-rt-z]\b|\b[a-z] ?[+*] ?0|\b[a-z] [-/] 0|0 ?[-+*] [b-z]\b")
 _GOES_ON = re.compile(r"\b(?:so|which|round\w*|thus|therefore|meaning|leav\w+|giv\w+|actually|but)\b|≈")
@@ -79,6 +82,9 @@ class Statement(NamedTuple):
 def says(answer: str, expected: str, task: str, options: Mapping[str, str]) -> bool | None:
     if not final_answer(answer):
         return None
+    if len(answer) > 5 * _LOOKED_AT:
+        is_copied = answer.split() == expected.split()
+        return is_copied or says(f"{answer[:_LOOKED_AT]}\n{answer[-3 * _LOOKED_AT :]}", expected, task, options)
     form, bare = plain_form(expected), without_markup(expected).removesuffix(".")
     if form.upper() in options or re.fullmatch(r"[A-J]|\([A-Za-z]\)", bare):
         return _says_option(answer, form.upper() if len(form) == 1 else bare[1].upper(), task, options)
@@ -89,11 +95,16 @@ def says(answer: str, expected: str, task: str, options: Mapping[str, str]) -> b
     for pattern, read in ((_DATE, _date), (_TIME, _time)):
         if pattern.fullmatch(bare):
             return _says_one(answer, pattern, read, bare, task)
-    if quantity := as_quantity(expected):
+    if quantity := as_quantity(bare if "=" in answer else re.sub(r"^[a-z] ?= ?", "", bare)):
+        answer = re.sub(r"^(-?[0-9 ]+),(?=[0-9]{1,2}$)", r"\1.", answer)  # A decimal comma.
         # To "How many dozen?", 7 dozen is 7.
         scales = "|".join(scale for scale in SCALES if re.search(rf"\b(?:in|many) {scale}", task))
         unscaled = scales and _says_number(re.sub(rf" (?:{scales})s?\b", "", answer), quantity, task)
-        return unscaled or _says_number(answer, quantity, task)
+        said = unscaled or _says_number(answer, quantity, task)
+        return _folded(answer) == _folded(expected) or None if said is None else said
+    with suppress(ValueError, RecursionError):
+        if expected.startswith(("{", "[")) and json.loads(answer) == json.loads(expected):
+            return True
     return _says_words(answer, expected)
 
 
@@ -167,6 +178,8 @@ def _says_one(
         found = found[:1]  # "No, it is true that..."
     if not found:
         return None
+    if pattern is not _TRUTH and re.search(r"\b(?:after|since|until) $", text[: found[0].start()], re.IGNORECASE):
+        return False
     is_qualified = any(Statement("", text[: one.start()], text[one.end() :]).is_qualified for one in found)
     return {read(one[0]) for one in found} == {read(expected)} and not (is_qualified or conclusion.is_qualified)
 
@@ -256,11 +269,14 @@ def _number_in(sentence: str, task: str) -> Quantity | bool | None:
     clause, found = chosen
     follows_equals = working and clause == clauses[0] and not _GOES_ON.search(clause)
     last = quantities_in(clause)[0] if follows_equals else found[-1]
+    rivals = [one for one in found if one.value != last.value]
     before = clause[: last.start]
     for bound in re.findall(r"\bat least\b|\bat most\b", task):  # The question may ask for a bound.
         before = before.replace(bound, "")
     is_qualified = Statement("", before, clause[last.end :]).is_qualified or "!=" in before[-4:]
-    return not (is_qualified or _NO_ONE_NUMBER.search(_blanked(clause, quantities_in(clause)))) and last
+    if is_qualified or _NO_ONE_NUMBER.search(_blanked(clause, quantities_in(clause))):
+        return False
+    return None if rivals and not (follows_equals or _GOES_ON.search(clause[rivals[-1].end : last.start])) else last
 
 
 def _blanked(text: str, quantities: list[Quantity]) -> str:

@@ -20,8 +20,8 @@ _QUANTITY = re.compile(
         |[1-9][0-9]{{0,400}}|0[0-9]{{0,2}}|(?=\.[0-9]))(?:\.[0-9]{{1,400}})?+)
     (?:/(?P<over>[1-9][0-9]{{0,400}}+))?+
     (?:(?:[eE]|\ ?(?:\\times|\\cdot|[×x*])\ ?10\^)\{{?(?P<power>[-+]?[0-9]{{1,3}})\}}?)?+
-    (?P<scale>(?:k|K|M|B|bn)\b)?+(?!(?:st|nd|rd|th)\b)
-    (?=$|[\s%°¢€£$)*\u3000-\u9fff\uff00-\uffef]|[.,;:!?](?![0-9])|[-/][^\W\d]|[^\W\d]{{2}}|[mgls]\b)
+    (?P<scale>(?:k|K|M|B|\ ?[mb]n|(?(currency)m|k))\b)?+(?!(?:st|nd|rd|th)\b)
+    (?=$|[\s%°¢€£$)*\u3000-\u9fff\uff00-\uffef]|[.,;:!?](?![0-9])|[-/][^\W\d]|[^\W\d]{{2}}|(?:[mgl]|(?<![0-9]{{3}}0)s)\b)
     """,
     re.VERBOSE,
 )
@@ -31,7 +31,7 @@ _NO_UNIT = re.compile(
     r"(?:^| )(?:a|an|the|in|on|at|of|to|for|from|by|with|and|or|but|so|is|are|was|were|as|if|that|which|when|each|every"
     r"|total|left|remain\w*|altogether|overall|now|more|less|fewer|exactly|after|before|because|since|degrees?$)\b.*"
 )
-_SCALES = {"k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9, "bn": 10**9, None: 1}
+_SCALES = {"k": 10**3, "K": 10**3, "m": 10**6, "mn": 10**6, "M": 10**6, "B": 10**9, "bn": 10**9, "": 1}
 _TEMPERATURES = {"c": "degC", "celsius": "degC", "f": "degF", "fahrenheit": "degF"}
 
 
@@ -48,6 +48,7 @@ def with_numbers_in_digits(text: str, least: float = 0) -> str:
     text = re.sub(r" ?\^ ?\{?\\circ\}?", "°", without_markup(text))
     text = re.sub(r"(?<=[a-z]{2}|\sm)\^\{?([23])\}?", lambda power: "²³"[int(power[1]) - 2], text)
     text = re.sub(r"\\[()\[\]]|[`\"“”]|(?<=[0-9%])\$(?=$|[\s.,])", "", re.sub(r"\$([^$a-z]+)\$(?![0-9])", r"\1", text))
+    text = re.sub(r"(?<=[^\W\d]):(?=[-0-9])", ": ", text)
     return in_digits(re.sub(r" ?\bper ?cent\b", "%", text), least)
 
 
@@ -55,7 +56,7 @@ def quantities_in(text: str) -> list[Quantity]:
     found = []
     for match in _QUANTITY.finditer(text):
         value = Fraction(re.sub("[ ,]", "", match["digits"])) / int(match["over"] or 1) + int(match["whole"] or 0)
-        value *= Fraction(10) ** int(match["power"] or 0) * _SCALES[match["scale"]]
+        value *= Fraction(10) ** int(match["power"] or 0) * _SCALES[(match["scale"] or "").strip()]
         unit, currency = _unit_at(text, match.end()), (match["currency"] or "").strip(" .")
         if currency and not re.fullmatch(_CODE, unit):
             unit = _CURRENCIES.get(currency.lower(), currency)
@@ -65,8 +66,8 @@ def quantities_in(text: str) -> list[Quantity]:
 
 def as_quantity(expected: str) -> Quantity | None:
     """None unless it is one number, and nothing else but a unit."""
-    text = with_numbers_in_digits(expected).removesuffix(".")
-    if len(text) > 100 or len(found := quantities_in(text)) != 1 or found[0].start:
+    text = re.sub(r"^([0-9]+)(?:st|nd|rd|th)$", r"\1", with_numbers_in_digits(expected[:100]).removesuffix("."))
+    if len(expected) > 100 or len(found := quantities_in(text)) != 1 or found[0].start:
         return None
     rest = text[found[0].end :].removesuffix(")")
     is_no_unit = re.search(r"[A-Z][a-z]{2}(?<!Cel)(?<!Fah)|\b(?:pi|or|BCE?|[ap]m|[a-fi-kn-rt-z])\b(?<!/[a-z])", rest)

@@ -168,7 +168,11 @@ MARKS = [
         ["50 cents", "50%", "EUR 50", "€50", "50 €", "50 euros", "$50 CAD", "50 kg", r"\boxed{50} cents"],
     ),
     ("815", ["815.", "८१५", "٨١٥", "eight hundred and fifteen"], ["4 815", "4,815", "4\u202f815", "815,000"]),
-    ("4815", ["4 815"], ["4"]),
+    ("4815", ["4 815", "<answer>4815</answer>"], ["4"]),
+    ("30", ["30th"], ["2 hours 30 minutes", "5 apples and 30 pears", "$30m", "30 bn", "anything but 30"]),
+    ("x = 1990", ["1990"], ["y = 1990", "before 1990", "the 1990s"]),
+    ("2.5", ["2,5"], ["2, 5"]),
+    ({"b": 2, "a": 1}, ['{"a": 1, "b": 2}'], ['{"a": 2, "b": 1}']),
     (
         "5",
         ["It is 5, not 6.", "Not 6, but 5.", "Those who did not come are 5.", "5\n\nShe had 7 and ate 2.", "Five."],
@@ -209,7 +213,7 @@ MARKS = [
         ["March 5, 2024", "5th of March 2024", "03/05/2024", "It falls on Tuesday, 5 March 2024."],
         ["May 3, 2024", "March 5, 2024 or March 6, 2024", "not March 5, 2024"],
     ),
-    ("16:00", ["4 pm", "It is full at 4:00 P.M.", "16:00:00"], ["4 am", "16:01"]),
+    ("16:00", ["4 pm", "It is full at 4:00 P.M.", "16:00:00"], ["4 am", "16:01", "after 4 pm"]),
     (
         "Beyoncé Knowles",
         ["beyonce knowles", "It was Beyoncé Knowles.", '"Beyoncé Knowles"', "Beyoncé Knowles is the singer."],
