@@ -38,6 +38,7 @@ def variables(
         "PYTHONUNBUFFERED": "1",
         "PYTHONIOENCODING": "utf-8",
         "PYTHONDONTWRITEBYTECODE": "1",
+        "npm_config_update_notifier": "false",  # In an empty home it would look for a newer npm each time.
         "UV_NO_SYNC": "1",  # Or `uv run` would install the copy into the user's own environment.
         **extra,
         "PYTHONPATH": os.pathsep.join(str(entry) for entry in [*sources, *inherited] if entry),
