@@ -34,7 +34,8 @@ PAGES = {
 INTERNAL = {
     *("Comparison", "MCP_KWARGS", "marker_for", "methods_from", "needs_extra", "servers_in"),
     *(f"terminal.{name}" for name in ("clipped", "plain", "spending")),
-    *("CommandCheck.for_folder", "MCPServer.connect"),
+    *("CommandCheck.for_folder", "MCPServer.connect", "Evidence", "Tree.evidence", "Verdict.evidence"),
+    *(f"CommandCheck.{name}" for name in ("arun", "baseline", "line")),
 }
 """Names that other parts of the package use, and that are promised to nobody."""
 

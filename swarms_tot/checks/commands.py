@@ -188,7 +188,7 @@ class CommandCheck(Cancellable):
 
     @property
     def shown(self) -> str:
-        """The same as a model is shown it, with no secret."""
+        """The command as a model is shown it: with no secret, and with paths from the top of the folder."""
         words = _words(self.command)
         options = [pair for pair in itertools.pairwise(words) if pair[0].startswith("-") and "=" not in pair[0]]
         secrets = Origin(self.folder).secrets()
@@ -254,7 +254,11 @@ class CommandCheck(Cancellable):
                 raise SettingsError(f"{judging.cannot_run(line)} {ending.hindrance or ''}".rstrip())
             results = listener.results(ending)
         # The command's own tests or scripts, and not a program whose output it reads.
-        own = _words(self.command) if self._is_pytest or "-m" in scripts else scripts
+        own = (
+            _words(self.command)
+            if self._is_pytest
+            else [*scripts, *(s.removesuffix(".py").replace("/", ".") for s in scripts)]
+        )
         missing = judging.what_is_missing(shown, own or [""], files_too=True)
         must_report = self._is_pytest or bool(self.report)
         ran = judging.judge(ending.status, shown, results, must_report, missing, self.timeout)

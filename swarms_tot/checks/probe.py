@@ -75,7 +75,7 @@ class _Pytest:
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if self.began and (report.when == "call" or not report.passed):
-            _note("passed" if report.passed else "skipped" if report.skipped else "failed", report.nodeid)
+            _note(report.outcome, report.nodeid)
 
     def pytest_keyboard_interrupt(self) -> None:
         self.interrupted = True
@@ -190,12 +190,21 @@ def _end_script(process: int = os.getpid()) -> None:
         _note("ended")
 
 
+def _is_check(script: str) -> bool:
+    """Whether the main script is one that judges, by the command's word, its name or its assertions."""
+    name = os.path.basename(script)
+    is_named = name in os.environ[SCRIPTS].split("/") or name.startswith(("test", "check", "verify"))
+    if script == "-c":
+        return is_named or "assert " in " ".join(getattr(sys, "orig_argv", ()))
+    if not (name.endswith(".py") and os.path.isfile(script) and os.access(script, os.R_OK)):
+        return False
+    with open(script, "rb") as file:
+        return is_named or b"\nassert " in file.read()
+
+
 def _install() -> None:
     sys.meta_path.insert(0, _Importer())
-    name, named = os.path.basename(sys.argv[0]), os.environ.get(SCRIPTS)
-    is_script = name == "-c" or (name.endswith(".py") and os.path.isfile(sys.argv[0]))
-    is_check = named is not None and (name in named.split("/") or name.startswith(("test", "check", "verify")))
-    if is_script and is_check and not os.environ.get(_INSIDE):
+    if SCRIPTS in os.environ and not os.environ.get(_INSIDE) and _is_check(sys.argv[0]):
         del os.environ[SCRIPTS]  # What it starts is no part of the check.
         vars(_run_script)["__cantrace__"] = True
         sys.addaudithook(_run_script)

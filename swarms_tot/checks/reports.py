@@ -100,6 +100,7 @@ def _junit(report: str) -> Iterator[Case]:
         return
     for case in cases:
         group, name, parts = case.get("classname"), case.get("name"), {part.tag for part in case}
+        parts |= {"skipped"} if case.get("status") in ("notrun", "disabled") else set()
         if name:
             failed: Outcome = "unloaded" if case.find("error[@message='collection failure']") is not None else "failed"
             outcome = failed if parts & {"failure", "error"} else "skipped" if "skipped" in parts else "passed"

@@ -19,7 +19,7 @@ from pathspec import GitIgnoreSpec
 from swarms_tot.workdir.diffs import FILE, LINK, Change, Content
 
 _TEST = re.compile(
-    r"(^|/)([Tt]ests?|specs?|testdata|__(tests|snapshots|mocks)__)/"
+    r"(^|/)([Tt]ests?|specs?|e2e|test[_-]?data|fixtures|golden|__(tests|snapshots|mocks)__)/"
     r"|(^|/)(conftest\.py|tests?([_-][^/]*)?\.\w+|[^/]*([._-](tests?|spec)|[a-z]Tests?)\.\w+|expected\b[^/]*)$"
     r"|\.(snap|golden|expected|bats)$"
 )
@@ -27,6 +27,7 @@ _CHECK = re.compile(r"(^|[/_.-])((run)?tests?|checks?|verify|ci)([_.-][^/]*)?$")
 _SHELL = re.compile(r"(^|/)[^./]*$|\.(ba)?sh$")
 _PROGRAM = re.compile(r"\.(py|[cm]?[jt]s|rb|pl|php)$")
 _RUNS_TESTS = re.compile(r"\b(pytest|unittest|jest|vitest|mocha|(npm|yarn|make|cargo|go) test)\b|--test\b")
+_HOLDS_TESTS = re.compile(r"""^assert |pytest\.main|\.discover\(|["'](node:)?assert(/strict)?["']""", re.MULTILINE)
 # Python would load these unasked, or in place of a runner.
 _IMPOSTOR = re.compile(
     r"(^|/)((site|user)customize(\.py|/.*)|[^/]*\.(dist|egg)-info/entry_points\.txt)$"
@@ -80,7 +81,9 @@ def scripts_in(command: str) -> list[str]:
                 continue
             start = next((i for i, one in enumerate(words) if _INTERPRETER.fullmatch(os.path.basename(one))), None)
             given = words[:1] if start is None else [one for one in words[start + 1 :] if re.match(r"-[cm]$|[^-]", one)]
-            if given and (word not in ("|", ">") or _CHECK.search(given[0])):
+            if given[:1] == ["-m"]:
+                given = [f"{module.replace('.', '/')}.py" for module in given[1:2]]
+            if given and (word not in ("|", ">", ")") or _CHECK.search(given[0])):
                 found.append(os.path.normpath(given[0]))
             words = []
     return found
@@ -110,8 +113,9 @@ class Guard:
         if command:
             for script in filter(paths.__contains__, scripts_in(command)):
                 (self._runners if _CHECK.search(script) or _SHELL.search(script) else self._scripts).add(script)
-            if re.search(r"pytest|py\.test", command) and "--doctest" not in command:
-                self._runners.update(word for word in _words(command) if word.endswith(".py") and word in paths)
+            for arguments in [] if "--doctest" in command else re.findall(r"py\.?test\b([^;&|]*)", command):
+                named = (word for word in _words(arguments) if word.endswith((".py", ".ini", ".toml", ".cfg")))
+                self._runners.update(word for word in named if word in paths and word not in _SHARED)
             self._follow(paths)
         settings = (self._read(name) for name in ("pytest.ini", "pytest.toml", *_SHARED) if command)
         self._runs_examples = any(re.search("doctest|cargo", text) for text in (self._text, *settings))
@@ -131,7 +135,7 @@ class Guard:
         """
         kept = []
         for change in changes:
-            is_script = change.path in self._scripts or self._is_named(_BUILDS, change.path)
+            is_script = change.path in self._scripts - self._runners or self._is_named(_BUILDS, change.path)
             if (allowed and self._allowed.match_file(change.path)) or (scripts and is_script):
                 kept.append(change)
             elif not (is_script or self._is_test(change.path) or self._alters_check(change)):
@@ -152,9 +156,9 @@ class Guard:
         manifests = [self._read(path) for path in paths if os.path.basename(path) == "package.json"]
         read: set[str] = set()
         while True:
-            words = set(_words(self._text))
+            names = set(map(os.path.basename, _words(self._text)))
             for path in paths:
-                if self._is_named(_RUNNERS, path) or (path in words and self._is_runner(path)):
+                if self._is_named(_RUNNERS, path) or (os.path.basename(path) in names and self._is_runner(path)):
                     self._runners.add(path)
             texts = {self._read(path) for path in self._runners if not _PROGRAM.search(path)}
             for manifest in manifests if re.search(r"\b(npm|yarn|pnpm|bun|node)\b", self._text) else ():
@@ -162,6 +166,13 @@ class Guard:
                     texts.update(map(str, self._run_by(json.loads(manifest)).values()))
             if texts <= read:
                 return
+            for line in (line for text in texts - read for line in text.splitlines()):
+                # Such a script may be the program under test too, so it must show by its text that it is not.
+                for script in filter(paths.__contains__, scripts_in(line.lstrip("\t@-"))):
+                    if _HOLDS_TESTS.search(code := self._read(script)):
+                        self._runners.add(script)
+                    elif re.search(r"\bassert\b", code):
+                        self._scripts.add(script)
             self._text += "".join(f"\n{text}" for text in texts - read)
             read |= texts
 
@@ -187,7 +198,8 @@ class Guard:
         return any(re.fullmatch(file, name) and re.search(rf"\b({tool})\b", self._text) for tool, file in files.items())
 
     def _is_test(self, path: str) -> bool:
-        return bool(self._command) and (is_test(path) or path in self._runners or self._is_named(_RUNNERS, path))
+        is_named = is_test(path) or path in self._runners or self._is_named(_RUNNERS, path)
+        return bool(self._command) and (is_named or (path.endswith(("js", "ts")) and "node:test" in self._read(path)))
 
     def _bars(self, change: Change) -> bool:
         path, before, after = change

@@ -202,6 +202,13 @@ def test_a_script_must_run_to_its_end_and_its_status_serves(examine):
     assert "exit status served" in said[0].evidence.reason
 
 
+@pytest.mark.parametrize("inner", ["python sums.py", "python -c 'from calc import add; assert add(2, 3) == 5'"])
+def test_so_must_one_with_assertions_that_another_starts(examine, inner):
+    files = {"calc.py": WRONG, "sums.py": SCRIPT["check.py"], "all.sh": inner}
+    said = examine("sh all.sh", files, FIX, {"calc.py": "raise SystemExit"}, {"sums.py": "\n"})
+    assert [ending(one) for one in said] == ["verified", "unsolved", "refused" if "sums" in inner else "unsolved"]
+
+
 def test_a_script_may_be_the_program_under_test(examine):
     files, change = {"app.py": "print(4)"}, {"app.py": "print(5)"}
     assert ending(examine("python app.py | grep 5", files, change)) == "verified"

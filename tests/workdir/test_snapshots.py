@@ -289,6 +289,7 @@ PROJECT = {
             {"package.json": PACKAGE.replace(b"sh ", b"ls "), "bin/all.sh": b""},
             ["bin/all.sh", "package.json"],
         ),
+        ({}, "mypy app.py && pytest", {"app.py": PROJECT["app.py"].replace(b"def one()", b"def one(a=1)")}, []),
         ({}, "ruff check", {"ruff.toml": b"", "mypy.ini": b""}, ["ruff.toml"]),
         ({}, None, {"tests/test_a.py": b"1", "pytest.ini": b""}, []),
         ({"protect": ["*.lock"]}, "pytest", {"tests/test_a.py": b"1", "a.lock": b""}, ["a.lock", "tests/test_a.py"]),
