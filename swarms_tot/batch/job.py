@@ -91,7 +91,18 @@ def empty_result(task: object, stop_reason: StopReason, error: str) -> TreeOfTho
     text = task if isinstance(task, str) else ""
     usage = Usage().to_dict()
     return TreeOfThoughtsResult(
-        text, "", False, None, ThoughtNode(), 0, 0, usage, stop_reason=stop_reason, cost_usd=0.0, error=error
+        text,
+        "",
+        False,
+        None,
+        ThoughtNode(),
+        0,
+        0,
+        usage,
+        stop_reason=stop_reason,
+        cost_usd=0.0,
+        error=error,
+        reason=error,
     )
 
 

@@ -126,7 +126,8 @@ class _FinishWork(Work):
     def apply(self) -> Sequence[ThoughtNode]:
         state, node, verdict = self.state, self._node, self._verdict
         node.answer = node.answer if self._answer is None else self._answer
-        node.checked |= verdict is not None
+        if verdict is not None:
+            node.checked = not verdict or state.checks.is_proved(node)
         if self._passes or verdict:
             state.accepted.add(node)
             if node.status == "open":

@@ -120,6 +120,10 @@ class Checks:
         reason = getattr(verdict, "reason", None) or "Its answer failed the check."
         return Verdict.invalid(reason, score=getattr(verdict, "score", None))
 
+    def is_proved(self, node: ThoughtNode) -> bool:
+        """Whether its passing was the word of the user's own code, and not of a test that it added or of a judge."""
+        return node not in self.tree.evidence or self.tree.evidence[node].proves
+
     def _call(self, name: str, snapshot: str | None, subject: Any) -> Awaitable[Any]:
         session = self.session
         return session.workspace.check(name, getattr(self.settings, name), snapshot, session.task.text, subject)
@@ -147,7 +151,7 @@ class Checks:
     async def _check(self, node: ThoughtNode) -> None:
         assert node.answer is not None
         if verdict := await self.check_answer(node.answer, node):
-            node.checked, node.status = True, "solved"
+            node.checked, node.status = self.is_proved(node), "solved"
         else:
             self._refuse(node, verdict)
 
@@ -165,7 +169,7 @@ class Checks:
         if verdict.kind == "invalid":
             self._refuse(node, verdict)
         elif verdict.kind == "solved":
-            node.is_final, node.status = True, "solved"
+            node.is_final, node.status, node.checked = True, "solved", self.is_proved(node)
             node.answer = node.content if verdict.answer is None else verdict.answer
             if self.settings.check_answer:
                 await self._check(node)

@@ -30,7 +30,6 @@ class Conclusion:
         self.best, self.votes = ranking.best, ranking.votes
         self.verified = bool(self.solutions) and context.checks and self.solutions[0].checked
         self.evidence = tree.evidence.get(self.best) if self.best else None
-        self.verified &= not self.evidence or self.evidence.proves
         self.answer = ""
         self.parsed: BaseModel | None = None
         if self.best:

@@ -87,7 +87,7 @@ def _tell_result(result: TreeOfThoughtsResult) -> str:
     if result.votes:
         outcome += f" with {result.agreement:.0%} agreement"
     spend = _tell_spend(result.usage.get("total_tokens", 0), result.cost_usd)
-    last_word = result.error or one_line(result.answer)
+    last_word = result.error or (result.reason if result.tests else one_line(result.answer))
     return f"{outcome} after {result.llm_calls} calls, {spend}, {result.seconds:.1f} s: {last_word}"
 
 

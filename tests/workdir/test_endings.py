@@ -66,6 +66,7 @@ def test_with_no_judge_or_no_change_it_is_unsolved(refine):
 def test_a_new_test_solves_without_a_judge_and_does_not_verify(refine):
     result = refine(generator=writing({"n.txt": b"11\n", "check.sh": b"test -s n.txt\ngrep 11 n.txt\n"}))
     assert (result.solved, result.verified) == (True, False) and "a new test fails on the old code" in result.reason
+    assert not result.best_node.checked  # Or the viewer and the log would call it verified.
 
 
 def test_a_refusal_names_what_would_free_the_file(refine, project):
@@ -116,7 +117,7 @@ def test_a_check_that_cannot_pass_stops_the_search_early(refine, project, tmp_pa
 @pytest.mark.parametrize(
     ("settings", "reason"),
     [
-        ({}, "The answer was rated 1, and no code checked it."),
+        ({}, "The answer was rated 0.9, and no code checked it."),
         ({"check_answer": lambda *_: True}, "The answer passed the check."),
         ({"search_algorithm": "consensus"}, "The leading answer has 3 of 3 votes."),
         (
