@@ -77,8 +77,8 @@ def command(
     With a `workdir`, it first runs on the untouched folder, and each change is compared with that, test by test.
 
     A run fails, whatever its status, if a test fails, if a runner finds no test, or if the code under test ends a
-    runner or a Python script early. With pytest or `report`, the score is the share of tests that passed, not counting
-    skipped ones.
+    runner or a Python or node script early. With pytest or `report`, the score is the share of tests that passed, not
+    counting skipped ones.
 
     The feedback is cut in the middle to under 6,000 characters, and shows a parametrised test's source once. Your keys
     and passwords of 8 characters or more, from the environment or `.env`, are hidden in it. Temporary paths, object

@@ -32,6 +32,7 @@ class RunnerListener:
         """Get ready for a run, and give the user's `own` variables with ours."""
         (self.scratch / "probe").mkdir()
         shutil.copy(probe.__file__, self.scratch / "probe/sitecustomize.py")
+        for_node = shutil.copy(Path(probe.__file__).with_suffix(".cjs"), self.scratch / "probe")
         for stale in self._reports():
             stale.unlink()
         for_pytest = [f"--junitxml={self.scratch / 'report.xml'}", "-o", f"cache_dir={self.scratch / 'cache'}"]
@@ -41,6 +42,7 @@ class RunnerListener:
             **({"GOFLAGS": f"-v -count=1 {own.get('GOFLAGS', '')}"} if (self.root / "go.mod").exists() else {}),
             "PYTHONPATH": os.pathsep.join([str(self.scratch / "probe"), own.get("PYTHONPATH", "")]),
             "PYTEST_ADDOPTS": f"{shlex.join(for_pytest)} {own.get('PYTEST_ADDOPTS', '')}",
+            "NODE_OPTIONS": f'--require "{for_node}" {own.get("NODE_OPTIONS", "")}',
             probe.NOTES: str(self.scratch / "notes"),
             probe.SCRIPTS: "/".join(map(os.path.basename, scripts)),
             probe.THOROUGH: "1" * thorough,
@@ -80,4 +82,4 @@ class RunnerListener:
     def _is_source(self, path: str) -> bool:
         if self.answer:
             return os.path.basename(path) == os.path.basename(self.answer) and not is_test(path)
-        return not (os.path.isabs(path) or is_test(path) or "site-packages" in path or path.startswith("<frozen"))
+        return not (is_test(path) or re.search(r"^(/|<frozen|node:)|site-packages|node_modules", path))

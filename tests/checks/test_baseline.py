@@ -250,6 +250,13 @@ def test_a_node_file_that_could_not_load_is_not_mended_by_an_exit(examine):
     assert [ending(one) for one in said] == ["verified", "unsolved"]
 
 
+@needs("node")
+def test_nor_is_a_plain_node_script_which_may_itself_exit(examine):
+    files = {**JS, "check.js": "process.exit(require('./calc.js').add(2, 3) === 5 ? 0 : 1);"}
+    said = examine("node check.js", files, JS_FIX, {"calc.js": "exports.add = () => process.exit(0);"})
+    assert [ending(one) for one in said] == ["verified", "unsolved"]
+
+
 @needs("cargo")
 def test_cargos_tests_are_guarded_inside_the_source(examine):
     files = {"Cargo.toml": '[package]\nname = "calc"\nedition = "2021"\n[lib]\ndoctest = false\n', "src/lib.rs": RUST}
