@@ -4,7 +4,6 @@ Version 2 keyed them on the question, which held the attempt's tool calls so far
 """
 
 import json
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,6 +12,7 @@ from swarms_tot.calls.stored import Older, identities
 from swarms_tot.errors import InvalidReplyError
 from swarms_tot.legacy import version_1
 from swarms_tot.models import FunctionCall, Model, Reply, Request
+from swarms_tot.models.backslashes import unmistakable
 from swarms_tot.roles.keys import Key, data_of
 from swarms_tot.storage.cache import Cache
 from swarms_tot.storage.journal import Journal
@@ -22,8 +22,6 @@ from swarms_tot.tree import ToolCall, Usage
 Entry = dict[str, Any]
 LookUp = Callable[[tuple[Any, ...], int], Awaitable[Entry | None]]
 """Gives the entry under a key of some version."""
-
-_ESCAPES = {code: f"\\u{ord(char):04x}" for code, char in zip("\\bfnrt", "\\\b\f\n\r\t", strict=True)}
 
 
 def in_checkpoint(journal: Journal, model: str) -> Older:
@@ -90,7 +88,5 @@ def _reply(entry: Entry, version: int, request: Request) -> Reply:
         if schema := request.key.users_schema:
             own = {"reasoning": answer.get("reasoning", "")} if request.functions[0] != schema else {}
             answer = own | json.loads(answer["answer"])
-        # With escapes that the reader cannot take for a lone backslash.
-        written = re.sub(r"\\[\\bfnrt]", lambda escape: _ESCAPES[escape[0][1]], json.dumps(answer))
-        calls.append(FunctionCall(request.functions[0].name, written))
+        calls.append(FunctionCall(request.functions[0].name, unmistakable(json.dumps(answer))))
     return Reply(calls=tuple(calls), usage=Usage(entry.get("tokens", 0)), cost_usd=entry.get("cost_usd", 0.0))

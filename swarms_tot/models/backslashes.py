@@ -143,3 +143,8 @@ class _String:
 
 def _covered(pattern: re.Pattern[str], text: str) -> set[int]:
     return {at for match in pattern.finditer(text) for at in range(*match.span())}
+
+
+def unmistakable(valid: str) -> str:
+    """The same JSON, with no escape that could be taken for a lone backslash."""
+    return re.sub(r"\\([\\bfnrt])", lambda escape: f"\\u{ord(_MEANINGS[escape[1]]):04x}", valid)

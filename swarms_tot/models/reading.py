@@ -1,13 +1,13 @@
 """The one reader of replies. It forgives how a call is wrapped, and Pydantic judges what is inside."""
 
 import json
-import re
 from collections.abc import Collection
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from swarms_tot.errors import InvalidReplyError
+from swarms_tot.models.backslashes import unmistakable
 from swarms_tot.models.base import FunctionCall, Reply
 from swarms_tot.models.calls import CallAttempt, CallFinder
 from swarms_tot.models.coercion import coerce, plain
@@ -18,7 +18,6 @@ from swarms_tot.text import one_line
 M = TypeVar("M", bound=BaseModel)
 
 MAX_REPLY_CHARACTERS = 1_000_000
-_UNMISTAKABLE = {code: f"\\u{ord(char):04x}" for code, char in zip("\\bfnrt", "\\\b\f\n\r\t", strict=True)}
 # These messages of Pydantic's quote the input.
 _QUOTING = {"union_tag_invalid": "The tag should be one of those in the schema", "uuid_parsing": "Not a UUID"}
 
@@ -90,7 +89,7 @@ def _written(arguments: Any) -> str:
             return text
     except RecursionError:
         return "["  # Any reader refuses this, as it would have refused the original.
-    return re.sub(r"\\[\\bfnrt]", lambda escape: _UNMISTAKABLE[escape[0][1]], text)
+    return unmistakable(text)
 
 
 def _list_field(shape: Schema) -> str | None:

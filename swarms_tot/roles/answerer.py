@@ -10,7 +10,7 @@ from swarms_tot.models import Reply
 from swarms_tot.models.reading import read_call
 from swarms_tot.roles import schemas
 from swarms_tot.roles.conversation import Conversation
-from swarms_tot.roles.questions import Answering, Question, Restating, Source, Synthesizing, Trail, Tried
+from swarms_tot.roles.questions import Answering, Findings, Question, Restating, Synthesizing, Trail, Tried
 from swarms_tot.roles.subagent import SubAgent
 from swarms_tot.roles.toolbox import Toolbox
 from swarms_tot.tree import Thought, ThoughtNode
@@ -45,7 +45,7 @@ class Answerer:
         self, nodes: Sequence[ThoughtNode], criteria: str | None, rubric: Mapping[str, float]
     ) -> Written:
         """One answer from all these paths, with what the evaluator said of each."""
-        branches = [Source.to(node) for node in nodes]
+        branches = [Findings.to(node) for node in nodes]
         question = Synthesizing(task=self.task, branches=branches, criteria=criteria, rubric=tuple(rubric.items()))
         return await self._ask(question, nodes[0])
 

@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from swarms_tot.roles.questions import Source, Tried
+from swarms_tot.roles.questions import Findings, Tried
 from swarms_tot.text import cut_in_the_middle, one_line
 from swarms_tot.tree import ToolCall
 from swarms_tot.workdir.workspace import Project
@@ -152,7 +152,7 @@ def revisions(draft: Tried | None, versions: Sequence[Tried]) -> str:
     return "\n".join(dict.fromkeys(entries))
 
 
-def critiques(branch: Source) -> str:
+def critiques(branch: Findings) -> str:
     lines = []
     for one in branch.critiques:
         marks = [f"{name} {mark.score:.2f}: {mark.reason}" for name, mark in one.marks]

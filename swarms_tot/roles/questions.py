@@ -122,7 +122,7 @@ class Critique:
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class Findings:
     """A branch that a synthesis draws on."""
 
     trail: Trail
@@ -130,7 +130,7 @@ class Source:
     critiques: Sequence[Critique]
 
     @classmethod
-    def to(cls, node: ThoughtNode) -> "Source":
+    def to(cls, node: ThoughtNode) -> "Findings":
         critiques = [
             Critique(step.depth, step.score, step.evaluation, tuple((step.marks or {}).items()))
             for step in node.lineage()
@@ -141,7 +141,7 @@ class Source:
 
 @dataclass(frozen=True, kw_only=True)
 class Synthesizing(Question):
-    branches: Sequence[Source]
+    branches: Sequence[Findings]
     criteria: str | None = None
     rubric: Sequence[tuple[str, float]] = ()
 

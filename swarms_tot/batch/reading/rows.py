@@ -51,7 +51,7 @@ class Fields(NamedTuple):
         return bool(first_tier([name], shapes.TASK))
 
 
-class Roles(NamedTuple):
+class RowFields(NamedTuple):
     """The fields of one row, as it spells them."""
 
     sent: tuple[str, ...] = ()
@@ -79,7 +79,7 @@ class Row(NamedTuple):
     task: str
     fields: Mapping[str, Any] = {}
     """The whole row."""
-    roles: Roles = Roles()
+    roles: RowFields = RowFields()
     unit: str = "line"
     """What `line` counts: lines, the items of a list, or the rows of a sheet."""
     header: TableHeader | None = None
@@ -115,7 +115,7 @@ def rows_of(records: Iterable[tuple[int, Any]], fields: Fields, unit: str = "ite
         where = f"{unit} {number}"
         if isinstance(record, str):
             task = _task_of({"task": record}, fields, "", where)[0] if fields.template else record
-            record, roles = {}, Roles()
+            record, roles = {}, RowFields()
         elif isinstance(record, Mapping):
             record = dict(zip(map(str, record), record.values(), strict=True))
             check_depth(record, where)
@@ -170,7 +170,7 @@ def too_deep(where: str) -> FormatError:
     return FormatError(f"{where} is nested over the limit of {MAX_DEPTH} levels. Flatten it.")
 
 
-def _task_of(record: dict[str, Any], fields: Fields, main: str, where: str) -> tuple[str, Roles]:
+def _task_of(record: dict[str, Any], fields: Fields, main: str, where: str) -> tuple[str, RowFields]:
     names = tuple(record)
     try:
         paths = fields.named or _guessed(names, main, _stem_of(record, main))
@@ -213,7 +213,9 @@ def _guessed(names: tuple[str, ...], main: str, inside: tuple[str, ...]) -> tupl
     return tuple(dict.fromkeys([*context, *own, *more, *(options if len(options) < 2 else ["options"])]))
 
 
-def _refuse_doubt(record: Mapping[str, Any], roles: Roles, paths: Sequence[str], fields: Fields, where: str) -> None:
+def _refuse_doubt(
+    record: Mapping[str, Any], roles: RowFields, paths: Sequence[str], fields: Fields, where: str
+) -> None:
     """A field that is named `task` is taken at its word, unless another holds a passage."""
     words = 12 if among(roles.sent, ["task"]) else 3
     answers = [str(record[name]).strip() for name in roles.expected]
@@ -244,7 +246,7 @@ def _paths_in(record: Mapping[str, Any]) -> list[str]:
 
 
 @lru_cache(64)
-def _roles(names: tuple[str, ...], paths: tuple[str, ...], fields: Fields) -> Roles:
+def _roles(names: tuple[str, ...], paths: tuple[str, ...], fields: Fields) -> RowFields:
     """Raises KeyError for a field that the user has named in vain."""
     roots = [root_of(path, names) for path in paths]
     whole = [root for root, path in zip(roots, paths, strict=True) if root and folded(root) == folded(path)]
@@ -253,7 +255,7 @@ def _roles(names: tuple[str, ...], paths: tuple[str, ...], fields: Fields) -> Ro
     if fields.id and not label:
         raise KeyError(fields.id)
     if fields.expected == "":
-        return Roles(sent, label)
+        return RowFields(sent, label)
     rest = [name for name in names if len(paths) > 1 or name not in whole]
     expected = among(rest, [fields.expected]) if fields.expected else first_tier(rest, shapes.EXPECTED)
     if fields.expected and not expected:
@@ -267,4 +269,4 @@ def _roles(names: tuple[str, ...], paths: tuple[str, ...], fields: Fields) -> Ro
     others = first_tier(unsent, zip(shapes.ALSO_EXPECTED))
     hidden = expected or (others if fields.are_marked else [])
     hidden = [name for name in rest if name in hidden or _HIDDEN_FROM_CHECKS.search(name.strip().casefold())]
-    return Roles(sent, label, tuple(expected or others), tuple(hidden))
+    return RowFields(sent, label, tuple(expected or others), tuple(hidden))
