@@ -24,7 +24,7 @@ LAYERS = [
     {"roles"},
     {"legacy"},
     {"engine"},
-    {"batch", "checks", "learn", "tasks", "terminal", "testing", "tools"},
+    {"batch", "checks", "learn", "serving", "tasks", "terminal", "testing", "tools"},
     {"config"},
     {"evaluation"},
     {"agent", "cli"},

@@ -136,6 +136,30 @@ def evaluate(
 
 
 @app.command()
+@with_search_flags
+def serve(
+    host: Annotated[str, Option(metavar="ADDRESS", help="Any but loopback needs a key.")] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8000,
+    api_key: Annotated[
+        str | None, Option(metavar="KEY", help="What clients must send. Or set SWARMS_TOT_API_KEY.")
+    ] = None,
+    config: Annotated[
+        list[Path] | None,
+        Option("--config", "-c", metavar="FILE", help="Settings to offer under the file's name. Repeat it for each."),
+    ] = None,
+    max_searches: Annotated[int, Option(metavar="N", min=1, help="The most at once. Others wait.")] = 64,
+    **flags: Any,
+) -> int:
+    """Answer OpenAI's chat API, with a search for each request.
+
+    It prints its address. A request's model names a method, such as consensus, or a file of settings.
+    """
+    from swarms_tot.cli import serve
+
+    return serve.serve(host, port, api_key, config or [], max_searches, flags)
+
+
+@app.command()
 def view(
     result: Annotated[str, Argument(metavar="RESULT", help="From run --json or from batch; - for standard input.")],
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Or standard output.")] = None,

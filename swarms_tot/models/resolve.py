@@ -60,9 +60,11 @@ def _named(spec: ModelSpec, settings: AgentKwargs, primary: str | None) -> Model
         raise SettingsError("A model's name must be a string such as 'gpt-5.4' or 'ollama/qwen3'.")
     own = Values(vars(spec)).check(f"the ModelSpec of {spec.name}")
     name, tuning = spec.name.strip(), settings.tuning
-    if name.startswith("local/"):
-        local: Model = import_module("swarms_tot.models.local").LocalModel(
-            name,
+    # A server's model may be called "local" too.
+    if name.startswith("local/") or (name == "local" and not (spec.base_url or settings.access.base_url)):
+        module = import_module("swarms_tot.models.local")
+        local: Model = module.LocalModel(
+            module.DEMO_MODEL if name == "local" else name,
             max_tokens=tuning.max_tokens,
             top_p=tuning.sampling.get("top_p"),
             seed=tuning.sampling.get("seed"),
