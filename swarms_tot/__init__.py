@@ -11,11 +11,13 @@ from swarms_tot.tree import Budget, Example, Rating, Steps, Thought, ThoughtNode
 if TYPE_CHECKING:
     from swarms_tot.agent import TreeOfThoughts
     from swarms_tot.evaluation import evaluate
+    from swarms_tot.roles.program import CommandAgent
     from swarms_tot.sandbox import Sandbox
     from swarms_tot.workdir import Workdir
 
 __all__ = [
     "Budget",
+    "CommandAgent",
     "Example",
     "Model",
     "ModelSpec",
@@ -39,6 +41,8 @@ def __getattr__(name: str) -> Any:
         return import_module("swarms_tot.agent").TreeOfThoughts
     if name == "evaluate":
         return import_module("swarms_tot.evaluation").evaluate
+    if name == "CommandAgent":
+        return import_module("swarms_tot.roles.program").CommandAgent
     if name == "Sandbox":
         return import_module("swarms_tot.sandbox").Sandbox
     if name == "Workdir":

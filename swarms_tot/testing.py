@@ -134,8 +134,9 @@ def paths_in(request: Request) -> list[StepPath]:
     """
     texts = [text_of(turn["content"]) for turn in request.messages[request.task_turn :: -1]]
     prompt = next((text for text in texts if text.startswith("Task:\n")), texts[0])
-    if whole := _WHOLE.search(prompt, request.shared):
-        return [(whole[2],)]
+    later = [text_of(turn["content"]) for turn in request.messages[: request.task_turn : -1] if turn["role"] == "user"]
+    for whole in filter(None, [*map(_WHOLE.search, later), _WHOLE.search(prompt, request.shared)]):
+        return [(whole[2],)]  # A revision may go on in its version's conversation.
     return [
         tuple(step.removesuffix("\n").replace("\n   ", "\n") for step in re.split(r"(?m)^\d+\. ", block)[1:])
         for block in _PATH.findall(prompt + "\n", request.shared)

@@ -110,7 +110,7 @@ class TreeOfThoughts(QuietAgent):
         maximize: Objective | None = None,
         minimize: Objective | None = None,
         synthesize: bool = False,
-        max_tool_rounds: int = 4,
+        max_tool_rounds: int | None = None,
         check_timeout: float | None = None,
         workdir: File | Workdir | None = None,
     ) -> None:
@@ -124,7 +124,7 @@ class TreeOfThoughts(QuietAgent):
         self.system_prompt = "" if system_prompt is None else system_prompt
         self.conversation = _new_conversation()
         self.last_result: TreeOfThoughtsResult | None = None
-        self._settings()
+        self.max_tool_rounds = self._settings().tool_rounds
         self._check_output_type()
 
     @classmethod

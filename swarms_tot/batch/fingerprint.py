@@ -14,8 +14,9 @@ from types import CodeType
 from typing import Any
 
 from swarms_tot.engine import Settings, chosen, digest
+from swarms_tot.legacy import RETIRED
 from swarms_tot.models.runner import is_agent
-from swarms_tot.roles.tool import ToolSource
+from swarms_tot.roles.tool import ToolSource, is_shell
 from swarms_tot.settings import ABOUT
 
 Fingerprint = dict[str, str]
@@ -35,7 +36,7 @@ def fingerprint_of(settings: Settings) -> Fingerprint:
     values = chosen(settings)
     for name, about in ABOUT.items():
         if about.compared and about.written_as == "code" and (code := getattr(settings, name)):
-            values[name] = code
+            values[name] = [one for one in code if not is_shell(one)] if name == "tools" else code
     values["search_algorithm"] = settings.strategy
     return {name: digest(_described(value, set()))[:8] for name, value in values.items()}
 
@@ -46,7 +47,7 @@ def for_checkpoints(fingerprint: Fingerprint) -> Fingerprint:
 
 
 def differences(one: Mapping[str, str], other: Mapping[str, str]) -> set[str]:
-    return {name for name in {*one, *other} if one.get(name) != other.get(name)}
+    return {name for name in {*one, *other} - {*RETIRED} if one.get(name) != other.get(name)}
 
 
 def _described(value: Any, seen: set[int]) -> Any:

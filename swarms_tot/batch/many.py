@@ -10,6 +10,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+from swarms_tot import legacy
 from swarms_tot.batch.checkpoint import BatchCheckpoint
 from swarms_tot.batch.dispatcher import Dispatcher, Finished
 from swarms_tot.batch.fingerprint import Fingerprint, fingerprint_of, for_checkpoints
@@ -128,7 +129,10 @@ class Batch:
         job = Job(index, entry.task, settings)
         if checkpoint is None:
             return job
-        section = checkpoint.section(entry.label, entry.task, for_checkpoints(self.fingerprint(entry)))
+        mark = for_checkpoints(self.fingerprint(entry))
+        marks = [mark, *(legacy.fingerprints(mark, settings.tool_rounds) if settings.tools else ())]
+        section, *older = (checkpoint.section(entry.label, entry.task, one) for one in marks)
+        section = next((one for one in older if one.get("meter")), section)
         meter = section.meter()
         return replace(job, section=section, before=meter.used, spent=meter.total, wasted=section.get("wasted") or {})
 

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from pathlib import Path
 from typing import Any
 
+from swarms_tot import legacy
 from swarms_tot.batch import DEFAULT_IN_FLIGHT, Batch, Fields, FileBatch, TaskFile, connected
 from swarms_tot.cli.config import in_flags, read_settings, without_outputs
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
@@ -18,7 +19,8 @@ def batch(file: str, path: Path, shared: BatchFlags, flags: Flags) -> int:
     budget = shared.budget
     with ExitStack() as stack:
         stack.enter_context(users_code(flags["verbose"]))
-        settings = without_outputs(read_settings(flags), path, Path(file))  # It may hold the answers.
+        refines = not legacy.ran_bfs(f"{path}.unfinished", "batch checkpoint")
+        settings = without_outputs(read_settings(flags, refines), path, Path(file))  # It may hold the answers.
         files = stack.enter_context(closing(FileBatch(settings, task_file(file, shared), path)))
         tasks, console = files.tasks, Stderr(shared.quiet)
         executor = stack.enter_context(cluster(shared.scheduler, settings.verbose))

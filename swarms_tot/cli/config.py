@@ -36,10 +36,10 @@ def given_in(flags: Flags) -> dict[str, Any]:
     return given
 
 
-def read_settings(flags: Flags, **defaults: Any) -> Settings:
+def read_settings(flags: Flags, refines: bool = True, **defaults: Any) -> Settings:
     load_environment()
     given = given_in(flags)
-    arguments = arguments_from(read_config(given.pop("config", {})), Source(given, Path.cwd()))
+    arguments = arguments_from(read_config(given.pop("config", {})), Source(given, Path.cwd()), refines)
     keep_importable()
     try:
         return settings_from(defaults | arguments)

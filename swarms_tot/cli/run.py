@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from swarms_tot import legacy
 from swarms_tot.cli import codes
 from swarms_tot.cli.apply import print_diff, write_changes
 from swarms_tot.cli.config import read_settings, without_outputs
@@ -68,7 +69,8 @@ def run(
         task = read_text("-").strip()
     assert task is not None
     with users_code(flags["verbose"]):
-        settings = without_outputs(read_settings(flags), showing.html)
+        refines = not (checkpoint and legacy.ran_bfs(checkpoint, "checkpoint"))
+        settings = without_outputs(read_settings(flags, refines), showing.html)
     if apply and not settings.workdir:
         raise SettingsError("--apply writes a search's changes to its folder. Name that with --workdir.")
     if require_verified and not settings.context.checks:

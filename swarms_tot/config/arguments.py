@@ -12,6 +12,7 @@ from swarms_tot.config import code
 from swarms_tot.errors import SettingsError
 from swarms_tot.models import ModelSpec
 from swarms_tot.models.runner import is_agent
+from swarms_tot.roles.program import CommandAgent
 from swarms_tot.settings import ABOUT, DEFAULT_MODEL, SHORTHANDS
 from swarms_tot.strategies import STRATEGIES, Strategy
 from swarms_tot.text import brief
@@ -19,10 +20,9 @@ from swarms_tot.tree import Budget, Example
 from swarms_tot.workdir import Workdir
 
 LIMITS = ("calls", "tokens", "usd", "seconds")
-EDITING_ROUNDS = 30
-"""`max_tool_rounds` where a file or a flag gives a `workdir`. Real edits take many rounds."""
 
-_RIVALS = ({"critic", "evaluator"}, {"check_command", "check_answer"}, {"maximize", "minimize"})
+_FOR_STEPS = ("stages", "step_cost", "heuristic")
+_RIVALS = ({"agent_command", "generator"}, {"critic", "evaluator"}, {"check_command", "check_answer"}, {"maximize", "minimize"})
 
 
 class Source(NamedTuple):
@@ -33,8 +33,11 @@ class Source(NamedTuple):
     """Where paths start from, and where the user's modules are looked for."""
 
 
-def arguments_from(stored: Source, given: Source) -> dict[str, Any]:
-    """What is `given` overrides what is `stored`. None stands for a setting's default."""
+def arguments_from(stored: Source, given: Source, refines: bool = True) -> dict[str, Any]:
+    """What is `given` overrides what is `stored`. None stands for a setting's default.
+
+    `refines` is whether a workdir with no algorithm means `refine`.
+    """
     values = {
         name: _resolved(name, value, one.folder)
         for one in (not_overridden(stored, given), given)
@@ -46,7 +49,10 @@ def arguments_from(stored: Source, given: Source) -> dict[str, Any]:
     _set_model(values)
     _set_critic(values)
     sandbox = _sandbox(values)
-    _set_workdir(values)
+    _set_agent(values)
+    _set_workdir(values, sandbox)
+    if refines and "workdir" in values and not any(map(values.get, _FOR_STEPS)):
+        values.setdefault("search_algorithm", "refine")
     _set_command(values, (given if "check_command" in given.values else stored).folder, sandbox)
     return values
 
@@ -177,8 +183,18 @@ def _sandbox(values: dict[str, Any]) -> checks.Sandbox | bool:
     return is_on and checks.Sandbox(**allowed)
 
 
-def _set_workdir(values: dict[str, Any]) -> None:
-    workdir = values.get("workdir")
+def _set_agent(values: dict[str, Any]) -> None:
+    options = {"timeout": values.pop("agent_seconds")} if "agent_seconds" in values else {}
+    if "agent_command" in values:
+        if "generator" in values:
+            raise SettingsError("agent_command is a generator. Give only one of the two.")
+        values["generator"] = CommandAgent(values.pop("agent_command"), **options)
+    elif options:
+        raise SettingsError("agent_seconds is for agent_command. Give that too.")
+
+
+def _set_workdir(values: dict[str, Any], sandbox: checks.Sandbox | bool) -> None:
+    workdir, has_shell = values.get("workdir"), values.pop("shell", os.name == "posix")
     globs = {
         field: values.pop(name)
         for name, field in {"protect": "protect", "allow_edit": "allow"}.items()
@@ -194,7 +210,10 @@ def _set_workdir(values: dict[str, Any]) -> None:
         own = list(values.get("tools", ()))
         names = [getattr(tool, "__name__", None) for tool in own]
         values["tools"] = [*(tool for tool in tools.file_tools() if tool.__name__ not in names), *own]
-        values.setdefault("max_tool_rounds", EDITING_ROUNDS)
+        if has_shell and "run_command" not in names:
+            longer = values.get("check_seconds")  # The model may want to run the check itself.
+            options = {"timeout": longer} if isinstance(longer, int | float) and longer > 120 else {}
+            values["tools"].append(tools.shell(sandbox=sandbox, **options))
 
 
 def _set_command(values: dict[str, Any], folder: Path, sandbox: checks.Sandbox | bool) -> None:

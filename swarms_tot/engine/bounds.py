@@ -25,7 +25,7 @@ def calls_by_role(settings: Settings, context: Context) -> dict[str, int]:
     """The most that each role makes, if none fails."""
     strategy = settings.strategy
     asks = strategy.most_asks(context)
-    with_tools = 1 + settings.max_tool_rounds if settings.tools else 1
+    with_tools = 1 + settings.tool_rounds if settings.tools else 1
     samples = context.rate_calls
     if settings.n_evaluate_samples == "auto":  # Each node is confirmed on its own.
         samples, context = MAX_RATINGS, replace(context, rates_together=False)

@@ -10,8 +10,8 @@ from swarms_tot.engine.settings import Settings
 from swarms_tot.errors import CallbackError
 from swarms_tot.roles.base import Session
 from swarms_tot.strategies import Context
-from swarms_tot.text import brief
-from swarms_tot.tree import Rating, Steps, Thought, ThoughtNode, Verdict
+from swarms_tot.text import brief, one_line
+from swarms_tot.tree import ComparedTests, Evidence, Rating, Steps, Thought, ThoughtNode, Verdict
 from swarms_tot.tree.growth import Tree
 from swarms_tot.workdir.workspace import keyed
 from swarms_tot.workers import OverrunError
@@ -74,6 +74,10 @@ class Checks:
         node = _child(parent, thought, is_final=True)
         node.whole, node.answer = True, thought.content
         fault = await self.session.workspace.give_files(node, thought)
+        if fault and getattr(thought, "fault", None):  # It has no files of its own to judge.
+            self.tree.evidence[node] = Evidence(ComparedTests(), one_line(fault, 500))
+            self._refuse(node, Verdict.invalid("\n\n".join(dict.fromkeys([fault, *(parent.feedback or fault).split("\n\n")]))))
+            return node
         await self._judge_answer(node, before, thought)
         if fault:  # It fails whatever was found, but its revision must know how the files that are left fare.
             passed = node.status == "solved"

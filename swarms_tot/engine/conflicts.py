@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
+from swarms_tot.engine.routing import program_writes
 from swarms_tot.settings import Declared
 from swarms_tot.strategies import STRATEGIES, Context, Strategy
 
@@ -58,6 +59,18 @@ def conflicts(settings: Declared, strategy: Strategy, context: Context) -> Itera
     yield (
         settings.workdir and settings.synthesize,
         "synthesize writes one answer from several branches, and their files cannot be combined. Leave it out.",
+    )
+    is_program = program_writes(settings)
+    yield is_program and not settings.workdir, "CommandAgent works in a copy of a folder. Name that with workdir."
+    yield (
+        is_program and not strategy.whole_answers,
+        f'CommandAgent makes whole attempts, and {strategy.name} asks for steps. Give search_algorithm="best_of" or '
+        '"refine".',
+    )
+    yield (
+        is_program and settings.budget and settings.budget.usd is not None,
+        "A budget of dollars cannot be kept, since what a CommandAgent spends is not known. Limit its runs with a "
+        "budget of calls, and their cost with the agent's own flags.",
     )
     commands = [one for one in (settings.verifier, settings.check_answer) if hasattr(one, "for_folder")]
     yield (

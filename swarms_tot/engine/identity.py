@@ -7,6 +7,7 @@ from swarms_tot.engine.settings import Settings
 from swarms_tot.models.route import Route
 from swarms_tot.roles.keys import keyed_wording
 from swarms_tot.roles.task import Task, read_task
+from swarms_tot.roles.tool import is_shell
 from swarms_tot.settings import ABOUT, Declared
 from swarms_tot.strategies import Strategy
 
@@ -25,7 +26,7 @@ def describe(settings: Settings, task: Task, routes: dict[str, Route], start: st
         "system_prompt": settings.system_prompt and keyed_wording(settings.system_prompt),
         "search_algorithm": _strategy(settings.strategy),
         "examples": [asdict(example) for example in settings.examples or ()],
-        "tools": [tool.name for tool in settings.offered_tools()],
+        "tools": [tool.name for tool in settings.offered_tools() if not is_shell(tool.function)],
         "workdir": settings.workdir and True,
         "answer_schema": settings.answer_schema and sorted(getattr(settings.answer_schema, "model_fields", ())),
     }

@@ -54,7 +54,7 @@ class Roles:
         self._settings, self._context, self._tree, self._session = settings, context, tree, session
         self._cache, self._prefixes, self._task = cache, Prefixes(), session.task.text
         self._agents = {name: self._agent(name.split()[0], route) for name, route in routes.items()}
-        self._toolbox = Toolbox(session, tools, settings.max_tool_rounds)
+        self._toolbox = Toolbox(session, tools, settings.tool_rounds)
         self._writers = [self._writer(name, choice) for name, (choice, _) in writer_choices(settings).items()]
         self._down: set[int] = set()
         """The writers whose latest ask met an outage."""

@@ -9,6 +9,7 @@ from swarms_tot.models.base import ModelSpec
 from swarms_tot.models.resolve import resolve
 from swarms_tot.models.route import Route
 from swarms_tot.models.runner import is_agent
+from swarms_tot.roles.program import CommandAgent
 from swarms_tot.settings import DEFAULT_MODEL, Declared
 from swarms_tot.strategies import Writer
 
@@ -31,6 +32,10 @@ def has_judge(settings: Declared) -> bool:
     named = settings.evaluator, settings.evaluator_model, settings.review, settings.rubric, settings.evaluation_criteria
     has_model = model_writes(settings) or bool(settings.agent_kwargs) or _shared_model(settings) != DEFAULT_MODEL
     return settings.evaluation_strategy != "none" and (has_model or any(one is not None for one in named))
+
+
+def program_writes(settings: Declared) -> bool:
+    return any(isinstance(one, CommandAgent) for one in _listed(settings.generator))
 
 
 def samples_differ(settings: Declared) -> bool:

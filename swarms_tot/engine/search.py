@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
+from swarms_tot import legacy
 from swarms_tot.calls.meter import Meter
 from swarms_tot.engine.broadcast import Broadcast, Listener
 from swarms_tot.engine.checks import Checks
@@ -16,6 +17,7 @@ from swarms_tot.engine.driver import Driver
 from swarms_tot.engine.identity import DEFAULTS, describe
 from swarms_tot.engine.reasons import reason_for
 from swarms_tot.engine.roles import Roles
+from swarms_tot.engine.routing import program_writes
 from swarms_tot.engine.row import refuse_missing_row
 from swarms_tot.engine.settings import Settings
 from swarms_tot.engine.work import SearchState
@@ -125,7 +127,7 @@ class Search:
             if (kept := self._checkpoint) is not None:
                 stores.push_async_callback(journal.close)
                 if spent := await journal.open(
-                    kept, describe(settings, self._task, self._routes, self._start), DEFAULTS
+                    kept, describe(settings, self._task, self._routes, self._start), DEFAULTS, legacy.RETIRED
                 ):
                     meter.restore(spent)
             async with self._within_the_time(), open_cache(settings.cache) as cache:
@@ -221,7 +223,7 @@ class Search:
             verified=end.verified,
             stop_reason=stop_reason,
             solutions=end.solutions,
-            cost_usd=meter.total.cost_usd,
+            cost_usd=None if program_writes(self._settings) else meter.total.cost_usd,
             usage_by_role={role: spend.to_dict() for role, spend in sorted(meter.by_role.items())},
             usage_by_model={name: spend.to_dict() for name, spend in sorted(meter.by_model.items())},
             votes=end.votes,

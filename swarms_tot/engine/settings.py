@@ -147,9 +147,15 @@ class Settings(Declared, BaseModel):
         return len(self.stages) if self.stages else self.max_depth
 
     @property
+    def tool_rounds(self) -> int:
+        return self.max_tool_rounds or (100 if self.workdir else 4)
+
+    @property
     def limits(self) -> Budget:
         """The budget in force."""
         budget, calls = self.budget or Budget(), self.strategy.default_calls
+        if calls and self.workdir and self.tools:  # Four attempts, with a request and two tool calls in each round.
+            calls = max(calls, 4 * (3 * self.tool_rounds + 2))
         if calls is None or self.max_expansions or replace(budget, usd=None) != Budget():
             return budget
         # Dollars are no limit to a model that is free.

@@ -48,6 +48,16 @@ def in_cache(cache: Cache, models: Sequence[Model]) -> Older:
 
 async def _find(request: Request, look_up: LookUp) -> Reply | None:
     key: Key = request.key
+    if project := key.question.project:
+        key = replace(key, question=replace(key.question, project=replace(project, instructions=None)))
+    # The shell is newer than these versions, but a tool of the user's may have had its name.
+    older = [tool for tool in key.tools if tool.name != "run_command"]
+    found = await _under(replace(key, tools=older), look_up) if len(older) < len(key.tools) else None
+    found = found or await _under(key, look_up)
+    return found and _reply(*found, request)
+
+
+async def _under(key: Key, look_up: LookUp) -> tuple[Entry, int] | None:
     made: list[ToolCall] = []
     asides: list[Entry] = []
     files = key.question.files
@@ -57,8 +67,7 @@ async def _find(request: Request, look_up: LookUp) -> Reply | None:
         if aside := found[0]["value"].get("aside"):
             asides.append({"place": len(made), **{name: part for name, part in aside.items() if part}})
         made, files = [*made, *round_.calls], round_.files
-    found = await _entry(key, made, asides, files, look_up)
-    return found and _reply(*found, request)
+    return await _entry(key, made, asides, files, look_up)
 
 
 async def _entry(

@@ -1,12 +1,12 @@
 """What the roles are asked and give back, whether a sub-agent or the user's code plays them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
 
 from swarms_tot.calls.meter import Meter
 from swarms_tot.errors import CallFailedError
-from swarms_tot.models import Function
+from swarms_tot.models import Function, Request
 from swarms_tot.roles.questions import Tried
 from swarms_tot.roles.task import Task
 from swarms_tot.storage.journal import Journal
@@ -27,6 +27,8 @@ class Session:
     journal: Journal
     results: Sequence[Function] = ()
     """As in `Request.results`."""
+    talks: dict[Any, Request] = field(default_factory=dict)
+    """The conversations in which tools were used, each whole, for a revision of its answer to go on with."""
 
 
 @dataclass(slots=True)

@@ -9,19 +9,22 @@ from typing import Any
 from pydantic import BaseModel
 
 from swarms_tot.errors import CallFailedError, ContextWindowError, InvalidReplyError
-from swarms_tot.models import FunctionCall, Reply
+from swarms_tot.models import FunctionCall, Reply, Request
 from swarms_tot.models.base import TOOL_ERROR, Turn
 from swarms_tot.models.functions import function_for
 from swarms_tot.models.reading import find_calls, read_arguments, read_call
 from swarms_tot.roles import prompts
 from swarms_tot.roles.keys import Key, Round
-from swarms_tot.roles.questions import Question
+from swarms_tot.roles.questions import Attempting, Question
 from swarms_tot.roles.subagent import SubAgent
 from swarms_tot.roles.toolbox import Toolbox
+from swarms_tot.storage.store import digest
 from swarms_tot.text import one_line
 from swarms_tot.tree import Thought, ThoughtNode, ToolCall
 
 MAX_CALLS_PER_ROUND = 8
+MAX_CONTINUED_CHARS = 400_000
+"""After a longer conversation, a revision would spend more on its history than on reading the files again."""
 
 
 class Conversation:
@@ -58,6 +61,9 @@ class Conversation:
         self._rounds: list[Round] = []
         """Since the conversation last began."""
         self._rounds_left = self._toolbox.rounds
+        self._continues = False
+        self._last: list[Turn] = []
+        """The turns that followed the last request."""
 
     async def run(self) -> "Conversation":
         """Raises only what the search cannot survive."""
@@ -65,10 +71,11 @@ class Conversation:
             project = await self._agent.session.workspace.project(with_verdict=not self._about[0].whole)
             self._question = replace(self._question, project=project, files=self._branch.snapshot)
         async with self._branch:
-            self._begin()
+            self._begin(self._parents())
             while reply := await self._next_reply():
                 if not (calls := self._tool_calls(reply)):
                     self.value = self._read(reply)
+                    self._last = self._closing(reply) if self._toolbox.rounds else []
                     break
                 if not await self._play_round(reply, calls):
                     break
@@ -76,6 +83,9 @@ class Conversation:
 
     def thought(self, content: str, is_final: bool, reason: str | None = None) -> Thought:
         """A step or an answer, with the work that the tools did for it."""
+        if self._calls or self._continues:
+            whole = replace(self._request, messages=[*self._request.messages, *self._last])
+            self._agent.session.talks[self._name_of(self._about[0], content, self._calls)] = whole
         return self._branch.edit(Thought(content, is_final, reason, tuple(self._calls)))
 
     def unfinished(self) -> list[Thought]:
@@ -86,15 +96,38 @@ class Conversation:
     def _has_edits(self) -> bool:
         return self._branch.snapshot != self._about[0].snapshot
 
-    def _begin(self) -> None:
+    def _name_of(self, parent: ThoughtNode | None, content: str, calls: Sequence[ToolCall]) -> Any:
+        return self._agent.identity, parent, content, digest(*calls)
+
+    def _parents(self) -> Request | None:
+        """The conversation that gave the version to revise, if this one can go on with it."""
+        node = self._about[0]
+        if not (isinstance(self._question, Attempting) and self._question.draft and self._toolbox.rounds):
+            return None
+        talk = self._agent.session.talks.get(self._name_of(node.parent, node.content, node.tool_calls))
+        return talk if talk and len(talk.prompt) <= MAX_CONTINUED_CHARS else None
+
+    def _begin(self, earlier: Request | None = None, note: str = "") -> None:
         self._request = self._agent.opening(self._question, self._result, self._toolbox.offers, self._sample)
-        self._rounds = []
-        self._go_on()
+        self._rounds, self._continues = [], earlier is not None
+        if earlier:
+            assert isinstance(self._question, Attempting)
+            places = {name: getattr(earlier, name) for name in ("messages", "first_turn", "task_turn")}
+            self._request, note = replace(self._request, **places), prompts.going_on(self._question, self._result.name)
+        self._go_on(*([{"role": "user", "content": note}] if note else ()))
+
+    def _closing(self, reply: Reply) -> list[Turn]:
+        """The reply that gave the answer, as turns that others may follow."""
+        if not (reply.calls and all(call.name for call in reply.calls)):
+            return [*reply.earlier, {"role": "assistant", "content": reply.output}]
+        calls = self._with_ids(reply.calls)
+        taken = ({"role": "tool", "tool_call_id": call.id, "content": prompts.TAKEN} for call in calls)
+        return [*reply.earlier, _turn_of(reply, calls), *taken]
 
     def _go_on(self, *turns: Turn) -> None:
         """The next request: the last one whole, then these turns and any word on the rounds that are left."""
         request, left = self._request, self._rounds_left
-        note = self._toolbox.rounds and prompts.rounds_note(self._question, left, self._result.name)
+        note = prompts.rounds_note(self._question, left, self._toolbox.rounds, self._result.name)
         messages = [*request.messages, *turns, *([{"role": "user", "content": note}] if note else ())]
         users = function_for(self._users_schema) if self._users_schema else None
         key = Key(
@@ -107,11 +140,16 @@ class Conversation:
         try:
             reply, self.failure = await self._agent.send(self._request, self._about)
         except ContextWindowError:
-            if not self._rounds:
+            if not (self._rounds or self._continues):
+                if self._has_edits:  # They may be all that was needed.
+                    return None
                 raise
-            made, files = tuple(self._calls), self._question.files and self._branch.snapshot
-            self._question = replace(self._question, made=made, files=files, edits=await self._branch.diff())
-            self._begin()
+            note = ""
+            if self._rounds:
+                made, files = tuple(self._calls), self._question.files and self._branch.snapshot
+                self._question = replace(self._question, made=made, files=files, edits=await self._branch.diff())
+                note = prompts.carried_over(self._request, self._rounds[-1].calls)
+            self._begin(note=note)
             return await self._next_reply()
         return reply
 
@@ -126,6 +164,9 @@ class Conversation:
         calls: Sequence[FunctionCall] = reply.calls
         if not (calls and all(call.name for call in calls)):  # They are written as text, or came in pieces.
             calls = find_calls(reply, [*self._toolbox.names, self._result.name])
+        return self._with_ids(calls)
+
+    def _with_ids(self, calls: Sequence[FunctionCall]) -> list[FunctionCall]:
         ids, turn = [call.id for call in calls], len(self._request.messages)
         if not all(ids) or len(set(ids)) < len(ids):
             ids = [f"c{turn:04}n{place:03}" for place in range(len(calls))]
@@ -173,7 +214,8 @@ class Conversation:
         # An answer stands if the calls beside it can tell the model nothing.
         if tells_nothing and not self._branch.fault and find_calls(reply, [self._result.name]):
             with suppress(InvalidReplyError):
-                self.value = self._read(reply)
+                self.value, too_soon = self._read(reply), prompts.ANSWERED_TOO_SOON
+                self._last = [one | {"content": prompts.TAKEN} if one["content"] == too_soon else one for one in turns]
                 return False
         self._rounds.append(Round(tuple(done.values()), self._question.files and self._branch.snapshot))
         self._rounds_left = 0 if self._branch.fault else self._rounds_left - 1

@@ -36,7 +36,7 @@ class EditingGenerator:
             if ask.whole and not self.session.meter.admit_work():
                 return None
             async with branch:
-                drawn = await branch.use(partial(self.session.workers.call, "generator", self._draw, ask, branch))
+                drawn = await branch.use(partial(self.session.workers.call, "generator", self._draw, ask, branch), True)
             for edit in drawn[0]:
                 await branch.remember(edit.snapshot, start)
             return _EDITS.dump_python(drawn, mode="json")

@@ -70,9 +70,11 @@ def project(folder: Project) -> str:
         section(
             "The project's files, before any edits", verbatim("\n".join(folder.files)) if folder.files else "None."
         ),
+        section("The project's instructions, from AGENTS.md", folder.instructions and verbatim(folder.instructions)),
         globs and f"No attempt may change these protected paths: {globs}",
         section("When you finish, this command checks the files", folder.check and verbatim(folder.check)),
-        "You may add tests, but the old ones, their runner and its settings must stay as they are."
+        "You may add tests, but the old ones, their runner and its settings must stay as they are. If the command "
+        "fails when you finish, you are shown why and go on, so you need not run it just to be sure."
         * bool(folder.check),
         section("What it said before any edits", folder.failure),
         "It passed before any edits, so it cannot show that the task is done. Keep it passing. If the task changes "

@@ -4,9 +4,10 @@ What does not change within a search comes first, so that providers' prompt cach
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from swarms_tot.models.base import TOOL_ERROR
+from swarms_tot.models.base import TOOL_ERROR, Request, text_of
 from swarms_tot.roles import formatting
 from swarms_tot.roles.formatting import dashed, join, numbered, section, tool_results, verbatim
 from swarms_tot.roles.questions import (
@@ -32,14 +33,17 @@ Shot = tuple[str, dict[str, Any]]
 _ALREADY_TRIED = "Already tried as the next step. Offer something else, or correct one that failed only for its form"
 _IN_A_FOLDER = (
     "You work in your own copy of a project's folder, through the tools. Look at the files before you change them. "
-    "Only a tool changes a file: code in your reply changes nothing. You may call several tools at once."
+    "Only a tool changes a file: code in your reply changes nothing. Take as few turns as you can: call up to 8 tools "
+    "at once, which run in their order, such as all the reads that you need, or an edit and then its test."
 )
+TAKEN = "Taken."
 ANSWERED_TOO_SOON = "It was not taken, as you had not seen your other calls' results. Call it again when you are ready."
 BY_THE_DIFF = (
     "So only the diff can show that the task is done. Go by that, and not by the summary. Rate it high only if it does "
     "all that the task asks, and weakens no check."
 )
 NO_SUMMARY = "Files were edited, and the attempt ended before it gave a summary."
+NO_OUTPUT = "The agent printed nothing."
 
 
 def opening(question: Question) -> str:
@@ -103,9 +107,11 @@ def tool_result(call: ToolCall | None, most: int) -> str:
     return TOOL_ERROR + call.observation if call.failed else call.observation or "(no output)"
 
 
-def rounds_note(question: Question, left: int, function: str) -> str:
-    """What a model with tools is told when so many rounds are left, if anything."""
-    if left:
+def rounds_note(question: Question, left: int, rounds: int, function: str) -> str:
+    """What a model is told when so many of its rounds of tools are left, if anything."""
+    if left in (3, 10) and left < rounds / 2:
+        return f"{left} rounds of tool calls are left. Put what matters most first, and leave your work whole."
+    if left or not rounds:
         return "This is your last round of tool calls." if left == 1 else ""
     how = "a short summary of what you have changed or found" if question.files else "what you have"
     return f"No more tools can be called. Call {function} now, with {how}."
@@ -121,6 +127,35 @@ def ending(question: Question, function: str) -> str:
         f" Make every change that is needed with the tools. Then call {function}, with a short summary of all the "
         "edits, earlier ones included, or, if the task asks a question, with its answer."
     )
+
+
+def going_on(question: Attempting, function: str) -> str:
+    """What asks for a revision in the conversation that gave the version, where the model has seen all the rest."""
+    assert question.draft
+    anew = "You have all your rounds of tools again."
+    if question.files:
+        anew += " The files are as you left them, with all edits uncommitted, less what git ignores and what is undone."
+    *shown, ask = _revision(question, replace(question.draft, total_diff=None))
+    return join(*_aim(question), *shown, anew, ask + ending(question, function))
+
+
+def for_a_program(task: str, feedback: str | None) -> str:
+    """What a coding agent of the user's reads for a revision. For a fresh attempt it reads the task alone."""
+    return join(
+        task,
+        "An earlier attempt at this task is already in the files: `git status` and `git diff` show its edits.",
+        section("Feedback on it", feedback and cut_in_the_middle(feedback, formatting.MAX_FEEDBACK_CHARS)),
+        "Go on from the files as they are, and keep what works.\n",
+    )
+
+
+def carried_over(full: Request, unseen: Sequence[ToolCall]) -> str:
+    """What the model last wrote, and the results that it never saw, in a small share of the window that it filled."""
+    turns = full.messages[full.task_turn + 1 : -len(unseen) or None]
+    room = sum(len(text_of(turn["content"])) for turn in turns) // 10
+    notes = join(*(text_of(turn["content"]) for turn in turns if turn["role"] == "assistant"))
+    parts = section("What you last wrote", notes[-room:]), tool_results(unseen, "The results of your last calls")
+    return join(parts[0], cut_in_the_middle(parts[1], room)) if room >= 100 else ""
 
 
 def examples_for(question: Question) -> list[Shot]:
@@ -260,15 +295,19 @@ def _synthesize(question: Synthesizing) -> list[str]:
 
 
 def _attempt(question: Attempting) -> list[str]:
-    shown = [section("It will be judged by", join(question.criteria or "", dashed(question.rubric)))]
-    if question.goal:
-        better = "Higher" if question.goal == "maximize" else "Lower"
-        record = "" if question.record is None else f" The best so far, which is to be beaten: {question.record:.12g}."
-        shown += [
-            f"A program gives each answer a value. {better} is better.{record}",
-            section("Answers that were already tried, oldest first", formatting.history(question.history)),
-        ]
-    return [*shown, *(_revision(question, question.draft) if question.draft else _fresh_start(question))]
+    judged = section("It will be judged by", join(question.criteria or "", dashed(question.rubric)))
+    return [judged, *_aim(question), *(_revision(question, question.draft) if question.draft else _fresh_start(question))]
+
+
+def _aim(question: Attempting) -> list[str]:
+    if not question.goal:
+        return []
+    better = "Higher" if question.goal == "maximize" else "Lower"
+    record = "" if question.record is None else f" The best so far, which is to be beaten: {question.record:.12g}."
+    return [
+        f"A program gives each answer a value. {better} is better.{record}",
+        section("Answers that were already tried, oldest first", formatting.history(question.history)),
+    ]
 
 
 def _fresh_start(question: Attempting) -> list[str]:

@@ -22,6 +22,8 @@ class SubAgent:
     def __init__(self, role: str, model: Model, session: Session, system_prompt: str, temperature: float | None):
         self.session, self._model, self._system_prompt = session, model, system_prompt
         self.persona = Persona(role, keyed_wording(system_prompt), temperature, session.task.attachments)
+        self.identity = model.name, system_prompt
+        """Equal for two of which one can go on with the other's conversation."""
         self._failed: set[tuple[str, int]] = set()
 
     def opening(self, question: Question, result: Function, tools: Sequence[Function], sample: int) -> Request:

@@ -136,6 +136,11 @@ class ToolSource(ABC):
     def connect(self) -> AbstractAsyncContextManager[list[Tool]]: ...
 
 
+def is_shell(function: Any) -> bool:
+    """Whether it is from `tools.shell`. A search may be resumed with or without that."""
+    return getattr(function, "is_shell", False) is True
+
+
 def refuse_clashes(tools: Sequence[Tool]) -> None:
     """A model calls a tool by its name, and answers by calling a function of ours."""
     names = Counter(["ProposeThoughts", "WriteAnswer", "ReasonThenAnswer", *(tool.name for tool in tools)])

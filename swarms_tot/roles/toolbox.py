@@ -12,7 +12,7 @@ from swarms_tot.errors import CallbackError, InvalidReplyError, ToolError
 from swarms_tot.events import ToolCalled
 from swarms_tot.models import FunctionCall
 from swarms_tot.roles.base import Session
-from swarms_tot.roles.tool import Tool
+from swarms_tot.roles.tool import Tool, is_shell
 from swarms_tot.tree import ThoughtNode, ToolCall
 from swarms_tot.workdir.workspace import Branch, keyed
 
@@ -69,11 +69,11 @@ class Toolbox:
             return await workers.call(tool.name, call, timeout=workers.timeout)
 
         try:
-            value, failed = await (branch.use(run) if tool.takes_workdir else run(None)), False
+            value, failed = await (branch.use(run, with_git=True) if tool.takes_workdir else run(None)), False
         except (InvalidReplyError, CallbackError) as error:  # The model may correct its call, or do without.
             value, failed = str(error.__cause__ if isinstance(error.__cause__, ToolError) else error), True
         text = branch.hide_path(value if isinstance(value, str) else json.dumps(_plain(value), ensure_ascii=False))
-        if len(text) > MAX_OBSERVATION_CHARS:
+        if len(text) > MAX_OBSERVATION_CHARS and not is_shell(tool.function):  # That cuts its own.
             text = f"{text[:MAX_OBSERVATION_CHARS]}… (cut from {len(text)} characters)"
         return ToolCall(tool.name, given, text, failed, tool.takes_workdir)
 

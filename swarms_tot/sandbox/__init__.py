@@ -2,7 +2,7 @@
 
 from swarms_tot.sandbox.environment import relocated
 from swarms_tot.sandbox.policy import Sandbox
-from swarms_tot.sandbox.process import PREFIX, Ending, Scratch
+from swarms_tot.sandbox.process import PREFIX, Ending, Scratch, ending_of, seconds_from, stoppable
 from swarms_tot.sandbox.running import run, sandbox_from
 
-__all__ = ["PREFIX", "Ending", "Sandbox", "Scratch", "relocated", "run", "sandbox_from"]
+__all__ = ["PREFIX", "Ending", "Sandbox", "Scratch", "ending_of", "relocated", "run", "sandbox_from", "seconds_from", "stoppable"]

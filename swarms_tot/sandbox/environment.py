@@ -14,6 +14,8 @@ _PASSED = re.compile(
     r"|VIRTUAL_ENV|CONDA_PREFIX|PYENV_(ROOT|VERSION)|PYTHON(HOME|USERBASE)|NODE_PATH|NVM_DIR|GO(PATH|ROOT|CACHE)"
     r"|(JAVA|CARGO|RUSTUP|GEM)_HOME|DOTNET_ROOT|SDKROOT|CC|CXX"
 )
+# Under a hook of git's, these would lead from the copy to the user's own repository.
+_REPOSITORY = re.compile(r"GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|PREFIX)")
 _PATH_LITERAL = re.compile(r"""(['"])(/[^'"\\\n]*)\1""")
 
 
@@ -28,8 +30,9 @@ def variables(
     # These come before site-packages, where an editable install points to the user's own folder.
     sources = [root] if (root / "src/__init__.py").exists() else [root, root / "src"]
     sources += _editable(root, folder, scratch) if folder else []
+    passed = (name for name in os.environ if (inherit and not _REPOSITORY.fullmatch(name)) or _PASSED.fullmatch(name))
     return {
-        **{name: value for name, value in os.environ.items() if inherit or _PASSED.fullmatch(name)},
+        **{name: os.environ[name] for name in passed},
         "PATH": search_path(root, folder),
         "TMPDIR": str(scratch / "tmp"),
         "NO_COLOR": "1",

@@ -1,21 +1,28 @@
 """Runs a program so that neither it nor its temporary folder outlives the work."""
 
+import asyncio
 import contextlib
+import math
 import os
 import selectors
 import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
-from typing import IO, Self
+from typing import IO, Self, TypeVar
 
+from swarms_tot.errors import SettingsError
 from swarms_tot.secrets import Secrets
 from swarms_tot.temporary import WatchedFolder
+from swarms_tot.text import brief
+from swarms_tot.threads import in_thread
+
+T = TypeVar("T")
 
 PREFIX = "swarms-tot-check-"
 KEPT_BYTES = 64 * 1024
@@ -112,6 +119,33 @@ class Scratch(WatchedFolder):
                     with contextlib.suppress(subprocess.TimeoutExpired):
                         program.wait(POLL_SECONDS)
         return Ending(status, kept.decode(errors="replace"))
+
+
+async def stoppable(work: Callable[[Event], T]) -> T:
+    """Do work that gives the event to its `Scratch`. Cancelling this kills the program, and waits until it is gone."""
+    cancelled = Event()
+    running = asyncio.ensure_future(in_thread(work, cancelled))
+    try:
+        return await asyncio.shield(running)
+    finally:
+        cancelled.set()
+        await asyncio.gather(running, return_exceptions=True)
+
+
+def seconds_from(timeout: float, name: str) -> float:
+    """The time limit of something that runs programs, which is refused where none can be run."""
+    if os.name != "posix":
+        raise SettingsError(f"{name} needs Linux or macOS. On Windows, run it under WSL.")
+    if not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
+        raise SettingsError(f"timeout must be a number of seconds above 0, not {brief(timeout)}.")
+    return float(timeout)
+
+
+def ending_of(ending: Ending, timeout: float) -> str:
+    """What a program did, as the end of a sentence."""
+    if ending.status is None:
+        return f"was stopped at its time limit of {timeout:g} s"
+    return f"was killed by signal {-ending.status}" if ending.status < 0 else f"exited with status {ending.status}"
 
 
 def _kill_group(leader: int) -> None:

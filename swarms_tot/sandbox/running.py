@@ -5,7 +5,9 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_fixed
@@ -20,6 +22,7 @@ from swarms_tot.text import brief
 from swarms_tot.workdir import Origin, is_private
 
 _BACKEND = seatbelt if sys.platform == "darwin" else bubblewrap
+_MARK, _MAX_SWEEPS = "SWARMS_TOT_COMMAND", 50
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -70,7 +73,10 @@ def run(
     revealed = _reveal(root, origin, sandbox)
     hint: tuple[str | None, bool] = None, False
     if sandbox is None:
-        ending = scratch.spawn(words, root, full, stdin, timeout)
+        try:
+            ending = scratch.spawn(words, root, full | {_MARK: str(scratch.path)}, stdin, timeout)
+        finally:
+            _kill_marked(str(scratch.path))
     else:
         full.setdefault("GIT_CONFIG_SYSTEM", str(scratch.path / "gitconfig"))
         _check_program(words[0], root, full["PATH"])
@@ -81,6 +87,23 @@ def run(
     secrets = origin.secrets()
     secrets.add_variables((env or {}).items())
     return Ending(ending.status, secrets.scrub(_COLOUR.sub("", ending.output)), secrets, *hint)
+
+
+def _kill_marked(mark: str) -> None:
+    """With no sandbox, a process can leave its group, as those do that coding agents start."""
+    import psutil
+
+    def marked() -> Iterator[psutil.Process]:
+        for number in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                if (process := psutil.Process(number)).environ().get(_MARK) == mark:
+                    process.kill()
+                    yield process
+
+    for _ in range(_MAX_SWEEPS):  # One may have started another meanwhile.
+        if not list(marked()):
+            break
+        time.sleep(POLL_SECONDS)
 
 
 def _reveal(root: Path, origin: Origin, sandbox: Sandbox | None) -> set[str]:

@@ -83,7 +83,7 @@ def view_for(
             kept_back = (place / name for name in os.listdir(place) if _is_private(place, name))
             rules |= {path: Permit.HIDDEN for path in kept_back if not path.is_symlink()}
     allow(["/etc/resolv.conf"] if sandbox.network else [], Permit.READ)
-    allow(sandbox.read, Permit.READ, asked=True)
+    allow([*origin.objects, *sandbox.read], Permit.READ, asked=True)
     allow([*sandbox.write, *own], Permit.WRITE, asked=True)
     return FileView(rules, {link: target for link, target in links.items() if not permit_at(link, rules).is_real})
 

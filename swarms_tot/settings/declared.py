@@ -222,10 +222,14 @@ class Declared:
         ),
     ] = False
     max_tool_rounds: Annotated[
-        int,
-        Limits(ge=1, le=1000),
-        About("Rounds of up to 8 tool calls, for each step or answer.", _NUMBER, "open-ended.md#tools"),
-    ] = 4
+        Annotated[int, Limits(ge=1, le=1000)] | None,
+        About(
+            "Rounds of up to 8 tool calls, for each step or answer. By default 4, or 100 with a `workdir`.",
+            _NUMBER,
+            "open-ended.md#tools",
+            compared=False,
+        ),
+    ] = None
     check_timeout: Annotated[
         Positive | None,
         About(

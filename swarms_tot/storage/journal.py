@@ -8,7 +8,7 @@ import asyncio
 import os
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from itertools import count
 from typing import Any
 
@@ -38,18 +38,19 @@ class Journal:
         self._ends = count()
 
     async def open(
-        self, kept: JournalStore | str | os.PathLike[str], search: dict[str, Any], defaults: dict[str, Any]
+        self, kept: JournalStore | str | os.PathLike[str], search: dict[str, Any], defaults: dict[str, Any], retired: Collection[str] = ()
     ) -> Any:
         """Start or resume the journal of the search that these JSON values describe. Gives what it had spent.
 
-        `defaults` stand for the settings that the checkpoint does not name. However this ends, call `close`.
+        `defaults` stand for the settings that the checkpoint does not name, and `retired` ones are not compared.
+        However this ends, call `close`.
         """
         ours = {name: digest(value) for name, value in search.items()}
         store, self.recorded = await asyncio.wrap_future(self._queue.submit(self._read, kept))
         if self.recorded and not {"search", "meter"} <= self.recorded.keys():
             raise store.error("is damaged. Move it away to start afresh.")
         theirs = {name: digest(value) for name, value in defaults.items()} | self.recorded.pop("search", ours)
-        if changed := [name for name in theirs if theirs[name] != ours.get(name)]:
+        if changed := [name for name in theirs if theirs[name] != ours.get(name) and name not in retired]:
             raise store.error(
                 f"belongs to another search: it differs in {', '.join(changed)}. "
                 "Use the same task and settings, or give another path."

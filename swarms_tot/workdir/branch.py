@@ -10,7 +10,7 @@ from typing import Any
 
 from swarms_tot.errors import WorkdirError
 from swarms_tot.storage.journal import Journal
-from swarms_tot.text import cut_in_the_middle
+from swarms_tot.text import cut_in_the_middle, one_line
 from swarms_tot.threads import in_thread
 from swarms_tot.tree import Thought, ToolCall
 from swarms_tot.workdir.changes import Changes
@@ -50,11 +50,11 @@ class FolderBranch(Branch):
         self._has_room = False
         self._is_kept = True
 
-    async def use(self, work: Callable[[Path], Awaitable[Any]]) -> Any:
+    async def use(self, work: Callable[[Path], Awaitable[Any]], with_git: bool = False) -> Any:
         """If the work overruns, what it wrote is lost."""
         if not self._has_room:
             self._has_room = await self._copies.acquire()
-        self._loan = self._loan or await in_thread(self._store.lend, self.snapshot)
+        self._loan = self._loan or await in_thread(self._store.lend, self.snapshot, with_git)
         try:
             return await work(self._loan.path)
         except OverrunError:
@@ -75,8 +75,8 @@ class FolderBranch(Branch):
     async def keep_call(self, call: ToolCall, written: Collection[str] | None, only_edits: bool) -> ToolCall:
         before = self.snapshot
         await self.keep(written)
-        if only_edits and not (call.failed or self.fault):
-            call = await self._undo_if_protected(call, before)
+        if not (call.failed or self.fault):
+            call = await self._guarded(call, before, only_edits)
         await self.remember(self.snapshot, before)
         return call
 
@@ -108,7 +108,8 @@ class FolderBranch(Branch):
         return await in_thread(lambda: bounded_diff(self._store.changes(self.snapshot), self._store))
 
     def edit(self, thought: Thought) -> Edit:
-        return Edit(thought.content, thought.is_final, thought.reason, thought.tool_calls, self.snapshot, self.fault)
+        fault = (thought.fault if isinstance(thought, Edit) else None) or self.fault
+        return Edit(thought.content, thought.is_final, thought.reason, thought.tool_calls, self.snapshot, fault)
 
     async def __aexit__(self, kind: type[BaseException] | None, *error: object) -> None:
         try:
@@ -117,14 +118,17 @@ class FolderBranch(Branch):
             if self._has_room:
                 self._copies.release()
 
-    async def _undo_if_protected(self, call: ToolCall, before: str) -> ToolCall:
+    async def _guarded(self, call: ToolCall, before: str, only_edits: bool) -> ToolCall:
         """An edit is judged once it is made, since only parts of some files are protected."""
         if (after := self.snapshot) == before:
             said = "But no change is kept: the file held that already, or the project ignores it."
-            return replace(call, observation=f"{call.observation} {said}")
+            return replace(call, observation=f"{call.observation} {said}") if only_edits else call
         protected = self._store.protected
         if not (paths := await in_thread(lambda: {*protected(after)} - {*protected(before)})):
             return call
+        if not only_edits:  # It may be for a moment, as with a print in a test.
+            said = f"That changed what is protected in {one_line(', '.join(sorted(paths)), 500)}."
+            return replace(call, observation=f"{call.observation}\n[{said} Undo it before you finish, or you fail.]")
         await self.move_to(before, None)
         said = f"Refused: that changes what is protected in {', '.join(sorted(paths))}. {ADVICE}"
         return replace(call, observation=said, failed=True)

@@ -125,6 +125,8 @@ class FolderCopy:
             with _listing(f"{self.path}/{prefix}") as entries:
                 for entry in entries:
                     path, stat = prefix + entry.name, entry.stat(follow_symlinks=False)
+                    if path == ".git":  # A writer's own, which goes before the next loan.
+                        continue
                     if S_ISDIR(stat.st_mode):
                         folders[path] = stat.st_mode
                         waiting.append(f"{path}/")

@@ -91,6 +91,7 @@ class FolderWorkspace(Workspace):
         only_tests = workdir.protect is None and bool(tests)
         shown = next((command.shown for command in commands.values()), None)
         self._project = Project(outline(store.paths), tests if only_tests else workdir.protect or (), only_tests, shown)
+        self._project = replace(self._project, instructions=store.instructions)
         self._untouched: dict[str, Any] = {}
 
     async def start(self) -> None:

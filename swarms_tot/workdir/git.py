@@ -93,7 +93,7 @@ class Git:
                 kind = EXECUTABLE if stat.st_mode & S_IXUSR and os.name == "posix" else FILE
                 return {path: self.put(Content(kind, (folder / path).read_bytes()))}
         feed = joined(sorted(paths))
-        with self._index({}) as index:  # With --remove, a file may have gone meanwhile, as a database's journal does.
+        with self.index({}) as index:  # With --remove, a file may have gone meanwhile, as a database's journal does.
             self.run("update-index", "--add", "--remove", "-z", "--stdin", feed=feed, folder=folder, index=index)
             rows = (row.split("\t", 1) for row in split(self.run("ls-files", "--stage", "-z", index=index)))
             entries = {path: entry.removesuffix(" 0") for entry, path in rows}
@@ -133,11 +133,11 @@ class Git:
                 (folder / path).touch(0o777 if recent[entry].mode == EXECUTABLE else 0o666, exist_ok=False)
                 (folder / path).write_bytes(recent[entry].data)
         else:
-            with self._index(entries) as index:
+            with self.index(entries) as index:
                 self.run("checkout-index", "--all", folder=folder, index=index)
 
     @contextmanager
-    def _index(self, entries: Entries) -> Iterator[Path]:
+    def index(self, entries: Entries) -> Iterator[Path]:
         """An index for one job. One that listed every file would cost more to write than the job does."""
         index = self.root / uuid.uuid4().hex
         try:

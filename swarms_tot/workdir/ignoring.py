@@ -30,23 +30,23 @@ class Ignoring:
         ]
         rules = [*map(str.encode, _ALWAYS), *(file.read_bytes() for file in files if os.path.isfile(file))]
         (git.directory / "info/exclude").write_bytes(b"\n".join(rules))
-        self._top = Path(ask("rev-parse", "--show-toplevel") or folder).resolve()
+        self.top = Path(ask("rev-parse", "--show-toplevel") or folder).resolve()
         self.prefix = ask("rev-parse", "--show-prefix")
         """The way down to the folder from the top of its repository."""
         # A folder that the repository around it ignores is a project of its own.
-        if self._top not in folder.parents or self._ask([folder.relative_to(self._top).as_posix()]):
-            self._top = folder
+        if self.top not in folder.parents or self._ask([folder.relative_to(self.top).as_posix()]):
+            self.top = folder
 
     def among(self, paths: Collection[str]) -> set[str]:
         """Those of the paths that are ignored. They need not exist."""
         above = {os.path.dirname(path) for path in paths}
         # Git refuses to look beyond a link.
         real = {name for name in above if os.path.realpath(self._folder / name) == str(self._folder / name)}
-        prefix = "".join(f"{part}/" for part in self._folder.relative_to(self._top).parts)
+        prefix = "".join(f"{part}/" for part in self._folder.relative_to(self.top).parts)
         asked = [prefix + path for path in paths if os.path.dirname(path) in real]
         return {path.removeprefix(prefix) for path in self._ask(asked)} if asked else set()
 
     def _ask(self, paths: list[str]) -> list[str]:
         feed = joined(f"./{path}" for path in paths)  # A leading colon would mean something to git.
-        output = self._git.run("check-ignore", "--no-index", "-z", "--stdin", feed=feed, folder=self._top, fine=1)
+        output = self._git.run("check-ignore", "--no-index", "-z", "--stdin", feed=feed, folder=self.top, fine=1)
         return [path.removeprefix("./") for path in split(output)]

@@ -29,6 +29,10 @@ class Origin:
         """The paths that hold secrets, or None if nobody has looked."""
         self.withheld: set[str] = set()
         """Those of them that copies lack, or have without their secrets."""
+        self.objects: list[Path] = []
+        """Where a copy's `.git` finds the user's files."""
+        self.named: list[str] = []
+        """The words of the user's check, whose programs an attempt may run too."""
         self._found = Secrets()
         if folder:
             self.learn(folder / ".env")
@@ -42,6 +46,7 @@ class Origin:
     def owns(self, store: Path) -> None:
         """Be the origin of the copies under this folder."""
         _STORES[store] = self
+        self.objects = [store / "git/objects"]
 
     def learn(self, file: Path, name: str = "") -> bytes | None:
         """Note a file's secrets. Gives the file without them, or None if it has none."""

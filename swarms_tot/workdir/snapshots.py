@@ -4,10 +4,12 @@ import contextlib
 import hashlib
 import json
 import os
+import shlex
 import threading
 import weakref
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -19,9 +21,11 @@ from swarms_tot.workdir.copies import FolderCopy, differing
 from swarms_tot.workdir.diffs import Change
 from swarms_tot.workdir.git import Entries, Git
 from swarms_tot.workdir.ignoring import Ignoring
+from swarms_tot.workdir.instructions import instructions_for
 from swarms_tot.workdir.origin import Origin
 from swarms_tot.workdir.paths import parents
 from swarms_tot.workdir.protection import Guard, Parts
+from swarms_tot.workdir.repository import Repository
 from swarms_tot.workdir.setting import Workdir
 from swarms_tot.workdir.survey import Survey
 
@@ -72,6 +76,7 @@ class Snapshots:
                 survey = Survey(git, self._ignoring, self.folder, workdir.link, left_out)
                 self.origin = survey.origin
                 self.origin.owns(git.root)
+                self.origin.named = shlex.split(command or "")
                 self._base = git.add(survey.files, self.folder)
                 made = survey.make(git.root / "made")
                 self._extras = git.add(survey.extras, self.folder)
@@ -87,6 +92,7 @@ class Snapshots:
             for path, entry in (self._base | self._extras).items()
             if path in survey.times
         }
+        self.instructions = instructions_for(self.origin, self._ignoring.top, self._base)
         self.base = _digest(self._base)
         self._deltas: dict[str, dict[str, str | None]] = {self.base: {}}
 
@@ -95,10 +101,14 @@ class Snapshots:
         """Those of the user's files."""
         return self._base.keys()
 
+    @cached_property
+    def _repository(self) -> Repository:
+        return Repository(self._git, self._base, self._extras)
+
     def __contains__(self, snapshot: str) -> bool:
         return snapshot in self._deltas
 
-    def lend(self, snapshot: str) -> "Loan":
+    def lend(self, snapshot: str, with_git: bool = False) -> "Loan":
         """A copy that holds the snapshot and is the borrower's alone. A new one is made only if none is idle."""
         with self._working():
             files = self._with_extras(snapshot)
@@ -107,11 +117,15 @@ class Snapshots:
             if copy is not None:
                 try:
                     copy.reset(files, self._empty)
-                    return Loan(self, copy)
+                    remove(copy.path / ".git")
                 except (OSError, WorkdirError):  # Its last borrower has left it beyond repair.
                     remove(copy.home)
-            copy = FolderCopy(self._git, self._ignoring, self.folder.name, self._times)
-            copy.reset(files, self._empty)
+                    copy = None
+            if copy is None:
+                copy = FolderCopy(self._git, self._ignoring, self.folder.name, self._times)
+                copy.reset(files, self._empty)
+            if with_git:
+                self._repository.put_in(copy.path)
             return Loan(self, copy)
 
     def changes(self, snapshot: str, since: str | None = None) -> Changes:

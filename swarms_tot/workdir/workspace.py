@@ -23,6 +23,8 @@ class Project:
     failure: str | None = None
     """What the check says of it."""
     passes: bool = False
+    instructions: str | None = None
+    """From `AGENTS.md`."""
 
 
 class Branch:
@@ -33,7 +35,7 @@ class Branch:
     fault: str | None = None
     """Why the latest could not be."""
 
-    async def use(self, work: Callable[[Path], Awaitable[Any]]) -> Any:
+    async def use(self, work: Callable[[Path], Awaitable[Any]], with_git: bool = False) -> Any:
         """Do some work in the branch's folder."""
         raise AssertionError("Only a workspace with a folder lends it to a function.")
 

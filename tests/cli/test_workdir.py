@@ -16,12 +16,12 @@ from tests.support.folders import commit, held, put
 from tests.support.server import HANG, call
 
 PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -q"  # Plugins take seconds to load.
-COMMAND = ["run", "Make the failing test pass.", "-a", "refine", "--workdir", ".", "--check-command", PYTEST]
+COMMAND = ["run", "Make the failing test pass.", "--workdir", ".", "--check-command", PYTEST]
 BROKEN = b"def add(a, b):\n    return a - b\n"
 
 
 def mender(seen):
-    """Reads five times, which takes more than the library's rounds. Its first mend is wrong, and it learns of that."""
+    """Reads five times, in each attempt. Its first mend is wrong, and it learns of that."""
     prompt, roles = seen.prompt, [turn["role"] for turn in reversed(seen.body["messages"])]
     if (made := roles[: roles.index("user")].count("tool")) < 5:
         return call("read_file", {"path": "calc.py"})
@@ -80,8 +80,8 @@ def test_a_file_of_settings_names_the_folder_from_its_own_place(cli, tmp_path):
     text = b'workdir = {path = "..", protect = ["tests"]}\ntools = [{mcp = "python server.py", only = ["add"]}]\n'
     put(tmp_path, {"conf/tot.toml": text})
     agent = TreeOfThoughts.from_config("conf/tot.toml")
-    assert (agent.workdir.path, agent.workdir.protect, agent.max_tool_rounds) == (tmp_path, ("tests",), 30)
-    assert agent.tools[0].__name__ == "list_files" and agent.tools[-1].cwd == str(tmp_path / "conf")
+    assert (agent.workdir.path, agent.workdir.protect, agent.max_tool_rounds) == (tmp_path, ("tests",), 100)
+    assert agent.tools[0].__name__ == "list_files" and agent.tools[-2].cwd == str(tmp_path / "conf")
     json.dumps(agent.to_dict())
 
 

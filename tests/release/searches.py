@@ -149,6 +149,26 @@ def run(name, folder, checkpoint=None, **more):
     return [f"{one.functions[0].name} {one.sample} {paths_in(one)}" for one in settings["model"].requests]
 
 
+def command_line(folder, *flags):
+    """How many requests a repair paid for, with the defaults that `--workdir` brings."""
+    from swarms_tot.cli import main
+
+    settings = whole_answers("project", folder)
+    (folder / "project/AGENTS.md").write_text("Be brief.")
+    globals().update(MODEL=settings["model"])
+    words = ["run", "Open it.", "--workdir", folder / "project", "--check-command", "pytest -q", "-q", *flags]
+    from swarms_tot.cli import config
+
+    read = config.settings_from
+    config.settings_from = lambda arguments: read(arguments | {"model": settings["model"]})
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            code = main(list(map(str, words)))
+    finally:
+        config.settings_from = read
+    return code, len(settings["model"].requests)
+
+
 if __name__ == "__main__":
     folder, names = Path(sys.argv[1]), [str(seed) for seed in range(50)]
     names += ["checked", "rated", "measured", "votes", "synthesis", "project"] if sys.argv[2] != "1" else []

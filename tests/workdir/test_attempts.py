@@ -4,6 +4,7 @@ import pytest
 
 from swarms_tot import Budget, Verdict, Workdir, checks
 from swarms_tot.models import FunctionCall, Reply
+from swarms_tot.roles.formatting import SUMMARY
 from swarms_tot.testing import ScriptedModel, paths_in
 from swarms_tot.tools import file_tools
 from swarms_tot.workdir.folder import MAX_LISTED, outline
@@ -92,6 +93,7 @@ def test_the_first_request_shows_the_files_the_check_and_what_it_says(refine, pr
     first, _, revision = (request.prompt for request in model.requests)
     assert all(part in first for part in ("n.py\nn.txt\ntest_n.py", "```\npytest -q\n```", "assert 0 == 1"))
     assert "You may add tests, but the old ones" in first
+    revision = revision.partition(SUMMARY)[2]
     assert "assert 2 == 1" in revision and "assert 0 == 1" not in revision and "It scored" not in revision
 
 
@@ -166,7 +168,7 @@ def test_no_secret_reaches_the_model_by_a_diff_or_a_function_of_the_users(refine
         return (project / "secrets.toml").read_text()
 
     model = replying(use("peek"), use("edit_file", path="b.py", old="\n1", new="\n2"))
-    result = refine(model=model, tools=[*file_tools(), peek], check_answer=lambda *_, workdir: Verdict.invalid(peek()))
+    result = refine(model=model, tools=[*file_tools(), peek], check_answer=lambda *_, workdir: Verdict.invalid(peek()), max_expansions=8)
     prompts = "".join(request.prompt for request in model.requests)
     assert key not in prompts and 'a = "[hidden]"' in prompts and " [hidden]\n-1\n+2" in prompts
     assert any(node.changed_files for node in nodes(result))

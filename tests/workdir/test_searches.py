@@ -4,6 +4,7 @@ import asyncio
 import functools
 import json
 import pickle
+import re
 import subprocess
 import sys
 import threading
@@ -16,9 +17,11 @@ from loguru import logger
 from swarms_tot import Budget, Thought, TreeOfThoughtsResult, Verdict, checks
 from swarms_tot.batch import search_many
 from swarms_tot.engine import Search, Settings, max_calls
-from swarms_tot.errors import CallbackError, CheckpointError, SettingsError, WorkdirError
+from swarms_tot.errors import CallbackError, CheckpointError, ContextWindowError, SettingsError, WorkdirError
 from swarms_tot.models import FunctionCall
-from swarms_tot.testing import ScriptedModel
+from swarms_tot.roles.formatting import SUMMARY
+from swarms_tot.strategies import Attempt, Strategy
+from swarms_tot.testing import ScriptedModel, paths_in
 from swarms_tot.threads import run_sync
 from swarms_tot.tools import file_tools
 from swarms_tot.workdir import snapshots, survey
@@ -51,7 +54,7 @@ def editor(plan, summary="Done.", **script):
 
     def respond(request):
         if len(request.functions) > 1:
-            made, calls = request.prompt.partition("Your tool calls so far")[2].count("\n- "), plan(request)
+            made, calls = len(re.findall(r"(?m)^- \w+\(", request.prompt.rpartition(SUMMARY)[2])), plan(request)
             if made < len(calls):
                 return calls[made]
         if request.functions[0].name == "ProposeThoughts":
@@ -135,17 +138,44 @@ def test_equal_steps_with_equal_files_are_one_and_equal_states_merge(project):
     ]
 
 
-def test_a_revision_is_shown_its_parents_diff_and_no_earlier_read(project):
+def test_a_revision_goes_on_in_its_parents_conversation(project):
     model = editor(lambda request: [use("read_file", path="notes.txt"), use("add", text="1")])
     tools = [*file_tools(), add]
     result = search(workdir=project, search_algorithm="refine", model=model, tools=tools, check_answer=holds("011"))
     assert result.verified and result.answer == "Done." and result.best_node.depth == 2
     assert result.best_node.parent.reason == "n.txt holds 01"
-    first, second = (request.prompt for request in model.requests[3:5])
-    assert "already in your files" in first and "+01\n" in first and "n.txt holds 01" in first
-    assert "not committed" not in first and "returned: not committed" in second
+    last, first = (request.messages for request in model.requests[2:4])
+    assert first[: len(last)] == last and [turn["role"] for turn in first[len(last) :]] == ["assistant", "tool", "user"]
+    assert "n.txt holds 01" in first[-1]["content"] and paths_in(model.requests[3]) == [("Done.",)]
     assert all("workdir" not in json.dumps(function.parameters) for function in model.requests[0].functions)
     assert [call.in_workdir for call in result.best_node.tool_calls] == [True, True]
+
+
+@pytest.mark.parametrize("why", ["another model", "no room"])
+def test_otherwise_it_is_shown_its_parents_diff_and_no_earlier_read(project, why):
+    def plan(request):
+        if SUMMARY in request.messages[-1]["content"] and len(request.messages) > 2:
+            raise ContextWindowError("It is full.")
+        return [use("read_file", path="notes.txt"), use("add", text="1")]
+
+    models = [editor(plan), editor(plan)][: 1 + (why == "another model")]
+    models[-1].name = "second"
+    settings = {"search_algorithm": Repair(), "tools": [*file_tools(), add], "check_answer": holds("011")}
+    assert search(workdir=project, generator_model=models, **settings).verified
+    first = models[-1].requests[-3].prompt
+    assert "already in your files" in first and "+01\n" in first and "n.txt holds 01" in first
+    assert "not committed" not in first
+
+
+class Repair(Strategy):
+    whole_answers = True
+
+    def needs_ratings(self, context):
+        return False
+
+    def search(self, tree, context):
+        (draft,) = yield [Attempt(tree.root)]
+        yield [Attempt(draft)]
 
 
 @pytest.mark.parametrize("settings", [{"search_algorithm": "refine", "good_enough": 0.9}, {"max_depth": 1}])
