@@ -22,7 +22,12 @@ from swarms_tot.workdir import Workdir
 LIMITS = ("calls", "tokens", "usd", "seconds")
 
 _FOR_STEPS = ("stages", "step_cost", "heuristic")
-_RIVALS = ({"agent_command", "generator"}, {"critic", "evaluator"}, {"check_command", "check_answer"}, {"maximize", "minimize"})
+_RIVALS = (
+    {"agent_command", "generator"},
+    {"critic", "evaluator"},
+    {"check_command", "check_answer"},
+    {"maximize", "minimize"},
+)
 
 
 class Source(NamedTuple):

@@ -107,7 +107,10 @@ def _written(value: Any, name: str, left_out: list[str]) -> Any:
         if re.fullmatch(r"https?://\S+", text) and (bare := _without_secrets(text)) != text:
             left_out.append(f"the key in {name}")
             return bare
-        if _holds_a_key(text, is_command=name in ("check_command", "agent_command", "maximize_command", "minimize_command", "tools.mcp")):
+        if _holds_a_key(
+            text,
+            is_command=name in ("check_command", "agent_command", "maximize_command", "minimize_command", "tools.mcp"),
+        ):
             raise LookupError
         return text if text.isprintable() else DoubleQuotedScalarString(text)  # No other style keeps every break.
     if value is None or type(value) in (bool, int, float):

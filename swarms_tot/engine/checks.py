@@ -76,7 +76,9 @@ class Checks:
         fault = await self.session.workspace.give_files(node, thought)
         if fault and getattr(thought, "fault", None):  # It has no files of its own to judge.
             self.tree.evidence[node] = Evidence(ComparedTests(), one_line(fault, 500))
-            self._refuse(node, Verdict.invalid("\n\n".join(dict.fromkeys([fault, *(parent.feedback or fault).split("\n\n")]))))
+            self._refuse(
+                node, Verdict.invalid("\n\n".join(dict.fromkeys([fault, *(parent.feedback or fault).split("\n\n")])))
+            )
             return node
         await self._judge_answer(node, before, thought)
         if fault:  # It fails whatever was found, but its revision must know how the files that are left fare.

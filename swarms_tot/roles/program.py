@@ -67,7 +67,9 @@ class CommandAgent:
             line = shlex.join(relocated(w, origin.folder, root) if w.startswith("../") else w for w in self._words)
         with Scratch(cancelled) as scratch:
             words, stdin = ["/bin/sh", "-c", line], told.encode(errors="replace")
-            ending = run(words, root, origin, scratch, sandbox=None, timeout=self.timeout, stdin=stdin, inherit_env=True)
+            ending = run(
+                words, root, origin, scratch, sandbox=None, timeout=self.timeout, stdin=stdin, inherit_env=True
+            )
         said = cut_in_the_middle(ending.output.replace(f"{root}/", "").strip(), MAX_SUMMARY_CHARS)
         if ending.status == 0:
             return Thought(said or prompts.NO_OUTPUT, True)

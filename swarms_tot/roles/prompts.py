@@ -296,7 +296,11 @@ def _synthesize(question: Synthesizing) -> list[str]:
 
 def _attempt(question: Attempting) -> list[str]:
     judged = section("It will be judged by", join(question.criteria or "", dashed(question.rubric)))
-    return [judged, *_aim(question), *(_revision(question, question.draft) if question.draft else _fresh_start(question))]
+    return [
+        judged,
+        *_aim(question),
+        *(_revision(question, question.draft) if question.draft else _fresh_start(question)),
+    ]
 
 
 def _aim(question: Attempting) -> list[str]:

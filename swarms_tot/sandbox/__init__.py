@@ -5,4 +5,15 @@ from swarms_tot.sandbox.policy import Sandbox
 from swarms_tot.sandbox.process import PREFIX, Ending, Scratch, ending_of, seconds_from, stoppable
 from swarms_tot.sandbox.running import run, sandbox_from
 
-__all__ = ["PREFIX", "Ending", "Sandbox", "Scratch", "ending_of", "relocated", "run", "sandbox_from", "seconds_from", "stoppable"]
+__all__ = [
+    "PREFIX",
+    "Ending",
+    "Sandbox",
+    "Scratch",
+    "ending_of",
+    "relocated",
+    "run",
+    "sandbox_from",
+    "seconds_from",
+    "stoppable",
+]

@@ -38,7 +38,11 @@ class Journal:
         self._ends = count()
 
     async def open(
-        self, kept: JournalStore | str | os.PathLike[str], search: dict[str, Any], defaults: dict[str, Any], retired: Collection[str] = ()
+        self,
+        kept: JournalStore | str | os.PathLike[str],
+        search: dict[str, Any],
+        defaults: dict[str, Any],
+        retired: Collection[str] = (),
     ) -> Any:
         """Start or resume the journal of the search that these JSON values describe. Gives what it had spent.
 

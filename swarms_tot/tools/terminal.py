@@ -18,12 +18,14 @@ SHOWN_CHARS = 30_000
 KEPT_BYTES = 2_000_000
 """Of each end of an output."""
 
-_TOLD = """Run a shell command at the top of the project, and see its output and any status but 0.
-
-Do much in one call: read several files with cat or sed -n, search with grep -rn, edit, and run tests. You see up to
-{shown:,} characters. git works: HEAD is the project before any edits, with no earlier history. There is no need to commit.
-Each call is a new shell with no input, and is stopped after {seconds:g} seconds. Only files under the project outlast it.
-All that git does not ignore becomes part of your change, so put throwaway files in .git/scratch/, which is there.{limits}"""
+_TOLD = (
+    "Run a shell command at the top of the project, and see its output and any status but 0. Do much in one call: read "
+    "several whole files with cat, search with grep -rn, edit, and run tests. You see up to {shown:,} characters. git "
+    "works: HEAD is the project before any edits, with no earlier history, and there is no need to commit. Each call "
+    "is a new shell with no input, and is stopped after {seconds:g} seconds. Only files under the project outlast it, "
+    "and none in /tmp. All that git does not ignore becomes part of your change, so put throwaway files in the folder "
+    ".git/scratch.{limits}"
+)
 
 
 def shell(

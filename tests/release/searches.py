@@ -1,10 +1,13 @@
 """Seeded searches of every kind. This file runs under each release too."""
 
 import asyncio
+import io
 import json
 import random
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
+from unittest import mock
 
 from pydantic import BaseModel
 
@@ -149,27 +152,33 @@ def run(name, folder, checkpoint=None, **more):
     return [f"{one.functions[0].name} {one.sample} {paths_in(one)}" for one in settings["model"].requests]
 
 
-def command_line(folder, *flags):
-    """How many requests a repair paid for, with the defaults that `--workdir` brings."""
-    from swarms_tot.cli import main
+COMMANDS = {
+    "steps": "run Open. -n 1 -d 1 --checkpoint {to}/steps.kept",
+    "refined": "run Open. -a refine --checkpoint {to}/refined.kept",
+    "cached": "run Open. -a refine --cache {to}/cached.kept",
+    "batch": "batch {folder}/tasks.txt -a refine -o {to}/batch.jsonl",
+}
 
-    settings = whole_answers("project", folder)
+
+def command_line(name, folder, to, *more):
+    """The exit code, and how many requests were paid for, under the defaults that `--workdir` brings."""
+    from swarms_tot.cli import config, main
+
+    folder.mkdir(exist_ok=True)
+    model, read = whole_answers("project", folder)["model"], config.settings_from
     (folder / "project/AGENTS.md").write_text("Be brief.")
-    globals().update(MODEL=settings["model"])
-    words = ["run", "Open it.", "--workdir", folder / "project", "--check-command", "pytest -q", "-q", *flags]
-    from swarms_tot.cli import config
-
-    read = config.settings_from
-    config.settings_from = lambda arguments: read(arguments | {"model": settings["model"]})
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            code = main(list(map(str, words)))
-    finally:
-        config.settings_from = read
-    return code, len(settings["model"].requests)
+    (folder / "tasks.txt").write_text("Open it.\n")
+    words = [word.format(folder=folder, to=to) for word in COMMANDS[name].split()]
+    words += ["--workdir", str(folder / "project"), "--check-command", "grep -q 3 lock.py", "-q", *more]
+    with mock.patch.object(config, "settings_from", lambda given: read(given | {"model": model})):
+        with redirect_stdout(io.StringIO()):
+            return main(words), len(model.requests)
 
 
 if __name__ == "__main__":
     folder, names = Path(sys.argv[1]), [str(seed) for seed in range(50)]
     names += ["checked", "rated", "measured", "votes", "synthesis", "project"] if sys.argv[2] != "1" else []
     print(json.dumps({n: run(n, folder, folder / f"{n}.ckpt", cache=folder / f"{n}.cache") for n in names}))
+    for name in COMMANDS if sys.argv[2] != "1" else ():  # The batch is cut short after its first attempt.
+        _, paid = command_line(name, folder / "commands", folder / "commands", *["--total-calls=3"] * (name == "batch"))
+        assert paid >= 3, name

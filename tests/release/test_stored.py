@@ -34,6 +34,15 @@ def test_what_a_release_stored_is_not_paid_for_again(stored, kind, setting, tmp_
     assert sum(map(len, released.values())) > 300
 
 
+@pytest.mark.parametrize(("name", "left"), [("steps", 0), ("refined", 0), ("cached", 0), ("batch", 3)])
+def test_nor_is_it_under_the_command_lines_new_defaults(stored, name, left, tmp_path, monkeypatch):
+    if not (folder := stored[0] / "commands").exists():
+        pytest.skip("That release had no workdir.")
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    assert searches.command_line(name, folder, tmp_path) == (0, left)
+
+
 def test_a_checkpoint_of_a_release_goes_on_and_then_holds_both_kinds_of_entry(stored, tmp_path):
     folder, more = stored[0], searches.Budget(calls=999)
     for name in (name for name in stored[1] if name.isdigit() and "budget" in searches.settings_for(int(name))):

@@ -105,7 +105,9 @@ def test_the_projects_instructions_reach_the_model(project, tmp_path):
     put(project, {"AGENTS.md": Link("CLAUDE.md"), "CLAUDE.md": b"Use tabs.", "../AGENTS.md": b"Not this project's."})
     put(project, {"sub/AGENTS.md": "Use ünits.".encode("utf-16"), "sub/deep/AGENTS.md": b"Later."})
     search(workdir=project / "sub", tools=tools.file_tools(), model=(model := ScriptedModel()), max_expansions=1)
-    assert "```\nUse tabs.\n\nUse ünits.\n\n" in (prompt := model.requests[0].prompt) and "read: deep/AGENTS.md" in prompt
+    assert (
+        "```\nUse tabs.\n\nUse ünits.\n\n" in (prompt := model.requests[0].prompt) and "read: deep/AGENTS.md" in prompt
+    )
 
 
 def test_a_hundred_rounds_outlast_the_window_and_four_such_attempts_fit_the_budget(project):

@@ -168,7 +168,12 @@ def test_no_secret_reaches_the_model_by_a_diff_or_a_function_of_the_users(refine
         return (project / "secrets.toml").read_text()
 
     model = replying(use("peek"), use("edit_file", path="b.py", old="\n1", new="\n2"))
-    result = refine(model=model, tools=[*file_tools(), peek], check_answer=lambda *_, workdir: Verdict.invalid(peek()), max_expansions=8)
+    result = refine(
+        model=model,
+        tools=[*file_tools(), peek],
+        check_answer=lambda *_, workdir: Verdict.invalid(peek()),
+        max_expansions=8,
+    )
     prompts = "".join(request.prompt for request in model.requests)
     assert key not in prompts and 'a = "[hidden]"' in prompts and " [hidden]\n-1\n+2" in prompts
     assert any(node.changed_files for node in nodes(result))

@@ -37,7 +37,9 @@ def test_it_reads_the_task_and_the_feedback_with_the_users_environment(attempt, 
     assert told.startswith("Open the lock.Open the lock.\n\nAn earlier attempt") and told.count("Open the") == 2
 
 
-@pytest.mark.parametrize(("end", "said"), [("echo Oh no; exit 3", "status 3.*Oh no"), ("sleep 600", "time limit of 2 s")])
+@pytest.mark.parametrize(
+    ("end", "said"), [("echo Oh no; exit 3", "status 3.*Oh no"), ("sleep 600", "time limit of 2 s")]
+)
 def test_a_crash_or_a_hang_fails_the_attempt_and_leaves_no_process(attempt, tmp_path, end, said):
     line = f"echo right > n.txt; setsid sleep 600 & echo $! > {tmp_path}/pid; {end}"
     result = attempt(line, 2, max_expansions=1)
