@@ -217,7 +217,7 @@ def _set_workdir(values: dict[str, Any], sandbox: checks.Sandbox | bool) -> None
         values["tools"] = [*(tool for tool in tools.file_tools() if tool.__name__ not in names), *own]
         if has_shell and "run_command" not in names:
             longer = values.get("check_seconds")  # The model may want to run the check itself.
-            options = {"timeout": longer} if isinstance(longer, int | float) and longer > 120 else {}
+            options: Any = {"timeout": longer} if isinstance(longer, int | float) and longer > 120 else {}
             values["tools"].append(tools.shell(sandbox=sandbox, **options))
 
 

@@ -112,7 +112,8 @@ def whole_answers(name, folder):
     def calling(*rounds):
         def respond(request):
             if request.role == "generator" and len(request.functions) > 1:
-                return next((reply for seen, reply in rounds if seen not in request.prompt), None)
+                attempt = request.prompt.rpartition("Summary of the attempt")[2]
+                return next((reply for seen, reply in rounds if seen not in attempt), None)
             return None
 
         return respond
@@ -170,15 +171,15 @@ def command_line(name, folder, to, *more):
     (folder / "tasks.txt").write_text("Open it.\n")
     words = [word.format(folder=folder, to=to) for word in COMMANDS[name].split()]
     words += ["--workdir", str(folder / "project"), "--check-command", "grep -q 3 lock.py", "-q", *more]
-    with mock.patch.object(config, "settings_from", lambda given: read(given | {"model": model})):
-        with redirect_stdout(io.StringIO()):
-            return main(words), len(model.requests)
+    scripted = mock.patch.object(config, "settings_from", lambda given: read(given | {"model": model}))
+    with scripted, redirect_stdout(io.TextIOWrapper(io.BytesIO())):
+        return main(words), len(model.requests)
 
 
 if __name__ == "__main__":
     folder, names = Path(sys.argv[1]), [str(seed) for seed in range(50)]
     names += ["checked", "rated", "measured", "votes", "synthesis", "project"] if sys.argv[2] != "1" else []
     print(json.dumps({n: run(n, folder, folder / f"{n}.ckpt", cache=folder / f"{n}.cache") for n in names}))
-    for name in COMMANDS if sys.argv[2] != "1" else ():  # The batch is cut short after its first attempt.
+    for name in COMMANDS if sys.argv[2] != "1" else ():  # The batch is cut short in its first attempt.
         _, paid = command_line(name, folder / "commands", folder / "commands", *["--total-calls=3"] * (name == "batch"))
-        assert paid >= 3, name
+        assert paid >= 2, name

@@ -34,7 +34,7 @@ def test_what_a_release_stored_is_not_paid_for_again(stored, kind, setting, tmp_
     assert sum(map(len, released.values())) > 300
 
 
-@pytest.mark.parametrize(("name", "left"), [("steps", 0), ("refined", 0), ("cached", 0), ("batch", 3)])
+@pytest.mark.parametrize(("name", "left"), [("steps", 0), ("refined", 0), ("cached", 0), ("batch", 4)])
 def test_nor_is_it_under_the_command_lines_new_defaults(stored, name, left, tmp_path, monkeypatch):
     if not (folder := stored[0] / "commands").exists():
         pytest.skip("That release had no workdir.")
