@@ -20,6 +20,10 @@ class CallbackError(TreeOfThoughtsError):
     """A function of the user's raised (see `__cause__`), or returned what its slot cannot take."""
 
 
+class NoAnswerError(TreeOfThoughtsError, RuntimeError):
+    """`run` has no answer to give, as when the budget could not pay for one. `search` returns such a result."""
+
+
 class FormatError(TreeOfThoughtsError, ValueError):
     """Stored data is damaged, is of another kind, or comes from a newer version."""
 

@@ -11,7 +11,7 @@ from swarms.structs.auction_swarm import BID_TOOL
 from swarms.structs.groupchat import RESPOND_TOOL
 
 from swarms_tot.engine import Settings
-from swarms_tot.errors import ModelError, SettingsError
+from swarms_tot.errors import ModelError, NoAnswerError, SettingsError
 from swarms_tot.models import Function
 from swarms_tot.models.functions import model_for
 from swarms_tot.models.json_schema import checker
@@ -23,12 +23,22 @@ _KEPT_FOR_ONE_CALL = """name model_name model system_prompt temperature verbose 
     tracer_provider trace_content"""
 
 
+def answer_of(result: TreeOfThoughtsResult) -> str:
+    """An empty text would go on down a workflow."""
+    if result.answer or result.solved:
+        return result.answer
+    fix = "Give it a larger budget" if result.stop_reason == "budget" else "Its writer gave none"
+    error = NoAnswerError(f"The search ended ({result.stop_reason}) with no answer. {fix}.")
+    error.result = result
+    raise error
+
+
 @dataclass(frozen=True)
 class Approach:
     """How to search, and how to make a reply of the result."""
 
     settings: Settings
-    reply: Callable[[TreeOfThoughtsResult], str | list[Json]] = lambda result: result.answer
+    reply: Callable[[TreeOfThoughtsResult], str | list[Json]] = answer_of
 
 
 def approach(settings: Settings, tools: Sequence[Json] | None, messages: Sequence[Mapping[str, Any]]) -> Approach:

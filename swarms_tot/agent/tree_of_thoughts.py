@@ -1,5 +1,6 @@
 """`TreeOfThoughts`: a search behind the interface of a swarms agent."""
 
+import difflib
 import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
@@ -157,9 +158,12 @@ class TreeOfThoughts(QuietAgent):
             messages: The conversation before the task, as `{"role": ..., "content": ...}`.
             n: If over 1, a list of that many searches' answers is given.
             budget, start: As for `search`.
-            kwargs: Ignored. Orchestrators pass their own along.
+            kwargs: Only `correct_answer`, which swarms passes along, and which is never shown to the model.
+
+        Raises:
+            NoAnswerError: If there is none, as when the budget could not pay for one.
         """
-        _refuse_checkpoint(kwargs)
+        _refuse_unknown(kwargs)
         outputs = []
         for _ in range(max(n, 1)):
             conversation = run_sync(self._converse(task, img, imgs, messages, budget, start))
@@ -181,7 +185,7 @@ class TreeOfThoughts(QuietAgent):
         **kwargs: Any,
     ) -> Any:
         """`run` on the caller's event loop. Cancelling it stops the search."""
-        _refuse_checkpoint(kwargs)
+        _refuse_unknown(kwargs)
         outputs = []
         for _ in range(max(n, 1)):
             conversation = await self._converse(task, img, imgs, messages, budget, start)
@@ -332,7 +336,7 @@ class TreeOfThoughts(QuietAgent):
         """Ask the answering model directly: one call, and no search."""
         settings, images = functions.one_call(self._settings()), [*_listed(img), *_listed(imgs)]
         with self._recorded(settings, task, kwargs.get("messages"), images) as search:
-            return run_sync(search.run()).answer
+            return functions.answer_of(run_sync(search.run()))
 
     def reset(self) -> None:
         """Forget the memory, the conversation and the last result. `usage` goes on counting."""
@@ -421,9 +425,19 @@ class _DirectModel:
         return self._agent.call_llm(task, **kwargs)
 
 
-def _refuse_checkpoint(kwargs: Mapping[str, Any]) -> None:
-    if "checkpoint" in kwargs:  # Ignored like the rest, it would seem to be saving.
-        raise SettingsError("checkpoint is an argument of search() and asearch(). Call one of those.")
+def _refuse_unknown(kwargs: Mapping[str, Any]) -> None:
+    known = ["img", "imgs", "streaming_callback", "messages", "n", "budget", "start"]
+    for name in kwargs:
+        if name == "correct_answer":
+            continue
+        if name == "checkpoint":
+            fix = "It is an argument of search() and asearch(). Call one of those."
+        elif name in Settings.model_fields:
+            fix = f"It is a setting: give it to TreeOfThoughts(), or set agent.{name}."
+        else:
+            near = difflib.get_close_matches(name, known, 1)
+            fix = f"Did you mean {near[0]}?" if near else f"It takes task, {', '.join(known)}."
+        raise SettingsError(f"run() has no argument {name}. {fix}")
 
 
 def _listed(images: Image | Sequence[Image] | None) -> Sequence[Image]:

@@ -154,9 +154,7 @@ def _is_complete(result: TreeOfThoughtsResult, settings: Settings) -> bool:
 
 def _lost_to_the_provider(job: Job, result: TreeOfThoughtsResult, meter: Meter, limit: str | None) -> bool:
     """Whether failed or held-up calls left it without a solution, without its answer, or waiting as its time ended."""
-    best = result.best_node
-    unwritten = result.stop_reason == "budget" and best and best.answer is None and result.answer == best.content
-    if result.solved and not unwritten:
+    if result.solved:
         return limit == "seconds" and meter.lost_calls > 0
     wasted = _wasted(meter)
     if limit == "seconds" and meter.total.calls and not meter.any_succeeded:

@@ -11,9 +11,10 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, NoReturn
 
+from swarms_tot.calls.reserve import Reserve
 from swarms_tot.errors import ModelError, RateLimitError
 from swarms_tot.events import CallFinished, CallStarted, Event
-from swarms_tot.models.base import Model, Reply, Request, most_tokens, text_of
+from swarms_tot.models.base import Model, Price, Reply, Request, most_tokens, text_of
 from swarms_tot.storage.journal import Journal
 from swarms_tot.tree import Budget, Spend, Usage
 
@@ -41,6 +42,7 @@ class Ticket:
     """Its input tokens, as its model counts them."""
     number: int = 0
     """In its events."""
+    sent_at: float = 0.0
 
     @property
     def may_grow(self) -> bool:
@@ -51,9 +53,10 @@ class Ticket:
 class Meter:
     """A request is reserved for, waits its turn, is admitted as it is sent, and is then settled."""
 
-    def __init__(self, budget: Budget, keep_answer_call: bool = False, cancels: bool = False) -> None:
-        """`cancels` is whether the search may end with requests in flight, whose shares are then never given back."""
-        self.budget = budget
+    def __init__(self, budget: Budget, kept: Reserve | None = None) -> None:
+        """What is `kept` may be spent only by the answer."""
+        self.budget, self.kept = budget, kept
+        self.on_settled: Callable[[], None] = lambda: None
         self.emit: Callable[[Event], None] = lambda event: None
         self.journal = Journal(self.snapshot)
         """What is spent is saved with each of its writes."""
@@ -74,10 +77,8 @@ class Meter:
         self.last_refusal: RateLimitError | None = None
         self.paid_now = Usage()
         """The usage since this run began, without what a checkpoint carried over."""
-        self.deadline = math.inf
-        """The value of `seconds` from which nothing is admitted."""
-        self._kept_calls = int(keep_answer_call)
-        self._keeps_room = keep_answer_call and cancels
+        self.out_of_time = False
+        """Whether the clock has cut any work short."""
         self._tool_calls = 0
         # Set aside for requests in flight. One whose outcome is never known may have been billed, so its share stays.
         self._held_tokens, self._held_usd = 0, 0.0
@@ -100,6 +101,13 @@ class Meter:
     def seconds(self) -> float:
         return time.monotonic() - self._began
 
+    def seconds_left(self, for_answer: bool = False) -> float:
+        """Until nothing more is admitted."""
+        if (whole := self.budget.seconds) is None:
+            return math.inf
+        stopping = min(whole / 10, 0.05 + whole / 100)
+        return whole - stopping - self.seconds - (self.kept.seconds(whole) if self.kept and not for_answer else 0)
+
     @property
     def used(self) -> dict[str, float]:
         """All that counts against each limit."""
@@ -108,7 +116,7 @@ class Meter:
     def limit_met(self, suspects: Container[str] = ()) -> str | None:
         """The limit of the budget that has refused something. Of two that are equally near, one of the `suspects`."""
         used, budget = self.used, self.budget
-        if used["seconds"] >= self.deadline - 0.02:  # A timer may fire one tick of the clock early.
+        if self.out_of_time:
             return "seconds"
         if not self.exhausted:
             return None
@@ -169,9 +177,10 @@ class Meter:
 
     def admit(self, request: Request) -> Ticket:
         """Count a request that was reserved for, as it is sent. Raises `OverBudget` if time has run out."""
-        if self.seconds >= self.deadline:
+        if not self._has_time(request.role):
             self.refuse()
         ticket = self._reserved.pop(id(request))
+        ticket.sent_at = self.seconds
         self._add(request.role, ticket.model, Spend(calls=1))
         self._held_tokens += ticket.tokens
         self._held_usd += ticket.usd
@@ -195,6 +204,9 @@ class Meter:
                 ratio, excess = self._miscounts.get(ticket.model.name, (1.0, 0))
                 worst = max(ratio, billed / ticket.counted), max(excess, billed - ticket.counted)
                 self._miscounts[ticket.model.name] = worst
+        if self.kept and not fault:
+            self.kept.note(ticket.counted, most_tokens(output) if ticket.counted else 0, self.seconds - ticket.sent_at)
+        self.on_settled()
         self._report(ticket, output, spend, fault)
 
     def likely_usage(self, ticket: Ticket) -> Usage:
@@ -274,21 +286,25 @@ class Meter:
             self.refuse()
 
     def _has_call(self, role: str) -> bool:
-        kept = 0 if role == "answer" else self._kept_calls
-        has_call = (
-            self.budget.calls is None or self._calls + kept < self.budget.calls
-        ) and self.seconds < self.deadline
+        kept = self.kept is not None and role != "answer"
+        has_call = self._has_time(role) and (self.budget.calls is None or self._calls + kept < self.budget.calls)
         self.exhausted |= not has_call
         return has_call
 
+    def _has_time(self, role: str) -> bool:
+        has_time = self.seconds_left(role == "answer") > 0
+        self.out_of_time |= not has_time
+        return has_time
+
+    def _cap_of(self, model: Model) -> int:
+        return model.max_tokens or max(self._caps.get(model.name, DEFAULT_OUTPUT_CAP), model.min_tokens)
+
     async def _room_for(self, request: Request, model: Model) -> Ticket:
-        counted = model.count_tokens(request)
+        counted, kept = model.count_tokens(request), None if request.role == "answer" else self.kept
         while True:
-            read = self._most_input(request, counted, model)
-            wanted = model.max_tokens or max(self._caps.get(model.name, DEFAULT_OUTPUT_CAP), model.min_tokens)
-            cap = int(min(wanted, self._output_room(read, model)))
-            shares = 2 if self._keeps_room and request.role != "answer" else 1  # The other is for the answer.
-            if self._output_room(shares * read, model) >= shares * wanted or not (self._in_flight or self._reserved):
+            read, wanted = self._most_input(request, counted, model), self._cap_of(model)
+            cap = int(min(wanted, self._output_room(read, model, kept, max(read, counted))))
+            if cap == wanted or not (self._in_flight or self._reserved):
                 break
             # Other requests rarely use all that they hold, so wait for them before lowering the cap.
             self._settled.clear()
@@ -309,18 +325,19 @@ class Meter:
             return min(counted, math.ceil(1.02 * last[1]) + most_tokens(new))
         return counted
 
-    def _output_room(self, read: int, model: Model) -> float:
-        """The most output that the budget can pay for, after this much input."""
-        room = math.inf
+    def _output_room(self, read: int, model: Model, kept: Reserve | None, shown: int) -> float:
+        """The most output that the budget can pay for, after this much input. The answer may read that output too."""
+        room, answer = math.inf, kept.usage(self.budget, shown, self._cap_of(kept.model)) if kept else Usage()
         if self.budget.tokens is not None:
-            room = self.budget.tokens - self._tokens - read
+            room = (self.budget.tokens - self._tokens - read - answer.total_tokens) // (2 if kept else 1)
         if self.budget.usd is not None and model.price:
             price = model.price.worst(read)
-            left = self.budget.usd - self._usd - price.of(Usage(read))
+            answers = ((kept and kept.model.price) or Price(0, 0)).worst(answer.input_tokens)
+            left = self.budget.usd - self._usd - price.of(Usage(read)) - answers.of(answer)
             if left < 0:
                 return 0
-            if price.output:
-                room = min(room, left * 1e6 // price.output)
+            if each := price.output + answers.input:
+                room = min(room, left * 1e6 // each)
         return room
 
 

@@ -33,7 +33,7 @@ def begin(action: Action, state: SearchState) -> Work | None:
         case Finish(node=ThoughtNode() as node):
             if tree.is_closed(node):
                 return None
-            unconfirmed = state.context.confirms and node.status == "open" and node.scored_by == "model"
+            unconfirmed = state.context.confirms and _is_open(node) and node.scored_by == "model"
             return (_ConfirmWork if unconfirmed and state.context.passes(node) else _FinishWork)(state, node)
         case Compute():
             return _ComputeWork(state, action)
@@ -46,6 +46,11 @@ def begin(action: Action, state: SearchState) -> Work | None:
     raise CallbackError(
         f"A strategy must yield lists of actions, such as [Expand(node), Rate([node])], not {brief(action)}."
     )
+
+
+def _is_open(node: ThoughtNode) -> bool:
+    """A whole answer is no less one for having been revised."""
+    return node.status == "open" or (node.whole and node.status == "expanded")
 
 
 class _RateWork(Work):
@@ -106,7 +111,7 @@ class _FinishWork(Work):
         self._failed = Tried.of(state.tree.failed) if state.tree.failed else None
         self._verdict: Verdict | None = None
         # A whole answer was checked when it was written. Without `check_answer`, only the verifier can finish a path.
-        is_open = node.status == "open"
+        is_open = _is_open(node)
         self._passes = (node.whole if context.checks else context.passes(node)) if is_open else node.status == "solved"
         self._needs_check = is_open and not node.whole and state.settings.check_answer is not None
 
@@ -130,7 +135,7 @@ class _FinishWork(Work):
             node.checked = not verdict or state.checks.is_proved(node)
         if self._passes or verdict:
             state.accepted.add(node)
-            if node.status == "open":
+            if _is_open(node):
                 state.tree.mark(node, "solved")
         elif verdict is not None and node.status == "open":
             if verdict.score is not None:

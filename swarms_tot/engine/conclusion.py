@@ -23,11 +23,19 @@ class Conclusion:
         self.error: CallbackError | None = None
         """Why the strategy could not rank the tree. It is not raised here, since every search has a result."""
         ranking = self._ranking(strategy)
+        if not context.checks:  # `bfs` and `dfs` stop at the threshold, as the built-in class does.
+            for node in filter(context.is_doubtful, ranking.solutions):
+                tree.mark(node, "open", 'Its rating is too near "cannot tell".')
+            ranking.solutions = [node for node in ranking.solutions if not context.is_doubtful(node)]
+        self._is_passed = ranking.best is not None and _passes_unconfirmed(ranking.best, context)
         for node in sorted(ranking.solutions, key=lambda node: node.id):
             if node.status != "solved":
                 tree.mark(node, "solved")
         self.solutions, self._sources = ranking.solutions[: context.solutions], ranking.sources
         self.best, self.votes = ranking.best, ranking.votes
+        if self.best is None and settings.strategy.whole_answers:
+            self.best = self._best_answered()
+        self._is_written = False
         self.verified = bool(self.solutions) and context.checks and self.solutions[0].checked
         self.evidence = tree.evidence.get(self.best) if self.best else None
         self.answer = ""
@@ -48,21 +56,45 @@ class Conclusion:
             return Ranking()
         return replace(ranking, solutions=solutions)
 
+    def keep_no_scratch(self, needs_writing: bool) -> None:
+        """Where the budget left no answer from the best path, its last step must not pass for one."""
+        best = self.best
+        if self._is_written or (best and (best.answer is not None or (best.is_final and not needs_writing))):
+            return
+        other = self._best_answered()
+        self.solutions, self.verified, self.best = [], False, other or best
+        self._set_answer((other and other.answer) or "")
+
+    def _best_answered(self) -> ThoughtNode | None:
+        """Though a check may have refused it."""
+        best = self.best
+        nodes = [n for n in self._tree.nodes if n.answer is not None and (not best or n.snapshot == best.snapshot)]
+        return max(reversed(nodes), key=lambda node: (not node.pruned, node.score or 0), default=None)
+
     async def write(self, answerer: Answerer, checks: Checks) -> bool:
-        """False if the budget refused a call that was needed."""
+        """False if the budget refused a call that was needed. A shorter prompt is then tried."""
+        if self._sources and await self._synthesize(answerer, checks):
+            return True
+        paths = self.solutions or ([self.best] if self.best else [])
+        if await self._write(answerer, paths[:1] if self._sources else paths):
+            return not self._sources
+        if paths and paths[0].answer is None and await self._write(answerer, []):
+            self.solutions = []  # Nothing vouches for an answer that was written without the steps.
+        return False
+
+    async def _write(self, answerer: Answerer, paths: list[ThoughtNode]) -> bool:
         best, tree = self.best, self._tree
-        if self._sources:
-            return await self._synthesize(answerer, checks)
-        paths = self.solutions or ([best] if best else [])
         # With no node at all, only a search in steps has kept a call for the answer.
         is_whole = all(node.whole for node in paths) if paths else self._settings.strategy.whole_answers
         if not (is_whole or self.verified or (best and best.answer is not None and len(paths) == 1)):
             failed = Tried.of(tree.failed) if tree.failed else None
-            answer, failure = await answerer.write(paths, tree.root, solved=bool(self.solutions), failed=failed)
+            solved = bool(paths) and (bool(self.solutions) or self._is_passed)
+            answer, failure = await answerer.write(paths, tree.root, solved=solved, failed=failed)
             if failure:
                 raise failure  # The last step in its place would pass for the whole answer.
             if answer is not None:
                 self._set_answer(answer)
+                self._is_written = True
         elif best and self._context.parse and self.parsed is None and not (is_whole and best.pruned):
             answer, failure = await answerer.restate(self.answer, best)
             self.parsed = self._context.parse(answer or "")
@@ -83,11 +115,16 @@ class Conclusion:
         else:
             self.verified = False
         self._set_answer(answer)
+        self._is_written = True
         return True
 
     def _set_answer(self, answer: str) -> None:
         self.answer = answer
         self.parsed = self._context.parse(answer) if self._context.parse else None
+
+
+def _passes_unconfirmed(node: ThoughtNode, context: Context) -> bool:
+    return node.is_final and not context.checks and replace(context, confirms=False).passes(node)
 
 
 def _has_passed(node: ThoughtNode) -> bool:

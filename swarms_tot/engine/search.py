@@ -1,14 +1,16 @@
 """One search, from its first event to its result."""
 
 import asyncio
+import json
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import Any
 
 from swarms_tot import legacy
 from swarms_tot.calls.meter import Meter
+from swarms_tot.calls.reserve import Reserve
 from swarms_tot.engine.broadcast import Broadcast, Listener
 from swarms_tot.engine.checks import Checks
 from swarms_tot.engine.conclusion import Conclusion
@@ -23,7 +25,9 @@ from swarms_tot.engine.settings import Settings
 from swarms_tot.engine.work import SearchState
 from swarms_tot.errors import SettingsError, TreeOfThoughtsError
 from swarms_tot.events import Event, SearchFinished, SearchStarted
+from swarms_tot.models.base import most_tokens
 from swarms_tot.models.connections import keep_alive
+from swarms_tot.models.functions import function_for
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.roles.base import Session
 from swarms_tot.roles.task import Image, read_draft, read_task
@@ -69,17 +73,19 @@ class Search:
         self._broadcast = Broadcast(settings, listeners)
         stages = None if settings.stages == "auto" else settings.stages
         self._tree = GrowingTree(settings.max_depth, stages, settings.max_expansions)
-        # A verifier's solution needs no answer call, so the last call is better spent on the search.
-        needs_answer = settings.verifier is None or bool(
-            settings.check_answer or settings.answer_schema or settings.synthesize
-        )
-        keeps_a_call = needs_answer and "answer" in self._routes and not strategy.whole_answers
-        self.meter = Meter(limits := settings.limits, keeps_a_call, cancels=not settings.lockstep)
+        self.meter = Meter(limits := settings.limits, self._reserve())
         self.meter.emit = self._broadcast.emit
         self._strategy, self._context = settings.composed(self._start), replace(settings.context, calls=limits.calls)
         self._conclusion: Conclusion | None = None
         self._changes: Changes | None = None
         self._stop_reason: StopReason = "budget"  # Unless the search gets to its end.
+
+    def _reserve(self) -> Reserve | None:
+        settings = self._settings
+        if settings.strategy.whole_answers or "answer" not in self._routes:
+            return None
+        schema = json.dumps(function_for(settings.answer_schema).parameters) if settings.answer_schema else ""
+        return Reserve(self._routes["answer"].models[0], most_tokens(schema), reads_all=settings.synthesize)
 
     async def run(self) -> TreeOfThoughtsResult:
         settings, broadcast = self._settings, self._broadcast
@@ -130,7 +136,7 @@ class Search:
                     kept, describe(settings, self._task, self._routes, self._start), DEFAULTS, legacy.RETIRED
                 ):
                     meter.restore(spent)
-            async with self._within_the_time(), open_cache(settings.cache) as cache:
+            async with self._within_the_time(for_answer=True), open_cache(settings.cache) as cache:
                 workers = Workers(settings.max_workers, self._called_often(), settings.check_timeout)
                 session = Session(self._task, workers, await self._open_workspace(stores, workers), meter, journal)
                 tools = await self._connect_tools(stores)
@@ -142,18 +148,28 @@ class Search:
             raise meter.last_failure  # Every call failed, and an answer would hide that.
 
     @asynccontextmanager
-    async def _within_the_time(self) -> AsyncIterator[None]:
-        seconds, journal = self.meter.budget.seconds, self.meter.journal
-        if seconds is None:
+    async def _within_the_time(self, for_answer: bool = False) -> AsyncIterator[None]:
+        meter, loop = self.meter, asyncio.get_running_loop()
+        if meter.budget.seconds is None:
             yield
             return
-        self.meter.deadline = seconds = seconds - min(seconds / 10, 0.05 + seconds / 100)  # Stopping takes time too.
-        deadline = asyncio.get_running_loop().time() + seconds - self.meter.seconds
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds) as clock:
-                # The time that a checkpoint carries over must not cut its own replay short.
-                journal.on_new_work = lambda: None if clock.expired() else clock.reschedule(deadline)
+        outer = meter.on_settled
+
+        def set_clock() -> None:
+            outer()
+            if not clock.expired():
+                clock.reschedule(loop.time() + meter.seconds_left(for_answer))
+
+        try:
+            async with asyncio.timeout(None if meter.journal.recorded else meter.seconds_left(for_answer)) as clock:
+                meter.journal.on_new_work = meter.on_settled = set_clock
+                if for_answer and meter.journal.recorded:  # The time that it carries over must not cut a replay short.
+                    clock.reschedule(loop.time() + meter.seconds_left(for_answer) + meter.seconds)
                 yield
+        except TimeoutError:
+            meter.out_of_time = True
+        finally:
+            meter.journal.on_new_work = meter.on_settled = outer
 
     def _called_often(self) -> list[str]:
         """The user's functions that are called in place if they prove quick. Never under a deadline: one may hang."""
@@ -196,7 +212,9 @@ class Search:
         if self._start is None:  # A draft is measured as it is adopted.
             await checks.measure_baseline()
         state = SearchState(self._settings, self._context, self._tree, session, roles, checks)
-        stop_reason = await Driver(self._strategy, state, self._broadcast.check).run()
+        stop_reason: StopReason = "budget"
+        async with self._within_the_time():
+            stop_reason = await Driver(self._strategy, state, self._broadcast.check).run()
         end = self._conclude()
         if end.error:
             raise end.error
@@ -211,6 +229,8 @@ class Search:
 
     def _finish(self, stop_reason: StopReason, error: Exception | None = None) -> TreeOfThoughtsResult:
         tree, meter, end = self._tree, self.meter, self._conclude()
+        if stop_reason == "budget":
+            end.keep_no_scratch(needs_writing="answer" in self._routes)
         self.result = TreeOfThoughtsResult(
             task=self._task.text,
             answer=end.answer,

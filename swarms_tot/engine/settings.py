@@ -156,12 +156,7 @@ class Settings(Declared, BaseModel):
         budget, calls = self.budget or Budget(), self.strategy.default_calls
         if calls and self.workdir and self.tools:  # Four attempts, with a request and two tool calls in each round.
             calls = max(calls, 4 * (3 * self.tool_rounds + 2))
-        if calls is None or self.max_expansions or replace(budget, usd=None) != Budget():
-            return budget
-        # Dollars are no limit to a model that is free.
-        if budget.usd is not None and any(any(model.price or ()) for model in self._models()):
-            return budget
-        return replace(budget, calls=calls)
+        return budget if budget.calls is not None or self.max_expansions else replace(budget, calls=calls)
 
     def offered_tools(self) -> list[Tool]:
         """Those that are functions. A server's are known only when a search has connected to it."""

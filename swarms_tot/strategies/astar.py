@@ -27,6 +27,7 @@ class AStar(Strategy):
     """
 
     name = "astar"
+    confirms = True
     needs_lockstep = False
     uses_heuristic = True
 

@@ -37,7 +37,7 @@ class Strategy(ABC):
     name: ClassVar[str]
     """In events and checkpoints. By default, the class's."""
     default_calls: ClassVar[int | None] = 200
-    """Where it stops, given neither a budget nor `max_expansions`. None if it soon ends by itself."""
+    """Where it stops, given neither `Budget.calls` nor `max_expansions`. None if it soon ends by itself."""
     needs_lockstep: ClassVar[bool] = True
     """False if it works through `Lanes`, and so can act on each reply as it lands."""
     uses_heuristic: ClassVar[bool] = False

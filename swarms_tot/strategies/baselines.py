@@ -42,7 +42,8 @@ class OneCall(Strategy):
                 break
             if not context.checks:
                 yield [Rate([node])]
-            yield from finish([node], context)
+            if context.checks or not context.is_doubtful(node):
+                yield from finish([node], context)
             if node.status == "open":
                 tree.mark(node, "pruned", "The direct answer was not good enough.")
         return None

@@ -126,6 +126,7 @@ class BestFirst(Strategy):
     """
 
     name = "best_first"
+    confirms = True
     needs_lockstep = False
 
     def search(self, tree: Tree, context: Context) -> Rounds[None]:

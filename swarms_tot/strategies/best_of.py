@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from swarms_tot.strategies.actions import Attempt, Finish, Rate, Rounds, SetCriteria
+from swarms_tot.strategies.actions import Attempt, Rate, Rounds, SetCriteria
 from swarms_tot.strategies.base import Ending, Ranking, Strategy
-from swarms_tot.strategies.common import need_count, worth
+from swarms_tot.strategies.common import finish_best, need_count, worth
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.voting import MIN_AGREEMENT, Poll
 from swarms_tot.tree import ThoughtNode
@@ -58,10 +58,8 @@ class BestOf(Strategy):
             yield [SetCriteria()]
         if context.rates and (len(left) > 1 or context.rates_solutions or not context.checks):
             yield [Rate(left)]
-        unseen = set() if context.checks else set(left)
-        while unseen:  # A second look may lower the leader's score, and another then leads.
-            unseen.remove(leader := next(node for node in _standings(tree, context)[0] if node in unseen))
-            yield [Finish(leader)]
+        if not context.checks:
+            yield from finish_best(lambda: _standings(tree, context)[0], context)
         return "solved" if self.rank(tree, context).solutions else "budget" if not tree.can_grow else None
 
     def rank(self, tree: Tree, context: Context) -> Ranking:

@@ -1,6 +1,6 @@
 """What many strategies share. Use each sequence of rounds with `yield from`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from swarms_tot.errors import SettingsError
 from swarms_tot.strategies.actions import Action, Finish, Rate, Rounds
@@ -29,6 +29,17 @@ def finish(nodes: Iterable[ThoughtNode], context: Context) -> Rounds[None]:
         yield [Finish(node)]
         if context.rates_solutions and node.status == "solved" and node.score is None:
             yield [Rate([node])]
+
+
+def finish_best(ranked: Callable[[], list[ThoughtNode]], context: Context) -> Rounds[None]:
+    """Finish the best until enough are solutions. A second look may lower a score, so they are ranked anew."""
+    seen: set[ThoughtNode] = set()
+    while True:
+        left = [node for node in ranked() if node.status == "solved" or (node not in seen and context.passes(node))]
+        if not (leader := next((node for node in left[: context.solutions] if node.status != "solved"), None)):
+            return
+        seen.add(leader)
+        yield [Finish(leader)]
 
 
 def act(actions: Sequence[Action], context: Context) -> Rounds[list[ThoughtNode]]:

@@ -57,6 +57,7 @@ class MCTS(Strategy):
     """
 
     name = "mcts"
+    confirms = True
     needs_lockstep = False
 
     def search(self, tree: Tree, context: Context) -> Rounds[None]:

@@ -4,9 +4,9 @@ import math
 from collections.abc import Hashable, Sequence
 from typing import Literal
 
-from swarms_tot.strategies.actions import Attempt, Rate, Rounds
+from swarms_tot.strategies.actions import Attempt, Finish, Rate, Rounds
 from swarms_tot.strategies.base import Ending, Ranking, Strategy
-from swarms_tot.strategies.common import MAX_EMPTY_ASKS, worth
+from swarms_tot.strategies.common import MAX_EMPTY_ASKS, finish_best, worth
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.lanes import Lanes
 from swarms_tot.strategies.lineages import Lines, Merit, Pick
@@ -15,6 +15,8 @@ from swarms_tot.tree.growth import MAX_DEPTH, Tree
 
 MAX_REPEATS = 50
 """After this many answers in a row that were all known, the writers are taken to have no other."""
+CONFIRMING = 2
+"""The calls that are kept to confirm the best answer's rating."""
 PATIENCE = 5
 """Ratings have stopped gaining after this many answers with no new best, beyond the longest wait that ended in one."""
 
@@ -50,20 +52,30 @@ class Refine(Strategy):
     needs_lockstep = False
     whole_answers = True
     revises = True
+    confirms = True
 
     def needs_ratings(self, context: Context) -> bool:
         return _goes_by_ratings(context)
 
     def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
-        return _Refining(tree, context).play()
+        ending = yield from _Refining(tree, context).play()
+        if context.confirms:
+            yield from finish_best(lambda: _best_first(tree, context), context)
+        return ending
 
     def rank(self, tree: Tree, context: Context) -> Ranking:
-        distinct: dict[Hashable, ThoughtNode] = {}
-        for node in sorted(tree.nodes[1:], key=lambda node: _merit(node, context), reverse=True):
-            if node.whole and node.status != "merged":
-                distinct.setdefault(_identity(node), node)
-        solutions = [node for node in distinct.values() if _is_solution(node, context)][: context.solutions]
-        return Ranking(solutions, next(iter(solutions or distinct.values()), None))
+        nodes = _best_first(tree, context)
+        sure = (node for node in nodes if node.status == "solved" or not context.confirms)
+        solutions = [node for node in sure if _is_solution(node, context)][: context.solutions]
+        return Ranking(solutions, next(iter(solutions or nodes), None))
+
+
+def _best_first(tree: Tree, context: Context) -> list[ThoughtNode]:
+    distinct: dict[Hashable, ThoughtNode] = {}
+    for node in sorted(tree.nodes[1:], key=lambda node: _merit(node, context), reverse=True):
+        if node.whole and node.status != "merged":
+            distinct.setdefault(_identity(node), node)
+    return list(distinct.values())
 
 
 class _Refining:
@@ -106,6 +118,7 @@ class _Refining:
             return "done"
         # An answer that could not be rated could not be chosen.
         least = tree.expansions + (self._ratings + 1) * context.rate_calls
+        least += CONFIRMING * (context.confirms and self._solutions > 0)
         unratable = rated and len(tree.nodes) > 1 and context.calls is not None and least >= context.calls
         return "budget" if unratable or not tree.can_grow else None
 
@@ -135,6 +148,8 @@ class _Refining:
         if unrated and self._context.rates and _goes_by_ratings(self._context):
             self._ratings += len(unrated)
             yield [Rate(unrated)]
+            if self._context.confirms:  # One lucky rating must not end the search.
+                yield [Finish(node) for node in unrated if (node.score or 0) >= (_goal(self._context) or 0)]
         for node, first in zip(nodes, firsts, strict=True):
             self._repeats = 0 if node is first else self._repeats + 1
             self._wait += 1

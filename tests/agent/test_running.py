@@ -11,7 +11,7 @@ from contextlib import aclosing
 import pytest
 
 from swarms_tot import Budget, TreeOfThoughts
-from swarms_tot.errors import AuthenticationError, SettingsError
+from swarms_tot.errors import AuthenticationError, NoAnswerError, SettingsError
 from swarms_tot.events import CallStarted, SearchFinished, SearchStarted
 from swarms_tot.testing import ScriptedModel
 from tests.agent.world import ANSWER, TASK, solution_of
@@ -276,3 +276,21 @@ def test_arun_awaits_an_async_callback_and_run_refuses_a_checkpoint():
     assert [asyncio.run(agent.arun("Go.", streaming_callback=collect))] == chunks == ["Done."]
     with pytest.raises(SettingsError, match="search"):
         agent.run("Go.", checkpoint="search.ckpt")
+
+
+@pytest.mark.parametrize(("name", "hint"), [("budjet", "Did you mean budget"), ("system_prompt", "It is a setting")])
+def test_an_unknown_keyword_is_refused_by_name(name, hint):
+    agent = TreeOfThoughts(model=(model := ScriptedModel()), max_depth=1)
+    for run in (agent.run, lambda *task, **more: asyncio.run(agent.arun(*task, **more))):
+        with pytest.raises(SettingsError, match=f"no argument {name}. {hint}"):
+            run("Go.", **{name: "x"})
+    assert agent.run("Go.", correct_answer="a secret")
+    assert not any("a secret" in request.prompt for request in model.requests)
+
+
+@pytest.mark.parametrize("algorithm", ["bfs", "consensus"])
+def test_with_no_answer_run_raises(algorithm):
+    agent = TreeOfThoughts(model=ScriptedModel(), search_algorithm=algorithm, budget=Budget(tokens=20))
+    with pytest.raises(NoAnswerError, match="larger budget") as raised:
+        agent.run("Go.")
+    assert (raised.value.result.stop_reason, agent.search("Go.").answer) == ("budget", "")

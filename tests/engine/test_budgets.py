@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swarms_tot import Budget, Verdict
+from swarms_tot import Budget, Rating, Verdict
 from swarms_tot.engine import Search, Settings, max_calls
 from swarms_tot.errors import CallFailedError, CallTimeoutError, SettingsError, TransientError, UnsupportedError
 from swarms_tot.models import Price, Reply
@@ -130,18 +130,51 @@ def test_a_call_is_kept_for_the_answer(algorithm):
     assert (result.answer, result.solved, result.stop_reason, result.llm_calls) == ("from 1 steps", False, "budget", 3)
 
 
-def test_with_a_verifier_the_last_call_goes_to_the_search():
+def test_with_a_verifier_too_a_call_is_kept_for_the_answer():
     lock = Lock()
     settings = {"model": lock.model(), "verifier": lock.verify, "search_algorithm": "dfs"}
     needed = search(**settings).llm_calls
-    assert search(budget=Budget(calls=needed), **settings).stop_reason == "solved"
-    short = search(budget=Budget(calls=needed - 1), **settings)
-    assert (short.stop_reason, short.steps, short.answer) == ("budget", ["b", "c"], "c")
+    assert search(budget=Budget(calls=needed + 1), **settings).verified
+    short = search(budget=Budget(calls=needed), **settings)
+    assert (short.stop_reason, short.steps, short.answer, short.solved) == ("budget", ["b", "c"], "bc", False)
+
+
+WRITTEN = "The whole answer, at some length. " * 12
+
+
+@settings(max_examples=60)
+@given(shapes, st.integers(1200, 12_000), st.booleans(), st.booleans())
+def test_tokens_and_dollars_are_kept_for_the_answer(shape, tokens, in_dollars, synthesize):
+    model = ScriptedModel(answer=lambda steps: WRITTEN, rate=lambda steps: Rating(0.7, "Hm. " * 50), price=PRICE)
+    budget = Budget(usd=tokens * 4e-6) if in_dollars else Budget(tokens=tokens)
+    assert search(model=model, budget=budget, synthesize=synthesize, **shape).answer == WRITTEN.strip()
+
+
+def test_with_room_only_for_a_short_prompt_the_answer_is_written_without_the_steps():
+    model = ScriptedModel(answer=lambda steps: f"from {len(steps)} steps")
+    rules = {"generator": lambda task, steps: ["A long step. " * 400], "evaluator": lambda task, steps: 0.9}
+    result = search(answer_model=model, budget=Budget(tokens=1000), **rules)
+    assert (result.answer, result.solved, result.stop_reason) == ("from 0 steps", False, "budget")
+
+
+@pytest.mark.parametrize("budget", [Budget(tokens=50), Budget(calls=0)])
+def test_a_step_never_stands_for_an_answer_that_could_not_be_paid_for(budget):
+    rules = {"generator": lambda task, steps: ["scratch"], "evaluator": lambda task, steps: 0.9}
+    result = search(answer_model=ScriptedModel(), budget=budget, **rules)
+    assert (result.answer, result.solved, result.steps) == ("", False, ["scratch"] * 3)
+
+
+@pytest.mark.parametrize("budget", [Budget(usd=5), Budget(seconds=600), Budget(tokens=10**7)])
+@pytest.mark.parametrize(("algorithm", "most"), [("consensus", 40), ("refine", 200)])
+def test_a_limit_never_adds_calls(budget, algorithm, most):
+    model = ScriptedModel(respond=lambda request: {"reasoning": "", "answer": f"{len(model.requests)}"}, price=PRICE)
+    check = (lambda task, answer: Verdict.invalid(f"Not {answer}.")) if algorithm == "refine" else None
+    assert 30 < search(model=model, search_algorithm=algorithm, check_answer=check, budget=budget).llm_calls <= most
 
 
 def test_the_output_cap_is_lowered_to_what_is_left():
     model = ScriptedModel()
-    search(model=model, budget=Budget(tokens=1000))
+    search(model=model, budget=Budget(tokens=1000), search_algorithm="consensus")
     first = model.requests[0]
     assert first.max_tokens == 1000 - model.count_tokens(first)
 
@@ -194,11 +227,10 @@ def test_the_deadline_cancels_calls_and_keeps_the_tree(algorithm):
             finally:
                 cancelled.append(request)
 
-    model = ScriptedModel(respond=respond)
-    result = search(model=model, budget=Budget(seconds=0.5), search_algorithm=algorithm)
-    assert (result.stop_reason, result.answer) == ("budget", "Step 1, way 1")
+    model = ScriptedModel(respond=respond, answer=lambda steps: f"From {steps[0]}")
+    result = search(model=model, budget=Budget(seconds=1), search_algorithm=algorithm)
+    assert (result.stop_reason, result.answer) == ("budget", "From Step 1, way 1")
     assert cancelled == asked(model, "evaluator") != []
-    assert not asked(model, "answer")
 
 
 def test_the_deadline_does_not_wait_for_a_function_that_hangs():

@@ -7,8 +7,9 @@ import pytest
 from swarms_tot import Budget
 from swarms_tot.engine import Settings, max_calls
 from swarms_tot.errors import SettingsError
+from swarms_tot.strategies import BestFirst
 from swarms_tot.testing import ScriptedModel, paths_in
-from tests.support.searching import ALGORITHMS, Lock, asked, search
+from tests.support.searching import ALGORITHMS, PERSISTENT, Lock, asked, search
 
 AUTO = {"n_evaluate_samples": "auto"}
 
@@ -34,7 +35,7 @@ def ratings_of(model, *path):
 def test_one_lucky_rating_makes_no_solution(algorithm, evaluation):
     settings = {"search_algorithm": algorithm, "evaluation_strategy": evaluation, "max_depth": 1, "breadth": 1}
     scores = {"lucky": [0.96, 0.2, 0.1, 0.3], "sound": [0.85]}
-    assert search(model=rating(**scores), **settings).steps == ["lucky"]
+    assert search(model=rating(**scores), **settings).steps == ["sound" if algorithm in PERSISTENT else "lucky"]
     assert search(model=rating(**scores), **settings, **AUTO).steps == ["sound"]
 
 
@@ -76,11 +77,15 @@ def test_fresh_noise_fools_it_less():
             def rate(steps, noise=noise):
                 return min(1, max(0, noise.gauss(0.7 if "cbcb".startswith("".join(steps)) else 0.3, 0.25)))
 
-            result = search(model=Lock().model(rate=rate), search_algorithm="best_first", max_depth=4, **settings)
+            result = search(model=Lock().model(rate=rate), max_depth=4, **settings)
             count += result.solved and result.answer != "cbcb"
         return count
 
-    assert falsely_solved(**AUTO) <= 1 < 5 <= falsely_solved()
+    class Trusting(BestFirst):
+        confirms = False
+
+    assert falsely_solved(search_algorithm="best_first", **AUTO) <= 1
+    assert falsely_solved(search_algorithm="best_first") <= 2 < 5 <= falsely_solved(search_algorithm=Trusting())
 
 
 def test_it_resumes_for_nothing(tmp_path):

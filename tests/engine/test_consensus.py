@@ -335,9 +335,9 @@ def test_passing_the_check_is_not_enough():
     assert (result.answer, result.solved, result.verified) == ("1", False, False)
 
 
-def test_with_every_answer_refused_there_is_none():
+def test_with_every_answer_refused_one_is_returned_unsolved():
     result = vote(saying("1"), check_answer=lambda task, answer: False)
-    assert (result.answer, result.votes, result.solved, result.llm_calls) == ("", {}, False, 40)
+    assert (result.answer, result.votes, result.solved, result.llm_calls) == ("1", {}, False, 40)
 
 
 def test_the_verifiers_answer_is_what_is_counted():

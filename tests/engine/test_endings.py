@@ -163,10 +163,20 @@ def test_a_branch_that_could_not_be_asked_is_not_taken_for_exhausted(algorithm):
         search(model=model, verifier=lock.verify, search_algorithm=algorithm)
 
 
-def test_a_solution_whose_answer_the_budget_refuses_says_so():
-    needed = search(model=Lock().model()).usage["total_tokens"]
-    result = search(model=Lock().model(), budget=Budget(tokens=needed - 30))
-    assert (result.solved, result.answer, result.stop_reason) == (True, "a", "budget")
+@pytest.mark.parametrize("escalate", [False, True])
+@pytest.mark.parametrize("algorithm", [*ALGORITHMS, "refine", "best_of"])
+def test_a_judge_that_cannot_tell_solves_nothing(algorithm, escalate):
+    model = ScriptedModel(rate=lambda steps: 0.5)
+    result = search(model=model, search_algorithm=algorithm, max_depth=1, escalate=escalate)
+    assert (result.solved, result.solutions, result.stop_reason == "solved") == (False, [], False)
+    assert result.answer and all(node.status != "solved" for node in nodes(result))
+
+
+@pytest.mark.parametrize("algorithm", ["bfs", "dfs"])
+def test_nor_does_it_cost_the_built_in_algorithms_a_call(algorithm):
+    results = [search(model=ScriptedModel(rate=lambda _, s=s: s), search_algorithm=algorithm) for s in (0.5, 0.9)]
+    assert results[0].llm_calls == results[1].llm_calls
+    assert search(model=ScriptedModel(rate=lambda _: 0.5), search_algorithm=algorithm, value_threshold=0.4).solved
 
 
 def test_a_check_that_exits_is_an_error_like_any_other():

@@ -211,7 +211,7 @@ def rated(*scores):
 def test_ratings_end_at_good_enough(lockstep):
     model = rated(0.4, 0.7, 0.9, 1)
     result = refine(model=model, rubric={"clear": 1}, good_enough=0.9, lockstep=lockstep)
-    assert (result.solved, result.verified, result.stop_reason, result.llm_calls) == (True, False, "solved", 6)
+    assert (result.solved, result.verified, result.stop_reason, result.llm_calls) == (True, False, "solved", 7)
     assert "): Cut the end.\n" in asked(model, "generator")[1].prompt
 
 
@@ -221,16 +221,16 @@ def test_ratings_end_at_good_enough(lockstep):
 def test_ratings_end_when_revisions_stop_gaining(top, ending, bar, lockstep):
     result = refine(model=rated(0.1, top), good_enough=bar, lockstep=lockstep)
     assert (result.solved, result.stop_reason, result.best_node.score) == (*ending, top)
-    assert result.answer == "Draft 1, revised 1" and result.llm_calls <= 16
+    assert result.answer == "Draft 1, revised 1" and result.llm_calls <= 17
 
 
 def test_a_perfect_rating_cannot_be_bettered():
-    assert refine(model=rated(1)).llm_calls == 2
+    assert refine(model=rated(1)).llm_calls == 3
 
 
 def test_no_answer_is_bought_that_could_not_be_rated():
-    result = refine(model=rated(0.5, 0.6, 0.7, 0.8), calls=5)
-    assert (result.llm_calls, result.stop_reason, result.best_node.score, result.solved) == (4, "budget", 0.6, True)
+    result = refine(model=rated(0.5, 0.8, 0.85, 0.9), calls=7)
+    assert (result.llm_calls, result.stop_reason, result.best_node.score, result.solved) == (5, "budget", 0.8, True)
 
 
 def test_with_a_checker_good_enough_rates_only_what_passes():
@@ -251,7 +251,7 @@ def test_an_answer_whose_rating_failed_is_not_chosen():
 def test_a_repeat_is_not_rated_again(lockstep):
     model = ScriptedModel(propose=lambda path: ["The same."])
     result = refine(model=model, lockstep=lockstep)
-    assert (result.answer, result.stop_reason, len(asked(model, "evaluator"))) == ("The same.", "solved", 1)
+    assert (result.answer, result.stop_reason, len(asked(model, "evaluator"))) == ("The same.", "solved", 2)
 
 
 def test_a_writer_with_nothing_new_or_nothing_at_all_is_given_up():

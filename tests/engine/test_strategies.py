@@ -89,7 +89,8 @@ def test_siblings_are_scored_together(algorithm, evaluation, function):
     model = Lock().model()
     result = search(model=model, evaluation_strategy=evaluation, search_algorithm=algorithm, breadth=1)
     assert result.answer == "bca"
-    assert [request.functions[0].name for request in asked(model, "evaluator")] == [function] * 3
+    names = [request.functions[0].name for request in asked(model, "evaluator")]
+    assert (names[:3], set(names[3:])) == ([function] * 3, {"EvaluateThought"})  # The solution's second look.
 
 
 def test_mcts_without_ratings_plays_a_path_out_before_it_tries_another():
