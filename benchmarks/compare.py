@@ -129,7 +129,7 @@ class Bench:
                 break
         assert self.model or calls == stand_in.calls, "The agent's count of calls is not the server's."
         claims = result.solved and (row.built_in or row.settings.get("search_algorithm") != "dfs")
-        return Trial(right, claims and not right, calls, time.perf_counter() - began)
+        return Trial(right, claims, calls, time.perf_counter() - began)
 
 
 read_log: Callable[[Any], Log] = cache(Log)

@@ -120,7 +120,7 @@ class Bench:
         settings |= {"search_algorithm": "best_first", "breadth": 1, "num_thoughts": THOUGHTS, **more}
         result = run_sync(Search(Settings(**settings, model=model, budget=Budget(calls=CAP)), task).run())
         right = simulation.is_right(result.steps)
-        return result, report.Trial(right, result.solved and not right, model.calls, result.seconds)
+        return result, report.Trial(right, result.solved, model.calls, result.seconds)
 
 
 def game24_bench(log_path: Path, puzzles_path: Path) -> Bench:

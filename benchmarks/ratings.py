@@ -1,4 +1,4 @@
-"""One rating, three, or as many as a decision needs, with no verifier: python -m benchmarks.ratings [--log LOG.json]
+"""Ratings with no second look, and with one, and no verifier: python -m benchmarks.ratings [--log LOG.json]
 
 The models are the simulated lock and, given the paper's log, the replay of GPT-4. They answer in process.
 """
@@ -16,15 +16,28 @@ from benchmarks.report import Trial
 from benchmarks.stand_in import Simulation, StandIn
 from swarms_tot import Budget
 from swarms_tot.engine import Search, Settings
+from swarms_tot.strategies import BestFirst
 
 CAP = 200
+
+
+class Unconfirmed(BestFirst):
+    confirms = False
+
+
+WAYS = {
+    "one rating": {"search_algorithm": Unconfirmed()},
+    "three ratings": {"search_algorithm": Unconfirmed(), "n_evaluate_samples": 3},
+    "default": {},
+    "auto": {"n_evaluate_samples": "auto"},
+}
 
 
 async def trial(simulation: Simulation, **more: Any) -> Trial:
     settings = Settings(model=StandIn(simulation, more["num_thoughts"]), budget=Budget(calls=CAP), breadth=1, **more)
     result = await Search(settings, "Find the way.").run()
     right = simulation.is_right(result.steps)
-    return Trial(right, result.solved and not right, result.llm_calls, result.seconds)
+    return Trial(right, result.solved, result.llm_calls, result.seconds)
 
 
 def main() -> None:
@@ -47,9 +60,9 @@ def main() -> None:
     rows = {}
     with asyncio.Runner() as runner:
         for task, (simulated, puzzles, shape) in tasks.items():
-            for samples in (1, 3, "auto"):
-                if args.only in (name := f"{task}: {samples}"):
-                    settings = {"search_algorithm": args.algorithm, "n_evaluate_samples": samples, **shape}
+            for way, more in WAYS.items():
+                if args.only in (name := f"{task}: {way}"):
+                    settings = {"search_algorithm": args.algorithm, **shape, **more}
                     rows[name] = [
                         [runner.run(trial(simulated(puzzle, seed), **settings)) for puzzle in puzzles[: args.puzzles]]
                         for seed in range(args.seeds)

@@ -8,9 +8,17 @@ from typing import NamedTuple
 
 class Trial(NamedTuple):
     right: bool
-    falsely_solved: bool
+    solved: bool
     calls: int
     seconds: float
+
+    @property
+    def rightly_solved(self) -> bool:
+        return self.solved and self.right
+
+    @property
+    def falsely_solved(self) -> bool:
+        return self.solved and not self.right
 
 
 Rows = Mapping[str, list[list[Trial]]]
@@ -18,12 +26,14 @@ Rows = Mapping[str, list[list[Trial]]]
 
 def table(rows: Rows, timed: bool) -> str:
     """Means over the seeds, with the lowest and highest seed in brackets."""
-    lines = [["Search", "Right, %", "Falsely solved, %", "Mean calls", "Calls per right answer", *["Seconds"] * timed]]
+    lines = [["Search", "Right, %", "Solved and right, %", "Solved and wrong, %", "Mean calls"]]
+    lines[0] += ["Calls per right answer", *["Seconds"] * timed]
     lines.append(["---"] * len(lines[0]))
     for name, seeds in rows.items():
-        right, false, calls, seconds = (_by_seed(seeds, field) for field in Trial._fields)
+        fields = "right", "rightly_solved", "falsely_solved", "calls", "seconds"
+        right, true, false, calls, seconds = (_by_seed(seeds, field) for field in fields)
         each = f"{fmean(calls) / fmean(right):.0f}" if any(right) else "none right"
-        lines.append([name, _spread(right, 100), _spread(false, 100), _spread(calls), each])
+        lines.append([name, _spread(right, 100), _spread(true, 100), _spread(false, 100), _spread(calls), each])
         lines[-1] += [_spread(seconds, digits=2)] * timed
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 

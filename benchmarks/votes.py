@@ -27,6 +27,7 @@ FIXED = {"one call": 1, "3 votes": 3, "5 votes": 5, "10 votes": 10, "20 votes": 
 SEARCHES = {
     "consensus, margin 2": Consensus(margin=2),
     "consensus": Consensus(),
+    "auto": "auto",
     "consensus, same_math": Consensus(same=same_math),
 }
 BETA = "its-hub, Beta stopping"
@@ -48,6 +49,7 @@ class Choice(NamedTuple):
     calls: int
     agreement: float
     solved: bool = True
+    """A rival has no such flag, so it vouches for every answer."""
 
 
 class Trial(NamedTuple):
@@ -131,10 +133,12 @@ async def compare(questions: Sequence[Question], draws: int, seed: int) -> dict[
 
 
 def means(trials: Sequence[Trial]) -> list[float]:
-    """Right and right as mathematics, in percent; calls; tokens. Each model weighs the same."""
+    """Right, right as mathematics, calls, tokens, solved and right, solved and wrong. Each model weighs the same."""
     by_model = defaultdict(list)
     for trial in trials:
-        by_model[trial.model].append((100 * trial.right, 100 * trial.right_as_math, trial.choice.calls, trial.tokens))
+        spent, solved = (trial.choice.calls, trial.tokens), 100 * trial.choice.solved
+        claims = solved * trial.right, solved * (not trial.right)
+        by_model[trial.model].append((100 * trial.right, 100 * trial.right_as_math, *spent, *claims))
     each = [map(fmean, zip(*values, strict=True)) for values in by_model.values()]
     return list(map(fmean, zip(*each, strict=True)))
 
@@ -142,13 +146,15 @@ def means(trials: Sequence[Trial]) -> list[float]:
 def table(rows: dict[str, list[Trial]]) -> str:
     """The gap to 40 votes has its standard error from the draws, for these same questions."""
     lines = [["Method", "Right, %", "Against 40 votes", "Right as mathematics, %", "Mean calls", "Mean tokens"]]
+    lines[0] += ["Solved and right, %", "Solved and wrong, %"]
     for name, trials in rows.items():
-        right, as_math, calls, tokens = means(trials)
+        right, as_math, calls, tokens, *claims = means(trials)
         differing = sum(one.right != other.right for one, other in zip(trials, rows["40 votes"], strict=True))
         gap = f"{right - means(rows['40 votes'])[0]:+.2f} ± {100 * math.sqrt(differing) / len(trials):.2f}"
         lines.append(
             [name, f"{right:.1f}", gap if differing else "0", f"{as_math:.1f}", f"{calls:.2f}", f"{tokens:,.0f}"]
         )
+        lines[-1] += [f"{share:.1f}" for share in claims]
     return _markdown(lines)
 
 

@@ -50,8 +50,8 @@ def test_both_classes_run_side_by_side(log_file, tmp_path):
     bench = compare.Bench("game24", log_file, None, None, 0)
     names = ["best_first, verifier", "built-in: dfs"]
     rows = {name: [bench.run(name, 0, bench.puzzles())] for name in names}
-    assert "| best_first, verifier | 100.0 | 0.0 | 4.0 | 4 |" in report.table(rows, timed=False)
-    assert "| built-in: dfs | 100.0 | 0.0 | 9.0 | 9 |" in report.table(rows, timed=False)
+    assert "| best_first, verifier | 100.0 | 100.0 | 0.0 | 4.0 | 4 |" in report.table(rows, timed=False)
+    assert "| built-in: dfs | 100.0 | 100.0 | 0.0 | 9.0 | 9 |" in report.table(rows, timed=False)
     report.plot(rows, names[:1], compare.CAP, "A title", tmp_path / "plot.png")
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from benchmarks import votes
+from benchmarks import fields, votes
 
 
 @pytest.fixture
@@ -27,7 +27,8 @@ def test_the_engine_reads_the_same_draws_as_a_plain_rule():
     chance = votes.random.Random(3)
     for trial in rows["consensus"]:
         draw = chance.choices([("1", 5), ("1", 7), ("2", 11)], k=votes.CAP)
-        assert trial.choice == votes.vote_until(draw, lambda first, second: first - second >= 3)
+        plain = votes.vote_until(draw, lambda first, second: first - second >= 3)
+        assert trial.choice == plain._replace(solved=plain.agreement >= 0.75)
         assert trial.tokens == sum(tokens for _, tokens in draw[: trial.choice.calls])
     assert len({trial.choice.calls for trial in rows["consensus"]}) > 2
 
@@ -39,3 +40,12 @@ def test_the_tables_and_the_plot(folder, capsys):
     assert "| consensus, margin 2 | 50.0 | 0 | 50.0 | 2.00 | 40 |" in printed
     assert "| Unanimous | 100.0 | 50.0 |" in printed
     assert (folder / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_votes_on_items_find_a_set_that_no_sample_gave(tmp_path, capsys):
+    samples = [{"name": [*"abc", f"slip {n}"]} for n in range(50)]
+    (tmp_path / "rows.jsonl").write_text(json.dumps({"gold": {"name": [*"abc"]}, "samples": {"one": samples}}))
+    fields.main([str(tmp_path / "rows.jsonl"), "--draws", "2"])
+    printed = capsys.readouterr().out
+    assert "| one call | 85.7 | 1.00 |" in printed
+    assert "| consensus | 100.0 |" in printed

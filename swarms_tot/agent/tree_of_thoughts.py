@@ -32,7 +32,7 @@ from swarms_tot.tools import MCPServer, servers_in
 from swarms_tot.tree import Budget, Example, Rating, Steps, Thought, Verdict
 from swarms_tot.workdir import Workdir
 
-SearchAlgorithm = Literal["bfs", "dfs", "best_first", "astar", "mcts", "refine", "consensus", "best_of"]
+SearchAlgorithm = Literal["auto", "bfs", "dfs", "best_first", "astar", "mcts", "refine", "consensus", "best_of"]
 GenerationStrategy = Literal["propose", "sample"]
 EvaluationStrategy = Literal["value", "vote", "batch", "none"]
 

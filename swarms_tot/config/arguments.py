@@ -14,7 +14,7 @@ from swarms_tot.models import ModelSpec
 from swarms_tot.models.runner import is_agent
 from swarms_tot.roles.program import CommandAgent
 from swarms_tot.settings import ABOUT, DEFAULT_MODEL, SHORTHANDS
-from swarms_tot.strategies import STRATEGIES, Strategy
+from swarms_tot.strategies import AUTO, STRATEGIES, Strategy
 from swarms_tot.text import brief
 from swarms_tot.tree import Budget, Example
 from swarms_tot.workdir import Workdir
@@ -119,6 +119,8 @@ def _one(name: str, form: str, value: Any, folder: Path) -> Any:
 
 def _strategy(options: dict[str, Any], folder: Path) -> Any:
     name = str(options.pop("name", ""))
+    if name == AUTO and not options:
+        return name
     if name not in STRATEGIES and ":" not in name:
         raise SettingsError(
             f"search_algorithm needs a name: one of {', '.join(STRATEGIES)}, or module:name for your own; "

@@ -34,7 +34,7 @@ def begin(action: Action, state: SearchState) -> Work | None:
             if tree.is_closed(node):
                 return None
             unconfirmed = state.context.confirms and _is_open(node) and node.scored_by == "model"
-            return (_ConfirmWork if unconfirmed and state.context.passes(node) else _FinishWork)(state, node)
+            return (_ConfirmWork if unconfirmed and not node.dead_end else _FinishWork)(state, node)
         case Compute():
             return _ComputeWork(state, action)
         case Guess() | Adopt():

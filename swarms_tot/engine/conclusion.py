@@ -33,6 +33,7 @@ class Conclusion:
                 tree.mark(node, "solved")
         self.solutions, self._sources = ranking.solutions[: context.solutions], ranking.sources
         self.best, self.votes = ranking.best, ranking.votes
+        self.field_agreement = ranking.field_agreement
         if self.best is None and settings.strategy.whole_answers:
             self.best = self._best_answered()
         self._is_written = False

@@ -16,7 +16,7 @@ from swarms_tot.engine.actions import begin
 from swarms_tot.engine.work import SearchState, Work
 from swarms_tot.errors import CallbackError, TreeOfThoughtsError
 from swarms_tot.strategies import Action, Compute, Finish, Rounds, Strategy
-from swarms_tot.strategies.actions import Fork, Join
+from swarms_tot.strategies.actions import Adopt, Fork, Join
 from swarms_tot.text import brief
 from swarms_tot.tree import StopReason, ThoughtNode
 
@@ -140,7 +140,7 @@ class Driver:
             raise CallbackError(f"A strategy must yield lists of actions, not {brief(actions)}.")
         # With the budget spent, what costs nothing or has a call kept for it can still be done.
         spent = self._session.meter.exhausted
-        if (spent and not all(isinstance(action, Finish | Compute) for action in actions)) or self._is_stuck():
+        if (spent and not all(isinstance(action, Finish | Compute | Adopt) for action in actions)) or self._is_stuck():
             player.rounds.close()
             return self._retire(player, None)
         self._idle_rounds += 1

@@ -22,6 +22,8 @@ def _found(result: TreeOfThoughtsResult, evidence: Evidence | None, context: Con
     best = result.best_node
     if best is None:
         return "No answer was found"
+    if not result.answer and result.stop_reason == "budget":
+        return "No answer could be written"
     if best.objective is not None:
         said = f"The best value is {best.objective:.12g}"
         said += "" if result.baseline is None else f", against {result.baseline:.12g} at the start"
@@ -30,7 +32,11 @@ def _found(result: TreeOfThoughtsResult, evidence: Evidence | None, context: Con
         return f"{said}, which is {'no gain' if context.good_enough is None else 'not good enough'}"
     if evidence and (result.solved or best.pruned):
         return evidence.reason.removesuffix(".")
-    if result.votes:
+    if shares := result.field_agreement:
+        name = min(shares, key=shares.__getitem__)
+        said = f"The least agreed field, {name}, has {shares[name]:.0%} of the votes"
+        return said + ", and the answer passed the check" * result.verified + ", and is in doubt" * (not result.solved)
+    if result.votes and (result.method != "best_of" or not (context.checks or context.rates)):
         said = f"The leading answer has {max(result.votes.values()):,} of {count(sum(result.votes.values()), 'vote')}"
         return said + ", and passed the check" * result.verified + ", too few to be sure" * (not result.solved)
     if context.checks:
@@ -40,4 +46,10 @@ def _found(result: TreeOfThoughtsResult, evidence: Evidence | None, context: Con
     rated = "" if best.score is None else f" {best.score:.2g}"
     if result.solved:
         return f"The answer was rated{rated}, and no code checked it" if rated else "Nothing checked the answer"
-    return "No answer was rated well enough" if context.rates else "No answer was accepted"
+    if not context.rates:
+        return "Nothing checked the one answer" if result.route == "direct" else "No answer was accepted"
+    if best.is_final and context.is_doubtful(best) and (best.score or 0) >= context.threshold:
+        return f'The best answer was rated{rated}, which is too near "cannot tell"'
+    if best.is_final and context.confirms and context.passes(best):
+        return f"The best answer was rated{rated}, but no second look confirmed that"
+    return "No answer was rated well enough"

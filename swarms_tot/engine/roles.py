@@ -179,6 +179,8 @@ class Roles:
         if settings.n_evaluate_samples == "auto":
             bars = [None if context.checks else context.threshold, context.good_enough]
             stakes = Stakes([bar for bar in bars if bar is not None], context.threshold, strategy.prunes)
+        elif context.confirms and not context.votes:  # Final steps wait for `Finish`.
+            stakes = Stakes([], context.threshold, strategy.prunes)
         agent, rubric = self._agents["evaluator"], settings.rubric or {}
         return kind(agent, self._tree, judging, context.rate_calls, rubric, stakes, strategy.whole_answers)
 

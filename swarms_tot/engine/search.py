@@ -34,6 +34,7 @@ from swarms_tot.roles.task import Image, read_draft, read_task
 from swarms_tot.roles.tool import Tool, ToolSource, refuse_clashes
 from swarms_tot.storage.cache import open_cache
 from swarms_tot.storage.store import JournalStore
+from swarms_tot.strategies import AUTO
 from swarms_tot.tree import StopReason
 from swarms_tot.tree.growth import GrowingTree
 from swarms_tot.workdir import Changes
@@ -62,6 +63,8 @@ class Search:
         paths = [os.path.realpath(path) for path in (checkpoint, settings.cache) if isinstance(path, str | os.PathLike)]
         if len(set(paths)) < len(paths):
             raise SettingsError("checkpoint and cache must be two different files.")
+        if start is not None and settings.search_algorithm == AUTO:
+            settings = settings.replace(search_algorithm="refine")
         strategy = settings.strategy
         if start is not None and not strategy.revises:
             raise SettingsError(f"start is a draft to revise, which needs {algorithms_with('revises')}.")
@@ -91,7 +94,8 @@ class Search:
         settings, broadcast = self._settings, self._broadcast
         if broadcast.listeners:
             self._tree.watch(broadcast.node_changed, broadcast.votes_counted)
-        broadcast.emit(SearchStarted(settings.name, self._task.text, settings.strategy.name, self.meter.budget))
+        algorithm = AUTO if settings.search_algorithm == AUTO else settings.strategy.name
+        broadcast.emit(SearchStarted(settings.name, self._task.text, algorithm, self.meter.budget))
         try:
             await self._with_stores()
             result = self._finish(self._stop_reason)
@@ -247,6 +251,8 @@ class Search:
             usage_by_role={role: spend.to_dict() for role, spend in sorted(meter.by_role.items())},
             usage_by_model={name: spend.to_dict() for name, spend in sorted(meter.by_model.items())},
             votes=end.votes,
+            field_agreement=end.field_agreement,
+            method=tree.method or self._settings.strategy.name,
             changes=self._changes,
             usage_estimated=meter.estimated,
             cached_calls=meter.total.cached_calls,

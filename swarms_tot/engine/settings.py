@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
-from swarms_tot.engine import routing
+from swarms_tot.engine import auto, routing
 from swarms_tot.engine.conflicts import conflicts
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.agent_kwargs import Values
@@ -17,7 +17,7 @@ from swarms_tot.models.runner import is_agent
 from swarms_tot.roles.answerer import parse_answer
 from swarms_tot.roles.tool import Tool, ToolSource, refuse_clashes
 from swarms_tot.settings import Declared
-from swarms_tot.strategies import STRATEGIES, Chain, Context, Strategy
+from swarms_tot.strategies import ALGORITHMS, AUTO, STRATEGIES, Chain, Context, Strategy
 from swarms_tot.strategies.actions import Adopt, Guess, Plan
 from swarms_tot.strategies.baselines import Escalation
 from swarms_tot.strategies.chain import Opening
@@ -64,8 +64,8 @@ class Settings(Declared, BaseModel):
     def _know_the_strategy(cls, choice: Any) -> Any:
         if isinstance(choice, type) and issubclass(choice, Strategy):
             raise ValueError(f"should be an object, not its class: write {choice.__name__}()")
-        if not isinstance(choice, Strategy) and not (isinstance(choice, str) and choice in STRATEGIES):
-            raise ValueError(f"must be one of {', '.join(STRATEGIES)}, or a swarms_tot.strategies.Strategy")
+        if not isinstance(choice, Strategy) and not (isinstance(choice, str) and choice in ALGORITHMS):
+            raise ValueError(f"must be one of {', '.join(ALGORITHMS)}, or a swarms_tot.strategies.Strategy")
         return choice
 
     @field_validator("tools")
@@ -86,14 +86,17 @@ class Settings(Declared, BaseModel):
     @property
     def strategy(self) -> Strategy:
         choice = self.search_algorithm
-        return choice if isinstance(choice, Strategy) else STRATEGIES[choice]()
+        if isinstance(choice, Strategy):
+            return choice
+        return auto.choose(self) if choice == AUTO else STRATEGIES[choice]()
 
     def composed(self, start: str | None) -> Strategy:
         """The strategy, with those that a draft, `escalate`, planned stages and `synthesize` put around it."""
         chosen, before = self.strategy, list[Strategy]()
         if start is not None:
             before.append(Opening(Adopt(start)))
-        elif self.escalate:  # To one that revises, the direct answer is only a first draft.
+        elif self.escalate and not (self.search_algorithm == AUTO and isinstance(chosen, Chain)):
+            # To one that revises, the direct answer is only a first draft.
             before.append(Opening(Guess()) if chosen.revises else Escalation())
         if self.stages == "auto":
             before.append(Opening(Plan()))

@@ -22,6 +22,7 @@ _OF_SEARCHES = _OF_STEPS | _OF_OBJECTIVES | _OF_RATINGS | {"escalate", "synthesi
 
 BUILT_IN = {
     BASELINE: ("swarms_tot.strategies:OneCall", _OF_SEARCHES),
+    "auto": ("auto", set[str]()),
     "consensus": ("consensus", _OF_SEARCHES - {"lockstep"}),
     "best_first": ("best_first", _OF_OBJECTIVES),
     "check_and_retry": ("swarms_tot.strategies:CheckAndRetry", _OF_SEARCHES),

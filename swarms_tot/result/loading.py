@@ -71,6 +71,8 @@ class _Result(_Stored):
     reason: str = ""
     tests: ComparedTests | None = None
     baseline: float | None = None
+    method: str = ""
+    field_agreement: dict[str, Annotated[float, Field(ge=0, le=1)]] | None = None
 
 
 def read_result(data: Any, newest: int) -> dict[str, Any]:

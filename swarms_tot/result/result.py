@@ -78,6 +78,10 @@ class TreeOfThoughtsResult:
     `still_failing`, against the untouched folder."""
     baseline: float | None = None
     """With an objective, its value for the untouched `workdir`, or for `start`."""
+    method: str = ""
+    """The name of the algorithm that ran or, under `"auto"` or a `Chain`, of the last that did, such as "one_call"."""
+    field_agreement: dict[str, float] | None = None
+    """Where an `answer_schema`'s fields were voted on, the winner's share for each. Free text is left out."""
 
     @property
     def diff(self) -> str:
@@ -139,6 +143,8 @@ class TreeOfThoughtsResult:
             "route": self.route,
             "votes": self.votes and dict(self.votes),
             "agreement": self.agreement,
+            "field_agreement": self.field_agreement and dict(self.field_agreement),
+            "method": self.method,
             "steps": self.steps,
             "stages": self.stages and list(self.stages),
             "parsed": json.loads(dump(by_alias=True)) if dump else self.parsed,

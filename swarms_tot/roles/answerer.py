@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from swarms_tot.errors import CallFailedError, InvalidReplyError
-from swarms_tot.models import Reply
+from swarms_tot.models import FunctionCall, Reply
 from swarms_tot.models.reading import read_call
 from swarms_tot.roles import schemas
 from swarms_tot.roles.conversation import Conversation
@@ -73,6 +73,8 @@ def parse_answer(answer: str, schema: type[BaseModel]) -> BaseModel | None:
     if "{" not in answer:
         return None
     try:
-        return read_call(Reply(text=answer), schema.__name__, schema)
+        # Where every field may be left out, nothing at all is an answer. In running text it would be passed over.
+        reply = Reply(calls=(FunctionCall(schema.__name__, answer),)) if answer.strip() == "{}" else Reply(text=answer)
+        return read_call(reply, schema.__name__, schema)
     except InvalidReplyError:
         return None

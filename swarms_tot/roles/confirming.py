@@ -26,7 +26,7 @@ TO_FAIL = 6.0
 
 @dataclass(frozen=True)
 class Stakes:
-    """The scores on which a decision hangs, under `n_evaluate_samples="auto"`."""
+    """The scores on which a decision hangs."""
 
     final: Sequence[float]
     """Those at which a final node is taken as a solution, or ends the search."""
@@ -44,13 +44,11 @@ class Stakes:
 
 def is_confirmed(scores: Sequence[float], threshold: float) -> bool | None:
     """Whether the ratings of a final node are surely above "cannot tell". None if that takes another."""
-    if len(scores) < 2:
-        return None
-    if _evidence(scores, min(threshold, CANNOT_TELL)) >= TO_PASS:
+    if len(scores) > 1 and _evidence(scores, min(threshold, CANNOT_TELL)) >= TO_PASS:
         return True
     if len(scores) >= MAX_RATINGS:
         return threshold < CANNOT_TELL  # Then the user asked for less than certainty.
-    return None if fmean(scores) >= threshold else False
+    return False if scores and _evidence(scores, threshold) <= -TO_FAIL else None
 
 
 def _evidence(scores: Sequence[float], bar: float) -> float:

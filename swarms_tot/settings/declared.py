@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from swarms_tot.settings.kinds import About, Count, Finite, Flag, Function, Limits, Positive, Share, Words, code
-from swarms_tot.strategies import STRATEGIES
+from swarms_tot.strategies import ALGORITHMS
 from swarms_tot.tree import Budget, Example
 from swarms_tot.tree.growth import MAX_DEPTH
 
@@ -15,7 +15,7 @@ SYSTEM_PROMPT = (
 )
 
 _NUMBER, _TEXT, _NAME, _SWITCH = Flag(int, "N"), Flag(str, "TEXT"), Flag(str, "NAME"), Flag(bool)
-_ALGORITHMS = ", ".join(f"`{name}`" for name in STRATEGIES)
+_ALGORITHMS = ", ".join(f"`{name}`" for name in ALGORITHMS)
 
 
 def _model(meaning: str, flag: Flag = _NAME) -> About:

@@ -24,6 +24,8 @@ STRATEGIES: dict[str, type[Strategy]] = {
     kind.name: kind for kind in (BreadthFirst, DepthFirst, BestFirst, AStar, MCTS, Refine, Consensus, BestOf)
 }
 """Those that `search_algorithm` can name. It is for the package's own use, and no place to register one."""
+AUTO = "auto"
+ALGORITHMS = (AUTO, *STRATEGIES)
 
 __all__ = [
     "MCTS",

@@ -26,6 +26,8 @@ class Ranking:
     """Each distinct answer's count, most first, if answers were counted."""
     sources: list[ThoughtNode] = field(default_factory=list)
     """If there are any, the answer is written from all these paths."""
+    field_agreement: dict[str, float] | None = None
+    """The winner's share of the votes on each field, if fields were voted on."""
 
 
 class Strategy(ABC):

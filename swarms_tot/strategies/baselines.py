@@ -59,6 +59,8 @@ class OneCall(Strategy):
 class Escalation(OneCall):
     """The start of the chain that `escalate` means. The model that writes answers gives this one."""
 
+    name = "one_call"
+
     def action(self, tree: Tree, context: Context) -> Action:
         return Guess()
 

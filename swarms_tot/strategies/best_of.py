@@ -49,7 +49,7 @@ class BestOf(Strategy):
 
     def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
         born = yield [Attempt(tree.root) for _ in range(self.n)]
-        poll = Poll(None, context.parse)
+        poll = Poll(None, None, exact=True)
         for node in born:
             if not node.pruned:
                 poll.count(node, poll.look_up(node), tree)
@@ -74,7 +74,7 @@ class BestOf(Strategy):
 
 def _standings(tree: Tree, context: Context) -> tuple[list[ThoughtNode], Poll]:
     """The distinct attempts, best first, and how many agree with each."""
-    attempts, poll = [node for node in tree.nodes if node.whole], Poll(None, context.parse)
+    attempts, poll = [node for node in tree.nodes if node.whole], Poll(None, None, exact=True)
     for node in attempts:
         if not node.pruned:
             poll.add(poll.look_up(node))

@@ -41,11 +41,11 @@ class Chain(Strategy):
         *earlier, (last, _) = self._each(context)
         for part, its in earlier:
             with tree.allowing(_asks_for(part, self.default_calls, context)):
-                ending = yield from part.search(tree, its)
+                ending = yield from _played(part, tree, its)
             if ending == "solved" or part.has_enough(part.rank(tree, its).solutions, tree, its):
                 return "solved"
             tree.reopen()
-        return (yield from last.search(tree, context))
+        return (yield from _played(last, tree, context))
 
     def rank(self, tree: Tree, context: Context) -> Ranking:
         """That of the last strategy that finds a solution or, failing that, an answer."""
@@ -75,6 +75,14 @@ class Chain(Strategy):
 _OF_ANY_PART = ("needs_lockstep", "uses_heuristic", "prunes", "confirms", "revises")
 
 
+def _played(part: Strategy, tree: Tree, context: Context) -> Rounds[Ending]:
+    before, nodes, tree.method = tree.method, len(tree.nodes), part.name
+    ending = yield from part.search(tree, context)
+    if before and len(tree.nodes) == nodes:
+        tree.method = before
+    return ending
+
+
 def _asks_for(part: Strategy, all_calls: int | None, context: Context) -> int | None:
     """Its part of the budget, or one that never ends by itself would leave nothing for the next."""
     if part.default_calls is None or all_calls is None:
@@ -89,6 +97,8 @@ class Opening(Strategy):
     """One action that prepares the tree for the rest of a chain."""
 
     action: Action
+
+    name = ""
 
     def search(self, tree: Tree, context: Context) -> Rounds[None]:
         yield [self.action]

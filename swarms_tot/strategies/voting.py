@@ -2,12 +2,13 @@
 
 import inspect
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence, Set
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from typing import Any
 
-from swarms_tot.answers import Spellings, plain_form
+from swarms_tot.answers import Spellings
 from swarms_tot.errors import CallbackError
 from swarms_tot.strategies.actions import Compute, Rounds
+from swarms_tot.strategies.fields import frozen
 from swarms_tot.text import brief
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
@@ -22,7 +23,9 @@ COMPARED_AT_ONCE = 32
 class Poll:
     """Votes, each under the node that first gave its answer."""
 
-    def __init__(self, same: Same | None, parse: Callable[[str], Any] | None) -> None:
+    def __init__(self, same: Same | None, parse: Callable[[str], Any] | None, exact: bool = False) -> None:
+        """`exact` is for answers whose every character may matter, such as programs."""
+        self._exact = exact
         self.counts = Counter[ThoughtNode]()
         self._same, self._parse, self._spellings = same, parse, Spellings()
         self._known: dict[Hashable, ThoughtNode] = {}
@@ -61,7 +64,7 @@ class Poll:
         """The first node with this answer, as far as can be told without `same`. It may be this one."""
         if (said := self._said(node)) not in self._known:
             files, text = said
-            key = None if self._same else _key(self._value(text), self._spellings)
+            key = None if self._same else self._key(self._value(text))
             self._known[said] = node if self._same else self._known.setdefault((files, key), node)
         return self._known[said]
 
@@ -90,6 +93,12 @@ class Poll:
         is_summary = node.changed_files and not (self._same or self._parse)
         return node.snapshot, "" if is_summary else node.answer or ""
 
+    def _key(self, value: Any) -> Hashable:
+        """Equal for answers that are one, and never equal to an answer's own text."""
+        if isinstance(value, str):
+            return (value.strip() if self._exact else self._spellings.key(value),)
+        return frozen(value)
+
     def _value(self, text: str) -> Any:
         parsed = self._parse(text) if self._parse else None
         return text if parsed is None else parsed
@@ -107,31 +116,3 @@ def _compare(same: Same, others: Sequence[Any], value: Any, said: list[Any]) -> 
 async def _compare_after(reply: Awaitable[Any], same: Same, others: Sequence[Any], value: Any, said: list[Any]) -> Any:
     rest = _compare(same, others, value, [*said, await reply])
     return await rest if inspect.isawaitable(rest) else rest
-
-
-def _key(value: Any, spellings: Spellings) -> Hashable:
-    """Equal for answers that are one, and never equal to an answer's own text."""
-    if isinstance(value, str):
-        return (spellings.key(value),)
-    fields = _fields(value)
-    if len(fields) > 1:
-        fields.pop("reasoning", None)  # The model's working, which no two samples share.
-    return _frozen(fields)
-
-
-def _fields(model: Any) -> dict[str, Any]:
-    return dict(iter(model))  # `dict` would take a model with a field named "keys" for a mapping.
-
-
-def _frozen(value: Any) -> Hashable:
-    if isinstance(value, str):
-        return plain_form(value)
-    if isinstance(value, Mapping):
-        return frozenset((key, _frozen(part)) for key, part in value.items())
-    if isinstance(value, Set):
-        return frozenset(map(_frozen, value))
-    if isinstance(value, list | tuple):
-        return tuple(map(_frozen, value))
-    if hasattr(value, "model_fields_set"):
-        return type(value).__name__, _frozen(_fields(value))
-    return value if isinstance(value, Hashable) else repr(value)

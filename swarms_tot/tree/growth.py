@@ -43,6 +43,8 @@ class Tree:
         """What a command's runs showed of each node's files."""
         self.failed: ThoughtNode | None = None
         """The latest node whose whole answer was turned down."""
+        self.method: str | None = None
+        """In a `Chain`, the name of the latest strategy to work on the tree."""
         self.expansions = 0
         """How often steps or answers have been asked for."""
         self.rejected = 0

@@ -119,11 +119,12 @@ def test_no_call_is_sent_that_could_not_be_needed(script, margin, calls, lockste
     assert result.llm_calls == len(started) == len(landed) <= calls
     assert result.votes == Counter(valid(landed))
     assert list(result.votes.values()) == sorted(result.votes.values(), reverse=True)
-    assert result.answer == next(iter(result.votes), "")
+    assert result.answer == next(iter(result.votes), "X" if "X" in landed else "")
     one_at_a_time = next((n for n in range(len(landed) + 1) if lead(valid(landed[:n])) >= margin), None)
-    assert one_at_a_time == (len(landed) if result.solved else None)
-    assert result.stop_reason == ("solved" if result.solved else "budget")
-    assert result.solved or lead(valid(landed)) + calls - len(landed) < margin
+    assert one_at_a_time in (len(landed), None)
+    assert result.solved == bool(one_at_a_time and result.agreement >= 0.75)
+    assert result.stop_reason == ("solved" if result.solved else "exhausted" if one_at_a_time else "budget")
+    assert one_at_a_time or lead(valid(landed)) + calls - len(landed) < margin
 
 
 @both_ways
@@ -451,9 +452,9 @@ def test_the_cache_keeps_each_sample_apart(tmp_path):
 def test_a_larger_budget_goes_on_from_a_checkpoint(tmp_path, same, lockstep):
     model, settings = saying(*"abababaaa"), {"checkpoint": tmp_path / "run", "lockstep": lockstep, "same": same}
     for calls in (0, 2, 4, 7):
-        assert not vote(model, budget=Budget(calls=calls), **settings).solved
+        assert vote(model, budget=Budget(calls=calls), **settings).stop_reason == "budget"
     done = vote(model, **settings)
-    assert (done.votes, done.solved, len(model.requests)) == ({"a": 6, "b": 3}, True, 9)
+    assert (done.votes, done.stop_reason, len(model.requests)) == ({"a": 6, "b": 3}, "exhausted", 9)
     assert timeless(vote(model, **settings)) == timeless(done) and len(model.requests) == 9
 
 
@@ -480,5 +481,5 @@ def test_after_a_kill_no_vote_is_lost_or_counted_twice(tmp_path, lockstep):
     assert killed.returncode == -9, killed.stderr
     model = saying(*"abababaaa")
     result = search(model=model, search_algorithm="consensus", checkpoint=tmp_path / "run", lockstep=lockstep)
-    assert (result.votes, result.solved, len(nodes(result))) == ({"a": 6, "b": 3}, True, 10)
+    assert (result.votes, result.stop_reason, len(nodes(result))) == ({"a": 6, "b": 3}, "exhausted", 10)
     assert len(model.requests) <= 4 and 7 in [request.sample for request in model.requests]

@@ -230,7 +230,7 @@ def test_a_perfect_rating_cannot_be_bettered():
 
 def test_no_answer_is_bought_that_could_not_be_rated():
     result = refine(model=rated(0.5, 0.8, 0.85, 0.9), calls=7)
-    assert (result.llm_calls, result.stop_reason, result.best_node.score, result.solved) == (5, "budget", 0.8, True)
+    assert (result.llm_calls, result.stop_reason, result.best_node.score, result.solved) == (5, "solved", 0.8, True)
 
 
 def test_with_a_checker_good_enough_rates_only_what_passes():

@@ -1,0 +1,89 @@
+"""The parts of the chains that `"auto"` chooses from. Each asks the cheapest writer that has not yet failed."""
+
+import re
+from dataclasses import dataclass
+
+from swarms_tot.strategies.actions import Action, Attempt, Rounds, Sample
+from swarms_tot.strategies.base import Ending, Ranking
+from swarms_tot.strategies.baselines import OneCall
+from swarms_tot.strategies.consensus import Consensus
+from swarms_tot.strategies.context import Context
+from swarms_tot.tree import ThoughtNode
+from swarms_tot.tree.growth import Tree
+
+FEW_VOTES = 11
+"""A vote that needs more is too split to end solved, so the rest would buy little."""
+
+
+def by_price(context: Context) -> list[int]:
+    """The writers' places, cheapest first. Where a price is unknown, the user's order stands."""
+    prices = [writer.price for writer in context.writers]
+    return sorted(range(len(prices)), key=lambda place: 0 if None in prices else prices[place] or 0)
+
+
+@dataclass(frozen=True)
+class CallByPrice(OneCall):
+    tier: int
+    """The writer's place by price."""
+
+    name = "one_call"
+
+    def action(self, tree: Tree, context: Context) -> Action:
+        return Attempt(tree.root, by_price(context)[self.tier])
+
+
+class FirstAnswer(OneCall):
+    """Only an answer shows whether the task has a short one, on which votes can agree. Nothing vouches for it."""
+
+    name = "one_call"
+
+    def needs_ratings(self, context: Context) -> bool:
+        return False
+
+    def most_asks(self, context: Context) -> int:
+        return len(context.writers)
+
+    def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
+        for writer in by_price(context):
+            for node in (yield [Attempt(tree.root, writer)]):
+                words = len(node.content.split())
+                is_short = words <= (12 if re.search(r"\d", node.content) else 5) and "\n" not in node.content.strip()
+                if not (is_short and context.followed):
+                    tree.guess = node
+                elif words <= 3:  # A sentence around it would pass for another answer.
+                    tree.samples.append(node)
+                return None
+        return None
+
+    def rank(self, tree: Tree, context: Context) -> Ranking:
+        return Ranking([], tree.nodes[-1] if len(tree.nodes) > 1 else None)
+
+
+@dataclass(frozen=True)
+class FewVotes(Consensus):
+    """One writer's votes. Where a dearer one follows, they must be unanimous."""
+
+    tier: int = 0
+    """The writer's place by price."""
+
+    name = "consensus"
+    default_calls = None
+
+    def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
+        return None if tree.guess else (yield from super().search(tree, context))
+
+    def rank(self, tree: Tree, context: Context) -> Ranking:
+        return super().rank(tree, context) if self._samples(tree, context) else Ranking()
+
+    def most_asks(self, context: Context) -> int:
+        return self.margin if context.followed else FEW_VOTES
+
+    def _most_votes(self, context: Context) -> float:
+        return self.most_asks(context)
+
+    def _sample(self, context: Context) -> Sample:
+        return Sample(by_price(context)[self.tier])
+
+    def _samples(self, tree: Tree, context: Context) -> list[ThoughtNode]:
+        writer = context.writers[by_price(context)[self.tier]].name
+        return [node for node in super()._samples(tree, context) if node.generated_by == writer]
