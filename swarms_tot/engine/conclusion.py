@@ -27,7 +27,6 @@ class Conclusion:
             for node in filter(context.is_doubtful, ranking.solutions):
                 tree.mark(node, "open", 'Its rating is too near "cannot tell".')
             ranking.solutions = [node for node in ranking.solutions if not context.is_doubtful(node)]
-        self._is_passed = ranking.best is not None and _passes_unconfirmed(ranking.best, context)
         for node in sorted(ranking.solutions, key=lambda node: node.id):
             if node.status != "solved":
                 tree.mark(node, "solved")
@@ -89,7 +88,8 @@ class Conclusion:
         is_whole = all(node.whole for node in paths) if paths else self._settings.strategy.whole_answers
         if not (is_whole or self.verified or (best and best.answer is not None and len(paths) == 1)):
             failed = Tried.of(tree.failed) if tree.failed else None
-            solved = bool(paths) and (bool(self.solutions) or self._is_passed)
+            is_rated = best and best.is_final and not self._context.checks and self._context.meets_threshold(best)
+            solved = bool(paths and (self.solutions or is_rated))
             answer, failure = await answerer.write(paths, tree.root, solved=solved, failed=failed)
             if failure:
                 raise failure  # The last step in its place would pass for the whole answer.
@@ -122,10 +122,6 @@ class Conclusion:
     def _set_answer(self, answer: str) -> None:
         self.answer = answer
         self.parsed = self._context.parse(answer) if self._context.parse else None
-
-
-def _passes_unconfirmed(node: ThoughtNode, context: Context) -> bool:
-    return node.is_final and not context.checks and replace(context, confirms=False).passes(node)
 
 
 def _has_passed(node: ThoughtNode) -> bool:

@@ -44,7 +44,7 @@ class OneCall(Strategy):
                 yield [Rate([node])]
             if context.checks or not context.is_doubtful(node):
                 yield from finish([node], context)
-            if node.status == "open":
+            if node.status == "open" and not context.meets_threshold(node):
                 tree.mark(node, "pruned", "The direct answer was not good enough.")
         return None
 

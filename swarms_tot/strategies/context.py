@@ -101,8 +101,11 @@ class Context:
 
     def passes(self, node: ThoughtNode) -> bool:
         """Whether its rating makes a final node a solution, where there is no code to check it."""
-        passes = node.score is not None and node.score >= self.threshold and not node.dead_end
-        return passes and not (self.confirms and self.is_doubtful(node))
+        return self.meets_threshold(node) and not (self.confirms and self.is_doubtful(node))
+
+    def meets_threshold(self, node: ThoughtNode) -> bool:
+        """Whether it has a score of `threshold` or more, and is no dead end."""
+        return node.score is not None and node.score >= self.threshold and not node.dead_end
 
     def is_doubtful(self, node: ThoughtNode) -> bool:
         """Whether a model rated it too near "cannot tell" to vouch for it. A threshold under that asks for less."""

@@ -126,7 +126,7 @@ def test_images_reach_the_model(world, tmp_path, way):
 def test_the_callback_gets_the_answer_alone_on_the_callers_thread(world):
     chunks = []
     agent = world.tot(output_type="json")
-    agent.run(TASK, streaming_callback=lambda chunk: chunks.append((chunk, threading.current_thread())), unknown=1)
+    agent.run(TASK, streaming_callback=lambda chunk: chunks.append((chunk, threading.current_thread())))
     assert chunks == [(ANSWER, threading.current_thread())]
 
 

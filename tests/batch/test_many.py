@@ -118,7 +118,8 @@ def test_a_budget_is_kept_and_goes_to_whole_tasks(executor, budget, spent):
     results = in_order(search_many(scripted(), tasks(30), executor=executor, budget=budget))
     whole = [result for result in results if result.error is None]
     assert len(results) == 30 and sum(map(spent, results)) <= limit
-    assert len(whole) == limit // spent(whole[0]) and all(result.llm_calls == CALLS for result in whole)
+    assert 0 <= limit // spent(whole[0]) - len(whole) <= (not budget.calls)  # The last keeps room for its answer.
+    assert all(result.llm_calls == CALLS for result in whole)
     assert [result.error for result in results].count(CUT_SHORT) <= 1
     assert (results[-1].stop_reason, results[-1].error, results[-1].llm_calls) == ("budget", NOT_REACHED, 0)
 
@@ -132,9 +133,12 @@ def test_a_dear_task_borrows_again_and_pays_for_nothing_twice(executor):
         model=model, verifier=verifier, evaluation_strategy="none", search_algorithm="dfs", num_thoughts=1, max_depth=50
     )
     depths = [1] * 10 + [40] + [1] * 10
-    results = in_order(search_many(settings, map(str, depths), executor=executor, budget=Budget(calls=sum(depths))))
+    results = in_order(
+        search_many(settings, map(str, depths), executor=executor, budget=Budget(calls=sum(depths) + 10))
+    )
     assert all(result.verified for result in results)
-    assert [result.llm_calls for result in results] == depths and len(model.requests) == sum(depths)
+    assert [result.usage_by_role["generator"]["calls"] for result in results] == depths
+    assert sum(request.role == "generator" for request in model.requests) == sum(depths)
 
 
 @pytest.mark.parametrize("overall", [Budget(calls=15), Budget(usd=5), Budget(tokens=10**6, seconds=60)])

@@ -167,7 +167,9 @@ def test_a_step_never_stands_for_an_answer_that_could_not_be_paid_for(budget):
 @pytest.mark.parametrize("budget", [Budget(usd=5), Budget(seconds=600), Budget(tokens=10**7)])
 @pytest.mark.parametrize(("algorithm", "most"), [("consensus", 40), ("refine", 200)])
 def test_a_limit_never_adds_calls(budget, algorithm, most):
-    model = ScriptedModel(respond=lambda request: {"reasoning": "", "answer": f"{model.requests.index(request)}"}, price=PRICE)
+    model = ScriptedModel(
+        respond=lambda request: {"reasoning": "", "answer": f"{model.requests.index(request)}"}, price=PRICE
+    )
     check = (lambda task, answer: Verdict.invalid(f"Not {answer}.")) if algorithm == "refine" else None
     assert 30 < search(model=model, search_algorithm=algorithm, check_answer=check, budget=budget).llm_calls <= most
 

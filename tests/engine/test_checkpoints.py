@@ -21,7 +21,7 @@ from swarms_tot.testing import ScriptedModel, paths_in
 from tests.support.searching import ALGORITHMS, Lock, asked, find, search, timeless
 
 ROOT = Path(__file__).parents[2]
-LOCK = Lock("cbca", noise=0.15)
+LOCK = Lock("cbca", noise=0.15, seed=1)
 every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
 
 
@@ -70,17 +70,18 @@ def test_after_a_kill_only_calls_in_flight_are_paid_again(algorithm, path):
 def test_the_budget_carries_over_and_a_larger_one_goes_on(tmp_path_factory, algorithm, limits):
     path = tmp_path_factory.mktemp("budget") / "search.ckpt"
     settings = {"search_algorithm": algorithm, "max_depth": 4, "verifier": LOCK.verify}
-    clean, model = search(model=LOCK.model(), **settings), LOCK.model()
+    clean, model = search(model=LOCK.model(), **settings), LOCK.model(answer=lambda steps: "A guess.")
     for calls in sorted(limits):
         result = search(model=model, checkpoint=path, budget=Budget(calls=calls), **settings)
         assert result.llm_calls == len(model.requests) <= calls
-    assert timeless(search(model=model, checkpoint=path, **settings)) == timeless(clean)
-    assert len(model.requests) == clean.llm_calls
+    done = search(model=model, checkpoint=path, **settings)
+    assert (done.answer, done.root.to_dict()) == (clean.answer, clean.root.to_dict())
+    assert len(model.requests) - len(asked(model, "answer")) == clean.llm_calls  # Each short run wrote its answer.
 
 
 def test_time_carries_over_but_does_not_stop_the_replay(path):
     async def respond(request):
-        if request.role == "evaluator":
+        if request.role != "generator":
             await asyncio.Event().wait()
 
     first = search(model=ScriptedModel(respond=respond), checkpoint=path, budget=Budget(seconds=1))

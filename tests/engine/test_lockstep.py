@@ -19,7 +19,7 @@ from swarms_tot.testing import ScriptedModel, paths_in
 from tests.engine.test_strategies import distances_to, graphs
 from tests.support.searching import PERSISTENT, Lock, search
 
-LOCK = Lock("cbca", noise=0.15)
+LOCK = Lock("cbca", noise=0.15, seed=1)
 LOOSE = {"lockstep": False, "breadth": 4, "max_depth": 4}
 each_algorithm = pytest.mark.parametrize("algorithm", PERSISTENT)
 

@@ -48,7 +48,7 @@ def test_it_has_checks_budgets_checkpoints_events_and_the_viewer(tmp_path):
     model = lock.model()
     assert search(model=model, search_algorithm=Greedy(), budget=Budget(calls=5), **settings).stop_reason == "budget"
     result = search(model=model, search_algorithm=Greedy(), **settings)
-    assert (result.answer, result.verified, len(model.requests), events[0].algorithm) == ("bca", True, 9, "Greedy")
+    assert (result.answer, result.verified, len(model.requests), events[0].algorithm) == ("bca", True, 10, "Greedy")
     assert "bca" in result.to_html()
     with pytest.raises(CheckpointError, match="differs in search_algorithm"):
         search(model=model, search_algorithm=Greedy(width=2), **settings)

@@ -265,7 +265,7 @@ def test_escalate_searches_only_if_the_direct_answer_fails(algorithm, checker, g
         model=model, escalate=True, search_algorithm=algorithm, **({checker: checks[checker]} if checker else {})
     )
     assert (result.answer, result.route, result.solved, result.verified) == ("bca", route, True, bool(checker))
-    assert (result.llm_calls == (1 if checker else 2)) == (route == "direct")
+    assert (result.llm_calls == (1 if checker else 2 if algorithm in ("bfs", "dfs") else 3)) == (route == "direct")
     assert find(result, guess).pruned == (route == "search")
 
 
