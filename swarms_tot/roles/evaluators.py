@@ -12,6 +12,7 @@ from swarms_tot.roles import schemas
 from swarms_tot.roles.base import Judgement
 from swarms_tot.roles.confirming import MAX_RATINGS, Stakes, is_confirmed
 from swarms_tot.roles.conversation import Conversation
+from swarms_tot.roles.formatting import test_results
 from swarms_tot.roles.questions import Anticipating, Judging, Trail
 from swarms_tot.roles.subagent import SubAgent
 from swarms_tot.tree import Mark, Rating, ThoughtNode
@@ -34,6 +35,8 @@ class Valuer:
     """Whether a direct answer is reviewed as other whole answers are. Before a search in steps, it is rated as one."""
     _replies: dict[ThoughtNode, list[Any]] = field(default_factory=dict)
     """For each final node, with None for a call that failed."""
+    _chooses: bool = False
+    """Whether it is choosing among attempts, and so is shown their test results."""
 
     def reviews(self, node: ThoughtNode) -> bool:
         return node.whole and (self.reviews_guess or node is not self.tree.guess)
@@ -44,12 +47,16 @@ class Valuer:
 
     def _alone(self, node: ThoughtNode) -> tuple[type[BaseModel], Judging]:
         if self.reviews(node):
-            answer = Trail.to(node, alone=True)
-            return schemas.review_of(tuple(self.rubric)), replace(self.question, way="review", trails=[answer])
+            answer, evidence = Trail.to(node, alone=True), self._chooses and self.tree.evidence.get(node)
+            tests = test_results(evidence) if evidence else None
+            return schemas.review_of(tuple(self.rubric)), replace(
+                self.question, way="review", trails=[answer], tests=tests
+            )
         return schemas.rating_of(tuple(self.rubric)), self._about([node])
 
     async def set_criteria(self) -> None:
         """Before any answer is seen, so that a polished one cannot set the standard. A failure leaves none."""
+        self._chooses = True
         if not (self.question.criteria or self.rubric):
             question = Anticipating(task=self.question.task)
             talk = await Conversation(self.agent, question, schemas.WriteCriteria, [self.tree.root]).run()

@@ -7,10 +7,11 @@ import difflib
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import asdict
 
 from swarms_tot.roles.questions import Findings, Tried
 from swarms_tot.text import cut_in_the_middle, one_line
-from swarms_tot.tree import ToolCall
+from swarms_tot.tree import Evidence, ToolCall
 from swarms_tot.workdir.workspace import Project
 
 TO_REVISE = "Version to revise"
@@ -92,6 +93,12 @@ def history(versions: Sequence[Tried]) -> str:
 def changes(title: str, snapshot: str | None, diff: str | None) -> str:
     """Nothing, in a search with no workdir."""
     return section(title, snapshot and (verbatim(diff) if diff else "No file is changed."))
+
+
+def test_results(evidence: Evidence) -> str:
+    groups = asdict(evidence.tests).items()
+    named = [f"{kind.replace('_', ' ')}: {one_line(', '.join(names), 1000)}" for kind, names in groups if names]
+    return dashed([evidence.reason, *named])
 
 
 def tried(steps: Sequence[Tried], latest: int) -> str:

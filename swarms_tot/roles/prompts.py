@@ -235,6 +235,7 @@ def _judge(question: Judging) -> list[str]:
     elif question.way == "review":
         paths = [section(formatting.UNDER_REVIEW, verbatim(trail.steps[-1])), tool_results(trail.tool_calls)]
         paths.append(formatting.changes("What it really changed in the project's files", trail.snapshot, trail.diff))
+        paths.append(section("What the project's tests showed", question.tests))
         ask = (
             f"Check this answer against the task, and rate it {measure}. Wherever it falls short, say exactly what to "
             "change, since its writer will revise it from your words. Keep the top mark for what cannot be improved. "

@@ -96,6 +96,8 @@ class Judging(Question):
     stages: Sequence[str] = ()
     own_criteria: str | None = None
     """What the judge wrote down before it saw any answer."""
+    tests: str | None = None
+    """What the user's command showed of the change under review."""
 
 
 @dataclass(frozen=True, kw_only=True)

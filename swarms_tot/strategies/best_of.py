@@ -79,8 +79,9 @@ def _standings(tree: Tree, context: Context) -> tuple[list[ThoughtNode], Poll]:
         if not node.pruned:
             poll.add(poll.look_up(node))
 
-    def merit(node: ThoughtNode) -> tuple[bool, float, int]:
+    def merit(node: ThoughtNode) -> tuple[bool, bool, float, int]:
         score = worth(node, 0.0) + AGREEMENT * poll.counts[node] / len(attempts)
-        return not node.pruned, round(score, 9), -len(node.total_diff or node.content)
+        is_proved = node in tree.evidence and tree.evidence[node].proves
+        return not node.pruned, is_proved, round(score, 9), -len(node.total_diff or node.content)
 
     return sorted([*poll.counts, *(node for node in attempts if node.pruned)], key=merit, reverse=True), poll

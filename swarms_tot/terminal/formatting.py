@@ -69,7 +69,11 @@ def verdict(result: TreeOfThoughtsResult, limit: str | None = None) -> tuple[str
     if details(result):
         return "Unsolved", "bold yellow"
     if result.votes and result.stop_reason in ("budget", "exhausted"):
-        return "Unsolved: no answer was far enough ahead", "bold yellow"
+        why = "no answer was far enough ahead" if result.stop_reason == "budget" else "too few answers agree"
+        return f"Unsolved: {why}", "bold yellow"
+    best = result.best_node
+    if result.method == "one_call" and result.stop_reason == "exhausted" and best and not best.checked:
+        return "Answered in one call, and not checked", "bold yellow"
     endings = {
         "budget": f"Unsolved: {limit_reached(limit)}",
         "cancelled": "Stopped",

@@ -1,10 +1,11 @@
 """`best_of`: checks choose, then a judge, then agreement."""
 
+import sys
 from itertools import permutations
 
 import pytest
 
-from swarms_tot import Budget, Verdict
+from swarms_tot import Budget, Verdict, checks
 from swarms_tot.engine import Settings, max_calls
 from swarms_tot.errors import SettingsError
 from swarms_tot.strategies import BestOf
@@ -89,3 +90,23 @@ def test_a_budget_that_ends_before_the_judge_leaves_an_answer():
 def test_a_bad_count_is_refused(n):
     with pytest.raises(SettingsError, match="n must be a whole number"):
         BestOf(n=n)
+
+
+def test_with_a_command_the_judge_sees_each_diff_and_its_tests(tmp_path):
+    (tmp_path / "lock.py").write_text("CODE = 1\n")
+    (tmp_path / "test_lock.py").write_text("import lock\ndef test_code(): assert lock.CODE == 3\n")
+    codes = iter(["3", "1 + 2", "2"])
+
+    def program(task, steps, workdir):
+        (workdir / "lock.py").write_text(f"CODE = {next(codes)}\n")
+        return "Done."
+
+    def respond(request):
+        return (
+            {"reasoning": "", "score": 0.9 if "+CODE = 1 + 2" in request.prompt else 0.7} if paths_in(request) else None
+        )
+
+    model, check = ScriptedModel(respond=respond), checks.command([sys.executable, "-m", "pytest", "-q"])
+    result = search(model=model, generator=program, workdir=tmp_path, check_answer=check, search_algorithm=BestOf(n=3))
+    assert (result.verified, "+CODE = 1 + 2" in result.diff, result.llm_calls) == (True, True, 3)
+    assert all("- fixed: " in request.prompt for request in model.requests[1:])
