@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from swarms_tot.errors import TreeOfThoughtsError
 from swarms_tot.models.base import Model, ModelSpec
 from swarms_tot.result import TreeOfThoughtsResult
-from swarms_tot.tree import Budget, Example, Rating, Steps, Thought, ThoughtNode, Verdict
+from swarms_tot.tree import Budget, Example, Rating, SharedBudget, Steps, Thought, ThoughtNode, Verdict
 
 if TYPE_CHECKING:
     from swarms_tot.agent import TreeOfThoughts
@@ -23,6 +23,7 @@ __all__ = [
     "ModelSpec",
     "Rating",
     "Sandbox",
+    "SharedBudget",
     "Steps",
     "Thought",
     "ThoughtNode",

@@ -251,6 +251,12 @@ def test_graph_workflow(run, server):
     ]
 
 
+def test_shared_budget(run, server):
+    lines = run("shared_budget", answer=lambda steps: "Not this year.")
+    assert lines[-5] == "Decision: Not this year." and len(server.requests) == 15
+    assert lines[-2].startswith("Decision: 5 calls, at $") and lines[-1] == "In all: 15 of 20 calls"
+
+
 def test_sequential_workflow(run):
     def chat(text):
         return f"Dear all. {re.search('Given .*', text)[0]}" if "short email" in text else "<constraints>"

@@ -8,6 +8,7 @@ from typing import Any
 from swarms import Agent, Conversation
 
 from swarms_tot.agent.kwargs import PrivateKwargs
+from swarms_tot.tree import Spend
 
 _NOMINAL_TOKENS = 16_000
 """What `Agent` assumes of a model that it does not know. Left out, it would import litellm to ask."""
@@ -33,6 +34,7 @@ class QuietAgent(Agent):  # type: ignore[misc]
 
     def __init__(self, name: str, description: str, llm: object) -> None:
         self._usage_lock = threading.Lock()
+        self._paid = Spend()
         self._built = False
         with suppress(_Built):
             super().__init__(
@@ -83,6 +85,16 @@ class QuietAgent(Agent):  # type: ignore[misc]
         with self._usage_lock:
             return dict(self._usage)
 
+    @property
+    def cost_usd(self) -> float | None:
+        """What those tokens cost, or None once a price was unknown."""
+        return self._paid.cost_usd
+
+    def _pay(self, spend: Spend) -> None:
+        with self._usage_lock:
+            self._paid += spend
+        self._add_usage(spend.usage.to_dict())
+
     def _add_usage(self, call_usage: dict[str, int]) -> None:
         with self._usage_lock:
             super()._add_usage(call_usage)
@@ -105,6 +117,7 @@ class QuietAgent(Agent):  # type: ignore[misc]
             "agent_description": self.description,
             "agent_kwargs": list(map(str, self.agent_kwargs)),
             "usage": self.usage,
+            "cost_usd": self.cost_usd,
         }
 
     def _serialize_attr(self, attr_name: str, attr_value: Any) -> Any:

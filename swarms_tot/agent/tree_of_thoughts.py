@@ -29,7 +29,8 @@ from swarms_tot.strategies import Strategy
 from swarms_tot.text import brief
 from swarms_tot.threads import run_sync
 from swarms_tot.tools import MCPServer, servers_in
-from swarms_tot.tree import Budget, Example, Rating, Steps, Thought, Verdict
+from swarms_tot.tree import Budget, Example, Rating, SharedBudget, Steps, Thought, Verdict
+from swarms_tot.tree.shared import BudgetLoan, enrol
 from swarms_tot.workdir import Workdir
 
 SearchAlgorithm = Literal["auto", "bfs", "dfs", "best_first", "astar", "mcts", "refine", "consensus", "best_of"]
@@ -56,6 +57,7 @@ class TreeOfThoughts(QuietAgent):
         last_result: The search that ended last, however it ended. Where threads share an agent, use what `search`
             returns.
         usage: The tokens of all its searches.
+        cost_usd: What they cost, or None once a price was unknown.
         conversation: The task, the best path and the answer of the `run` that ended last.
     """
 
@@ -90,7 +92,7 @@ class TreeOfThoughts(QuietAgent):
         step_cost: OnSteps[float] | None = None,
         review: Callable[..., float | Awaitable[float | None] | None] | None = None,
         tools: Sequence[Callable[..., Any] | MCPServer] | None = None,
-        budget: Budget | None = None,
+        budget: Budget | SharedBudget | None = None,
         model: ModelChoice | None = None,
         generator_model: ModelChoice | Sequence[ModelChoice] | None = None,
         evaluator_model: ModelChoice | None = None,
@@ -128,14 +130,19 @@ class TreeOfThoughts(QuietAgent):
         self.max_tool_rounds = self._settings().tool_rounds
         self._check_output_type()
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "budget":
+            enrol(self, vars(self).get(name), value)
+        super().__setattr__(name, value)
+
     @classmethod
     def from_config(cls, config: File | Mapping[str, Any], **overrides: Any) -> Self:
         """An agent with the settings of a TOML, YAML or JSON file, or of a mapping, and any others over them.
 
         Functions are named as `module:name` or `file.py:name`, and are imported: trust the file as you would code.
         """
-        stored, given = read_config(config), read_config(overrides)
-        return cls(**arguments_from(stored, given))
+        shared = {"budget": overrides.pop("budget")} if isinstance(overrides.get("budget"), SharedBudget) else {}
+        return cls(**arguments_from(read_config(config), read_config(overrides)) | shared)
 
     def run(
         self,
@@ -146,7 +153,7 @@ class TreeOfThoughts(QuietAgent):
         messages: Messages | None = None,
         *,
         n: int = 1,
-        budget: Budget | None = None,
+        budget: Budget | SharedBudget | None = None,
         start: str | None = None,
         **kwargs: Any,
     ) -> Any:
@@ -180,7 +187,7 @@ class TreeOfThoughts(QuietAgent):
         messages: Messages | None = None,
         *,
         n: int = 1,
-        budget: Budget | None = None,
+        budget: Budget | SharedBudget | None = None,
         start: str | None = None,
         **kwargs: Any,
     ) -> Any:
@@ -201,14 +208,14 @@ class TreeOfThoughts(QuietAgent):
         messages: Messages | None = None,
         imgs: Sequence[Image] | None = None,
         checkpoint: File | None = None,
-        budget: Budget | None = None,
+        budget: Budget | SharedBudget | None = None,
         start: str | None = None,
     ) -> TreeOfThoughtsResult:
         """Search, and give the whole result.
 
         Args:
             checkpoint: Progress is kept in this file, and resumed if it exists.
-            budget: For this search, in place of the agent's.
+            budget: For this search, in place of the agent's own `Budget`. A `SharedBudget` holds beside any other.
             start: Your own draft, for `"refine"` to begin from.
         """
         return run_sync(
@@ -222,11 +229,11 @@ class TreeOfThoughts(QuietAgent):
         messages: Messages | None = None,
         imgs: Sequence[Image] | None = None,
         checkpoint: File | None = None,
-        budget: Budget | None = None,
+        budget: Budget | SharedBudget | None = None,
         start: str | None = None,
     ) -> TreeOfThoughtsResult:
         """`search` on the caller's event loop. Cancelling it stops the search."""
-        with self._recorded(self._settings(budget), task, messages, imgs, checkpoint, start) as search:
+        with self._recorded(self._settings(budget), task, messages, imgs, checkpoint, start, budget) as search:
             return await search.run()
 
     async def astream_events(
@@ -236,13 +243,13 @@ class TreeOfThoughts(QuietAgent):
         messages: Messages | None = None,
         imgs: Sequence[Image] | None = None,
         checkpoint: File | None = None,
-        budget: Budget | None = None,
+        budget: Budget | SharedBudget | None = None,
         start: str | None = None,
     ) -> AsyncGenerator[Event, None]:
         """Search, and yield each event. The last holds the result. Closing this stops the search."""
         last = None
         try:
-            with self._recorded(self._settings(budget), task, messages, imgs, checkpoint, start) as search:
+            with self._recorded(self._settings(budget), task, messages, imgs, checkpoint, start, budget) as search:
                 async with aclosing(search.events()) as events:
                     async for event in events:
                         if isinstance(event, SearchFinished):
@@ -262,7 +269,7 @@ class TreeOfThoughts(QuietAgent):
         *,
         executor: Executor | None = None,
         max_in_flight: int = DEFAULT_IN_FLIGHT,
-        budget: Budget | None = None,
+        budget: Budget | SharedBudget | None = None,
         checkpoint: File | None = None,
     ) -> Results:
         """Search each task, and yield `(index, result)` as each ends. Closing this stops the work.
@@ -292,8 +299,9 @@ class TreeOfThoughts(QuietAgent):
                 executor=executor,
                 max_in_flight=max_in_flight,
                 budget=budget,
+                claim=BudgetLoan([self.budget, budget], self),
                 checkpoint=checkpoint,
-                on_spend=lambda spend: self._add_usage(spend.usage.to_dict()),
+                on_spend=self._pay,
             )
         )
 
@@ -309,7 +317,7 @@ class TreeOfThoughts(QuietAgent):
         encoding: str | None = None,
         executor: Executor | None = None,
         max_in_flight: int = DEFAULT_IN_FLIGHT,
-        budget: Budget | None = None,
+        budget: Budget | SharedBudget | None = None,
         redo: bool = False,
     ) -> dict[str, int]:
         """Search each row of a file, as `swarms-tot batch` does, and count the endings: `{"solved": 9, "failed": 1}`.
@@ -323,12 +331,13 @@ class TreeOfThoughts(QuietAgent):
         source, target = Path(tasks).expanduser(), Path(output).expanduser()
         file = TaskFile(str(source), None, encoding, Fields.of(task_field, id_field, expected_field, template))
         settings = leaving_out(self._settings(), [source, target])
-        pay = lambda spend: self._add_usage(spend.usage.to_dict())  # noqa: E731
-        return dict(search_file(settings, file, target, executor, max_in_flight, budget, redo, pay))
+        claim = BudgetLoan([self.budget, budget], self)
+        return dict(search_file(settings, file, target, executor, max_in_flight, budget, claim, redo, self._pay))
 
     def max_calls(self, *, retries: bool = True) -> int:
         """The most requests that one search can send; with `retries=False`, the most if none fails."""
-        return max_calls(self._settings(), retries=retries)
+        limits = [one.limits.calls for one in BudgetLoan([self.budget]).budgets if one.limits.calls is not None]
+        return min([max_calls(self._settings(), retries=retries), *limits])
 
     def call_llm(
         self, task: str, img: Image | None = None, imgs: Sequence[Image] | None = None, *args: Any, **kwargs: Any
@@ -349,7 +358,7 @@ class TreeOfThoughts(QuietAgent):
         img: Image | None,
         imgs: Sequence[Image] | None,
         messages: Messages | None,
-        budget: Budget | None,
+        budget: Budget | SharedBudget | None,
         start: str | None,
     ) -> Conversation:
         """Search. The conversation ends in the answer, or in a list of function calls."""
@@ -357,7 +366,9 @@ class TreeOfThoughts(QuietAgent):
             task = format_data_structure(task)
         self._check_output_type()
         approach = functions.approach(self._settings(budget), self.tools_list_dictionary, messages or ())
-        with self._recorded(approach.settings, task, messages, [*_listed(img), *_listed(imgs)], start=start) as search:
+        with self._recorded(
+            approach.settings, task, messages, [*_listed(img), *_listed(imgs)], None, start, budget
+        ) as search:
             result = await search.run()
         conversation = _new_conversation()
         conversation.add("User", task)
@@ -375,14 +386,18 @@ class TreeOfThoughts(QuietAgent):
         # Whoever asks for function calls can read nothing else, whatever `output_type` says.
         return history_output_formatter(conversation, self.output_type) if isinstance(reply, str) else reply
 
-    def _settings(self, budget: Budget | None = None) -> Settings:
+    def _settings(self, budget: Budget | SharedBudget | None = None) -> Settings:
         settings = {name: getattr(self, name) for name in Settings.model_fields}
         settings["agent_kwargs"] = kwargs = self.agent_kwargs.honoured()
         if servers := servers_in(self.agent_kwargs):
             settings["tools"] = [*(self.tools or ()), *servers]
         if not isinstance(self.llm, _DirectModel | None):  # Users of swarms swap a model in this way.
             kwargs["llm"] = self.llm
-        return Settings(**settings | ({} if budget is None else {"budget": budget}))
+        given = budget, self.budget
+        settings["budget"] = next((one for one in given if not isinstance(one, SharedBudget | None)), None)
+        checked = Settings(**settings)
+        checked.check_totals(*(one.limits for one in given if isinstance(one, SharedBudget)))
+        return checked
 
     def _check_output_type(self) -> None:
         if self.output_type not in get_args(OutputType):
@@ -398,14 +413,16 @@ class TreeOfThoughts(QuietAgent):
         imgs: Sequence[Image] | None,
         checkpoint: File | None = None,
         start: str | None = None,
+        budget: Budget | SharedBudget | None = None,
     ) -> Iterator[Search]:
         """A search whose result and tokens the agent keeps, however it ends."""
         earlier = [*self.short_memory.conversation_history, *(messages or ())]
-        search = Search(settings, task, messages=earlier, imgs=imgs, checkpoint=checkpoint, start=start)
+        loan = BudgetLoan([self.budget, budget], self)
+        search = Search(settings, task, messages=earlier, imgs=imgs, checkpoint=checkpoint, start=start, loan=loan)
         try:
             yield search
         finally:
-            self._add_usage(search.meter.paid_now.to_dict())
+            self._pay(search.meter.paid_now)
             self.last_result = search.result or self.last_result
 
     def _each_recorded(self, results: Results) -> Results:

@@ -4,7 +4,7 @@ import queue
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 
 from swarms_tot.batch.job import Job, JobResult, empty_result, failure
@@ -14,6 +14,7 @@ from swarms_tot.engine import Settings
 from swarms_tot.errors import TreeOfThoughtsError
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.tree import Budget, Spend, Usage
+from swarms_tot.tree.shared import BudgetLoan
 
 MAX_LOSSES = 3
 
@@ -41,11 +42,18 @@ class Dispatcher:
         self._fault: Exception | None = None
         """Raised once the work that is being paid for has come in."""
 
-    def run(self, budget: Budget) -> Generator[Finished, None, None]:
-        total = Loans(budget)
+    def run(self, budget: Budget, claim: BudgetLoan) -> Generator[Finished, None, None]:
+        self._claim = claim
+        with claim, closing(Loans(budget, claim)) as total:
+            yield from self._run(total)
+
+    def _run(self, total: Loans) -> Generator[Finished, None, None]:
         try:
             self._start(total)
-            while self._running and not (total.is_late and self._done.empty()):
+            # With none running, a job may still be waiting for what other users of a shared budget hold.
+            while (self._running or (self._waiting and not total.is_empty and not self._fault)) and not (
+                total.is_late and self._done.empty()
+            ):
                 with suppress(queue.Empty):
                     future = self._done.get(timeout=0.05)  # On Windows an untimed wait ignores Ctrl-C.
                     if finished := self._collect(future, total):
@@ -56,7 +64,8 @@ class Dispatcher:
                 self._runner.stop(self._running)
             finally:  # Even after a second Ctrl-C.
                 for future, job in self._running.items():
-                    self._account(job, future.result() if _has_result(future) else None)
+                    total.settle(job, outcome := future.result() if _has_result(future) else None)
+                    self._account(job, outcome)
         if self._fault is None:
             for job in self._running.values():  # Out of time.
                 yield job.index, self._unfinished(job, CUT_SHORT)
@@ -132,7 +141,8 @@ class Dispatcher:
             spent, used = meter.total, meter.used
         else:
             return job
-        self._on_spend(_since(job.spent, spent))
+        self._claim.note(paid := _since(job.spent, spent))
+        self._on_spend(paid)
         return replace(job, before=used, spent=spent)
 
     def _unfinished(self, job: Job, otherwise: str) -> TreeOfThoughtsResult:

@@ -14,7 +14,8 @@ from swarms_tot.batch.tasklist import TaskFile
 from swarms_tot.engine import Settings, asking_for_row
 from swarms_tot.errors import SettingsError
 from swarms_tot.files import check_writable
-from swarms_tot.tree import Budget, Spend
+from swarms_tot.tree import Budget, SharedBudget, Spend
+from swarms_tot.tree.shared import BudgetLoan
 
 _OTHER_TABLES = (".xls", ".xlsm", ".ods", ".parquet")
 
@@ -49,12 +50,13 @@ def search_file(
     output: Path,
     executor: Executor | None,
     max_in_flight: int,
-    budget: Budget | None,
+    budget: Budget | SharedBudget | None,
+    claim: BudgetLoan,
     redo: bool,
     on_spend: Callable[[Spend], None],
 ) -> Counter[str]:
     """Gives how many tasks ended in each way."""
-    batch = Batch(settings, executor, max_in_flight, budget)
+    batch = Batch(settings, executor, max_in_flight, budget, claim)
     with closing(FileBatch(settings, file, output)) as files, files.opened(batch, redo) as resumable:
         earlier = resumable.earlier(files.entries())
         earlier.refuse_others(output, "Pass redo=True")

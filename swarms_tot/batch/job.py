@@ -12,9 +12,7 @@ from swarms_tot.engine import JournalStore, MemoryStore, Meter, Search, Settings
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.threads import run_sync
 from swarms_tot.tree import Budget, Spend, StopReason, ThoughtNode, Usage
-
-Amounts = dict[str, float]
-"""By the names of a budget's fields."""
+from swarms_tot.tree.shared import Amounts
 
 POLL_SECONDS = 0.2
 STOPPED = "The batch was stopped before this task was finished."

@@ -1,24 +1,22 @@
-"""Shares one budget among searches that cannot talk to each other.
-
-Each search borrows a part and gives back what it did not use. The parts never add up to more than is left,
-so the budget holds on any number of machines.
-"""
+"""How much each search of a batch borrows. It may run on another machine, so it gets all of its loan at the start."""
 
 import math
 import time
 
-from swarms_tot.batch.job import Amounts, Job, JobResult
+from swarms_tot.batch.job import Job, JobResult
 from swarms_tot.tree import Budget
+from swarms_tot.tree.shared import Amounts, BudgetLoan, SharedBudget
 
 
 class Loans:
-    def __init__(self, budget: Budget) -> None:
+    """The batch's total is its `budget`, or its share of what it has a `claim` on."""
+
+    def __init__(self, budget: Budget, claim: BudgetLoan) -> None:
         self.deadline = None if budget.seconds is None else time.time() + budget.seconds
-        self._left: Amounts = {
-            name: most for name in ("calls", "tokens", "usd") if (most := getattr(budget, name)) is not None
-        }
-        self._loans: dict[int, Amounts] = {}
-        self._dearest: Amounts = dict.fromkeys(self._left, 0)
+        share = SharedBudget(**claim.share({"calls": 1}, spare=0))  # type: ignore[arg-type]
+        self._total = BudgetLoan([SharedBudget(budget.calls, budget.tokens, budget.usd), share, *claim.budgets])
+        self._loans: dict[int, BudgetLoan] = {}
+        self._dearest: Amounts = dict.fromkeys(self._total.left, 0)
         self._finished = 0
         self._ran_out = False
 
@@ -36,29 +34,35 @@ class Loans:
         Thin slices would leave every task half done. So a loan is at least twice the dearest search so far,
         and the budget is split into no more parts than searches have shown what they cost.
         """
-        loan = {}
-        for name, left in self._left.items():
-            wanted = max(2 * self._dearest[name], left / min(places, 1 + self._finished))
+        wanted = {}
+        for name, left in self._total.left.items():
+            amount = max(2 * self._dearest[name], left / min(places, 1 + self._finished))
             if (most := getattr(job.settings.limits, name)) is not None:
-                wanted = most + job.wasted.get(name, 0)  # All that it can use.
-            wanted = wanted if name == "usd" else math.ceil(wanted)
-            if self._loans and wanted > left - sum(other[name] for other in self._loans.values()):
+                amount = most + job.wasted.get(name, 0)  # All that it can use.
+            if self._loans and amount > left:
                 return None
-            loan[name] = min(wanted, left)
+            wanted[name] = min(left, amount if name == "usd" else math.ceil(amount))
+        loan = BudgetLoan(self._total.budgets) if wanted else BudgetLoan()
+        if not loan.take(wanted, patient=True):
+            return None
         self._loans[job.index] = loan
-        return loan
+        return loan.held
+
+    def close(self) -> None:
+        """Give back the loans of jobs that never began."""
+        for loan in self._loans.values():
+            loan.repay({})
 
     def settle(self, job: Job, outcome: JobResult | None) -> None:
         """With no outcome, nobody knows what the job spent, so all of its loan is gone."""
         loan = self._loans.pop(job.index)
         if outcome and (name := outcome.short_of):
-            if name == "seconds" or loan[name] >= self._left[name]:
+            if name == "seconds" or loan.held[name] >= self._total.left[name] - 1e-12:
                 self._ran_out = True
             else:
-                self._dearest[name] = max(self._dearest[name], loan[name])
+                self._dearest[name] = max(self._dearest[name], loan.held[name])
         elif outcome and outcome.result.stop_reason != "error":
             self._finished += 1
-        for name in self._left:
-            used = outcome.used.get(name, job.used(name)) if outcome else 0
-            self._dearest[name] = max(self._dearest[name], used)
-            self._left[name] = max(0, self._left[name] - (used - job.used(name) if outcome else loan[name]))
+        used = {name: outcome.used.get(name, job.used(name)) for name in loan.held} if outcome else {}
+        self._dearest |= {name: max(self._dearest[name], amount) for name, amount in used.items()}
+        loan.repay({name: amount - job.used(name) for name, amount in used.items()} if outcome else loan.held)

@@ -19,7 +19,8 @@ from swarms_tot.batch.runners import ExecutorRunner, LoopRunner, Runner
 from swarms_tot.batch.scratch import COPIES, copies_before, scratch_database
 from swarms_tot.engine import Settings, asking_for_row, digest
 from swarms_tot.errors import SettingsError
-from swarms_tot.tree import Budget, Spend
+from swarms_tot.tree import Budget, SharedBudget, Spend
+from swarms_tot.tree.shared import BudgetLoan
 
 DEFAULT_IN_FLIGHT = 32
 MAX_IN_FLIGHT = 10_000
@@ -32,7 +33,8 @@ def search_many(
     *,
     executor: Executor | None = None,
     max_in_flight: int = DEFAULT_IN_FLIGHT,
-    budget: Budget | None = None,
+    budget: Budget | SharedBudget | None = None,
+    claim: BudgetLoan | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     on_spend: Callable[[Spend], None] = lambda spend: None,
 ) -> Generator[Finished, None, None]:
@@ -46,6 +48,7 @@ def search_many(
         executor: Any `concurrent.futures` executor, or a Dask client. With none, all runs in this process.
         max_in_flight: The most model requests at once, and the most searches, over the whole batch.
         budget: For the whole batch. `settings.budget` still limits each search.
+        claim: On the agent's shared budgets, in place of `budget` if that is one.
         checkpoint: Every search keeps its progress in this file, and resumes from it.
         on_spend: Is given all that this run spends, in parts, however it ends.
     """
@@ -55,7 +58,7 @@ def search_many(
         raise SettingsError(f"checkpoint must be the path of a file, not a {type(checkpoint).__name__}.")
     if checkpoint and settings.cache and os.path.realpath(checkpoint) == os.path.realpath(settings.cache):
         raise SettingsError("checkpoint and cache must be two different files.")
-    batch = Batch(settings, executor, max_in_flight, budget)
+    batch = Batch(settings, executor, max_in_flight, budget, claim)
 
     def results() -> Generator[Finished, None, None]:
         if checkpoint is None:
@@ -82,7 +85,12 @@ class Batch:
     """
 
     def __init__(
-        self, settings: Settings, executor: Executor | None, max_in_flight: int, budget: Budget | None
+        self,
+        settings: Settings,
+        executor: Executor | None,
+        max_in_flight: int,
+        budget: Budget | SharedBudget | None,
+        claim: BudgetLoan | None = None,
     ) -> None:
         if (
             isinstance(max_in_flight, bool)
@@ -92,11 +100,11 @@ class Batch:
             raise SettingsError(
                 f"max_in_flight must be a whole number from 1 to {MAX_IN_FLIGHT:,}; got {max_in_flight!r}."
             )
-        if not isinstance(budget, Budget | None):
+        if not isinstance(budget, Budget | SharedBudget | None):
             raise SettingsError(f"budget must be a Budget, such as Budget(usd=5), not a {type(budget).__name__}.")
-        if budget and budget.usd is not None:
-            settings.replace(budget=budget)  # Raises if a price is unknown.
-        self._settings, self._slots, self._budget = settings, max_in_flight, budget or Budget()
+        self._budget, self._claim = budget if isinstance(budget, Budget) else Budget(), claim or BudgetLoan([budget])
+        settings.check_totals(self._budget, *(one.limits for one in self._claim.budgets))
+        self._settings, self._slots = settings, max_in_flight
         self._runner = _runner(settings, executor)
         self._fingerprints: dict[int, tuple[Settings, Fingerprint, list[str]]] = {}
 
@@ -119,7 +127,7 @@ class Batch:
         self, entries: Iterable[Entry], checkpoint: BatchCheckpoint | None, on_spend: Callable[[Spend], None]
     ) -> Generator[Finished, None, None]:
         jobs = (self._job(index, entry, checkpoint) for index, entry in enumerate(entries))
-        return Dispatcher(self._settings, jobs, self._runner, self._slots, on_spend).run(self._budget)
+        return Dispatcher(self._settings, jobs, self._runner, self._slots, on_spend).run(self._budget, self._claim)
 
     def _job(self, index: int, entry: Entry, checkpoint: BatchCheckpoint | None) -> Job:
         settings, _, asking = self._known(entry)

@@ -17,11 +17,14 @@ from swarms_tot.events import CallFinished, CallStarted, Event
 from swarms_tot.models.base import Model, Price, Reply, Request, most_tokens, text_of
 from swarms_tot.storage.journal import Journal
 from swarms_tot.tree import Budget, Spend, Usage
+from swarms_tot.tree.shared import Amounts, BudgetLoan
 
 DEFAULT_OUTPUT_CAP = 4096
 """Under a budget of tokens or dollars, the output cap of a model that has none of its own."""
 HIGHEST_OUTPUT_CAP = 65_536
 """How far that cap is raised, if reasoning fills it."""
+SHORT_ANSWER = 500
+"""Tokens. A shared budget is not cut into parts too thin to write so many."""
 
 
 class OverBudget(Exception):
@@ -53,9 +56,14 @@ class Ticket:
 class Meter:
     """A request is reserved for, waits its turn, is admitted as it is sent, and is then settled."""
 
-    def __init__(self, budget: Budget, kept: Reserve | None = None) -> None:
+    def __init__(self, budget: Budget, kept: Reserve | None = None, loan: BudgetLoan | None = None) -> None:
         """What is `kept` may be spent only by the answer."""
-        self.budget, self.kept = budget, kept
+        self.budget, self.kept, self.loan = budget, kept, loan or BudgetLoan()
+        self._own = budget
+        """With a loan, `budget` is lowered to what has been lent so far."""
+        self._carried: Amounts = {}
+        """What a checkpoint had used, which no loan need cover."""
+        self._short_of: str | None = None
         self.on_settled: Callable[[], None] = lambda: None
         self.emit: Callable[[Event], None] = lambda event: None
         self.journal = Journal(self.snapshot)
@@ -75,8 +83,8 @@ class Meter:
         self.any_succeeded = False
         self.last_failure: ModelError | None = None
         self.last_refusal: RateLimitError | None = None
-        self.paid_now = Usage()
-        """The usage since this run began, without what a checkpoint carried over."""
+        self.paid_now = Spend()
+        """What was spent since this run began, without what a checkpoint carried over."""
         self.out_of_time = False
         """Whether the clock has cut any work short."""
         self._tool_calls = 0
@@ -120,8 +128,8 @@ class Meter:
             return "seconds"
         if not self.exhausted:
             return None
-        if self.wants_more_calls:
-            return "calls"
+        if self.wants_more_calls or self._short_of:
+            return self._short_of or "calls"
         if budget.calls is not None and used["calls"] >= budget.calls - 1:  # One may have been kept for the answer.
             return "calls"
         shares = {
@@ -149,6 +157,8 @@ class Meter:
             if id(model) not in self._prepared:  # A model may need to be loaded before it can count tokens.
                 await model.prepare()
                 self._prepared.add(id(model))
+            if self.loan:
+                await self._borrow_for(request, model)
             self._need_call(request.role)
             is_counted = self.budget.tokens is not None or self.budget.usd is not None
             ticket = await self._room_for(request, model) if is_counted else Ticket(request, model)
@@ -195,7 +205,6 @@ class Meter:
         self._held_tokens -= ticket.tokens if is_final else min(ticket.tokens, spend.usage.total_tokens)
         self._held_usd -= ticket.usd if is_final else min(ticket.usd, spend.cost_usd or 0)
         self._add(ticket.request.role, ticket.model, spend)
-        self.paid_now += spend.usage
         if is_final and (billed := spend.usage.input_tokens):
             self._last_usage[_kind(ticket.request, ticket.model)] = spend.usage
             if ticket.counted:
@@ -265,11 +274,50 @@ class Meter:
         self._held_tokens, self._held_usd = snapshot["held_tokens"], snapshot["held_usd"]
         self._miscounts = {name: tuple(pair) for name, pair in snapshot.get("miscounts", {}).items()}
         self._began -= snapshot["seconds"]
+        self._carried = self.used
+
+    @contextmanager
+    def borrowing(self) -> Iterator[None]:
+        """The whole search runs within this."""
+        with self.loan:
+            try:
+                yield
+            finally:
+                self.loan.repay({name: used - self._carried.get(name, 0) for name, used in self.used.items()})
+
+    def _borrow(self, more: Amounts, least: Amounts, patient: bool) -> bool:
+        """Raise the loan to so much `more` than is used, within its fair share. False if it should wait."""
+        used, share = self.used, self.loan.share(least, spare=1)
+        own = {name: math.inf if (most := getattr(self._own, name)) is None else most for name in share}
+        carried = {name: self._carried.get(name, 0) for name in share}
+        needed = {name: min(own[name], used[name] + more[name]) - carried[name] for name in share if name in more}
+        if not self.loan.take({name: min(share[name], needed.get(name, 0)) for name in share}, patient):
+            return False
+        lent: dict[str, Any] = {name: min(own[name], carried[name] + held) for name, held in self.loan.held.items()}
+        self.budget = replace(self._own, **lent)
+        self._short_of = next((name for name in needed if self.loan.held[name] < needed[name] - 1e-12), self._short_of)
+        return True
+
+    async def _borrow_for(self, request: Request, model: Model) -> None:
+        """Its worst case, and the answer's. Only a search that holds nothing waits, so no two wait for each other."""
+        kept = None if request.role == "answer" else self.kept
+        is_counted = bool(self.loan.left.keys() - {"calls"})
+        read = self._most_input(request, counted := model.count_tokens(request) if is_counted else 0, model)
+        cap = self._cap_of(model)
+        calls = [(model, Usage(read, cap))]
+        if kept:
+            answer = kept.usage(Budget(), max(read, counted), self._cap_of(kept.model))
+            calls.append((kept.model, answer + Usage(cap)))
+        more, least = _worst(calls), _worst([(model, Usage(read, min(cap, max(SHORT_ANSWER, model.min_tokens))))])
+        while not self._borrow(more, least, patient=not (self.loan.held or self.loan.is_inner)):
+            await asyncio.sleep(0.05)  # Whoever repays may be on another thread's loop.
 
     def _add(self, role: str, model: Model, spend: Spend) -> None:
         self.by_role[role] = self.by_role.get(role, Spend()) + spend
         self.by_model[model.name] = self.by_model.get(model.name, Spend()) + spend
         self.total += spend
+        self.paid_now += spend
+        self.loan.note(spend)
 
     def _announce(self, ticket: Ticket) -> None:
         ticket.number = next(self._numbers)
@@ -287,6 +335,8 @@ class Meter:
 
     def _has_call(self, role: str) -> bool:
         kept = self.kept is not None and role != "answer"
+        if self.loan:
+            self._borrow({"calls": 1 + kept}, {"calls": 1}, patient=False)
         has_call = self._has_time(role) and (self.budget.calls is None or self._calls + kept < self.budget.calls)
         self.exhausted |= not has_call
         return has_call
@@ -339,6 +389,12 @@ class Meter:
             if each := price.output + answers.input:
                 room = min(room, left * 1e6 // each)
         return room
+
+
+def _worst(calls: list[tuple[Model, Usage]]) -> Amounts:
+    usd = sum(model.price.worst(usage.input_tokens).of(usage) for model, usage in calls if model.price)
+    # The margin keeps rounding from costing a token of the cap.
+    return {"calls": len(calls), "tokens": sum(usage.total_tokens for _, usage in calls), "usd": usd * 1.000001}
 
 
 def _kind(request: Request, model: Model) -> tuple[str, ...]:

@@ -148,6 +148,9 @@ def serve(
         Option("--config", "-c", metavar="FILE", help="Settings to offer under the file's name. Repeat it for each."),
     ] = None,
     max_searches: Annotated[int, Option(metavar="N", min=1, help="The most at once. Others wait.")] = 64,
+    total_calls: Annotated[int | None, Option(metavar="N", help="A budget for all requests together.")] = None,
+    total_tokens: Annotated[int | None, Option(metavar="N", help="The same in tokens.")] = None,
+    total_usd: Annotated[float | None, Option(metavar="DOLLARS", help="The same in money.")] = None,
     **flags: Any,
 ) -> int:
     """Answer OpenAI's chat API, with a search for each request.
@@ -155,8 +158,10 @@ def serve(
     It prints its address. A request's model names a method, such as consensus, or a file of settings.
     """
     from swarms_tot.cli import serve
+    from swarms_tot.tree import SharedBudget
 
-    return serve.serve(host, port, api_key, config or [], max_searches, flags)
+    total = SharedBudget(total_calls, total_tokens, total_usd)
+    return serve.serve(host, port, api_key, config or [], max_searches, total, flags)
 
 
 @app.command()

@@ -44,13 +44,13 @@ def users_code(verbose: bool | None) -> Iterator[None]:
         sys.stdout = stdout
 
 
-def get_ready(settings: Settings, console: Stderr) -> None:
+def get_ready(settings: Settings, console: Stderr, always: bool = False) -> None:
     """Do the slow set-up now, so that a download's bar has the terminal to itself and no budget times it."""
     models = {route.models[0].name: route.models[0] for route in settings.routes().values()}
     for name, model in models.items():
         if isinstance(model, LocalModel):
             console.say(f"Loading {name}. Its first use may download it.", "dim")
-        if isinstance(model, LocalModel) or settings.limits.seconds is not None:
+        if always or isinstance(model, LocalModel) or settings.limits.seconds is not None:
             run_sync(model.prepare())
 
 

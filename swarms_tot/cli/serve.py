@@ -7,25 +7,33 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from swarms_tot.cli.config import load_environment, read_settings
+from swarms_tot.cli.config import in_flags, load_environment, read_settings
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
 from swarms_tot.cli.flags import Flags
 from swarms_tot.engine import Settings
 from swarms_tot.errors import SettingsError
 from swarms_tot.serving import Endpoint, is_loopback
-from swarms_tot.strategies import STRATEGIES as ALGORITHMS
+from swarms_tot.strategies import ALGORITHMS
+from swarms_tot.tree import SharedBudget
 
 DEFAULT_CALLS = 100
 """For a request whose settings have no limit on calls."""
 
 
-def serve(host: str, port: int, key: str | None, files: list[Path], max_searches: int, flags: Flags) -> int:
+def serve(
+    host: str, port: int, key: str | None, files: list[Path], max_searches: int, total: SharedBudget, flags: Flags
+) -> int:
     load_environment()
     key = (key or os.environ.get("SWARMS_TOT_API_KEY", "")).strip()
     if not (key or is_loopback(host)):
         raise SettingsError(f"On {host}, others could spend your money. Set SWARMS_TOT_API_KEY, or give --api-key.")
     with users_code(flags["verbose"]):
         offered = _offered(files, flags)
+    try:
+        for settings in offered.values():
+            settings.check_totals(total.limits)
+    except SettingsError as error:
+        raise in_flags(error) from None
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
@@ -34,11 +42,11 @@ def serve(host: str, port: int, key: str | None, files: list[Path], max_searches
     with listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or each reply's body waits 40 ms.
         for name in [file.stem for file in files] or list(offered)[:1]:
-            get_ready(offered[name], Stderr())
+            get_ready(offered[name], Stderr(), always=True)
             route_logs(offered[name])
         print(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}", flush=True)
         Stderr().say(f"OpenAI's chat API is under /v1. Models: {', '.join(offered)}. Ctrl-C stops it.", "dim")
-        asyncio.run(Endpoint(offered, key, max_searches).serve(listener))
+        asyncio.run(Endpoint(offered, key, max_searches, total).serve(listener))
     return 0
 
 

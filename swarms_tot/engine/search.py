@@ -37,6 +37,7 @@ from swarms_tot.storage.store import JournalStore
 from swarms_tot.strategies import AUTO
 from swarms_tot.tree import StopReason
 from swarms_tot.tree.growth import GrowingTree
+from swarms_tot.tree.shared import BudgetLoan
 from swarms_tot.workdir import Changes
 from swarms_tot.workdir.folder import open_workspace
 from swarms_tot.workdir.workspace import Workspace
@@ -56,6 +57,7 @@ class Search:
         checkpoint: str | os.PathLike[str] | JournalStore | None = None,
         start: str | None = None,
         listeners: Sequence[Listener] = (),
+        loan: BudgetLoan | None = None,
     ) -> None:
         self.result: TreeOfThoughtsResult | None = None
         if not isinstance(checkpoint, str | os.PathLike | JournalStore | None):
@@ -76,7 +78,7 @@ class Search:
         self._broadcast = Broadcast(settings, listeners)
         stages = None if settings.stages == "auto" else settings.stages
         self._tree = GrowingTree(settings.max_depth, stages, settings.max_expansions)
-        self.meter = Meter(limits := settings.limits, self._reserve())
+        self.meter = Meter(limits := settings.limits, self._reserve(), loan)
         self.meter.emit = self._broadcast.emit
         self._strategy, self._context = settings.composed(self._start), replace(settings.context, calls=limits.calls)
         self._conclusion: Conclusion | None = None
@@ -97,7 +99,8 @@ class Search:
         algorithm = AUTO if settings.search_algorithm == AUTO else settings.strategy.name
         broadcast.emit(SearchStarted(settings.name, self._task.text, algorithm, self.meter.budget))
         try:
-            await self._with_stores()
+            with self.meter.borrowing():
+                await self._with_stores()
             result = self._finish(self._stop_reason)
         except Exception as error:
             result = self._finish("error", error)

@@ -161,6 +161,12 @@ class Settings(Declared, BaseModel):
             calls = max(calls, 4 * (3 * self.tool_rounds + 2))
         return budget if budget.calls is not None or self.max_expansions else replace(budget, calls=calls)
 
+    def check_totals(self, *totals: Budget) -> None:
+        """Raise if a limit over many searches cannot be kept, as when a price is unknown."""
+        for total in totals:
+            if total.usd is not None:
+                self.replace(budget=total)
+
     def offered_tools(self) -> list[Tool]:
         """Those that are functions. A server's are known only when a search has connected to it."""
         tools = [Tool(one, bool(self.workdir)) for one in self.tools or () if not isinstance(one, ToolSource)]

@@ -5,7 +5,9 @@ import hmac
 import ipaddress
 import json
 import socket
+import traceback
 from collections.abc import AsyncIterator, Mapping
+from weakref import WeakSet
 
 import uvicorn
 from starlette.requests import ClientDisconnect, Request
@@ -16,6 +18,7 @@ from swarms_tot.engine import Settings
 from swarms_tot.errors import ContextWindowError, ModelError, SettingsError, TreeOfThoughtsError
 from swarms_tot.models.connections import keep_alive
 from swarms_tot.serving.chat import Chat, Json, Refusal, read_chat
+from swarms_tot.tree.shared import BudgetLoan, SharedBudget
 
 MAX_BODY_BYTES = 16 * 2**20
 MAX_WAITING = 256
@@ -34,9 +37,12 @@ def is_loopback(host: str) -> bool:
 class Endpoint:
     """An ASGI application. `offered` holds the settings that a request's `model` may name."""
 
-    def __init__(self, offered: Mapping[str, Settings], key: str | None, max_searches: int) -> None:
-        self._offered, self._key = offered, key
+    def __init__(
+        self, offered: Mapping[str, Settings], key: str | None, max_searches: int, total: SharedBudget | None = None
+    ) -> None:
+        self._offered, self._key, self._total = offered, key, total
         self._places, self._room = asyncio.Semaphore(max_searches), max_searches + MAX_WAITING
+        self._searches = WeakSet[asyncio.Task[Json]]()
         self._is_local = True
 
     async def serve(self, listener: socket.socket) -> None:
@@ -44,8 +50,16 @@ class Endpoint:
         config = uvicorn.Config(
             self, lifespan="off", ws="none", log_level="warning", proxy_headers=False, timeout_graceful_shutdown=1
         )
+        searches = self._searches
+
+        class Stopping(uvicorn.Server):
+            async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+                for search in searches:  # So that each client is told.
+                    search.cancel()
+                await super().shutdown(sockets)
+
         async with keep_alive():
-            await uvicorn.Server(config).serve([listener])
+            await Stopping(config).serve([listener])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -57,8 +71,8 @@ class Endpoint:
             # OpenAI's clients would send it twice more, and pay for two more searches.
             retry = {"retry-after": "1"} if refusal.body["error"]["code"] == "busy" else {"x-should-retry": "false"}
             await _json(refusal.body, refusal.status, retry)(scope, receive, send)
-        except (ClientDisconnect, asyncio.CancelledError):  # The client has gone, or the server is going.
-            await _json(Refusal(503, "cancelled", "The search was stopped.").body, 503)(scope, receive, send)
+        except ClientDisconnect:
+            pass
         finally:
             self._room += 1
 
@@ -92,33 +106,46 @@ class Endpoint:
 
     async def _complete(self, request: Request, chat: Chat) -> Response:
         self._model(chat.model)
-        reply = asyncio.create_task(self._search(chat))
+        self._searches.add(reply := asyncio.create_task(self._search(chat)))
         hung_up = asyncio.ensure_future(request.receive())  # After the body, nothing else can come.
         hung_up.add_done_callback(lambda _: reply.cancel())
         reply.add_done_callback(lambda _: hung_up.cancel())
+        await asyncio.wait([reply], timeout=BEAT_SECONDS if chat.stream else None)
         if not chat.stream:
-            return _json(await reply)
-        if (await asyncio.wait([reply], timeout=BEAT_SECONDS))[0]:
-            reply.result()  # An early error still gets its status.
+            return _json(_outcome(reply))
+        if reply.done():
+            _outcome(reply)  # An early error still gets its status.
         return StreamingResponse(_events(chat, reply), 200, {"cache-control": "no-cache"}, "text/event-stream")
 
     async def _search(self, chat: Chat) -> Json:
-        try:
-            async with self._places:
-                result = await chat.search(self._offered[chat.model]).run()
-        except SettingsError as error:
-            raise Refusal(400, "invalid_value", str(error)) from None
-        except ContextWindowError as error:
-            raise Refusal(400, "context_length_exceeded", str(error), "messages") from None
-        except ModelError as error:
-            raise Refusal(429 if error.kind == "rate_limit" else 502, error.kind, str(error)) from None
-        except TreeOfThoughtsError as error:
-            raise Refusal(500, "search_failed", str(error)) from None
+        async with self._places:
+            result = await chat.search(self._offered[chat.model], BudgetLoan([self._total])).run()
         if not result.answer and result.stop_reason == "budget":
             raise Refusal(429, "insufficient_quota", f"The server's budget cannot pay for an answer. {result.reason}")
         if not result.answer:
             raise Refusal(502, "no_answer", result.reason)
         return chat.reply(result)
+
+
+def _outcome(reply: asyncio.Task[Json]) -> Json:
+    """Whatever went wrong is raised as a `Refusal`."""
+    try:
+        return reply.result()
+    except Refusal:
+        raise
+    except asyncio.CancelledError:
+        raise Refusal(503, "cancelled", "The server is stopping.") from None
+    except SettingsError as error:
+        raise Refusal(400, "invalid_value", str(error)) from None
+    except ContextWindowError as error:
+        raise Refusal(400, "context_length_exceeded", str(error), "messages") from None
+    except ModelError as error:
+        raise Refusal(429 if error.kind == "rate_limit" else 502, error.kind, str(error)) from None
+    except TreeOfThoughtsError as error:
+        raise Refusal(500, "search_failed", str(error)) from None
+    except Exception:
+        traceback.print_exc()
+        raise Refusal(500, "internal_error", "A fault in swarms-tot. The server has printed it.") from None
 
 
 async def _body(request: Request) -> bytearray:
@@ -139,10 +166,8 @@ async def _events(chat: Chat, reply: asyncio.Task[Json]) -> AsyncIterator[str]:
     while not reply.done():
         yield ": searching\n\n"
         await asyncio.wait([reply], timeout=BEAT_SECONDS)
-    if reply.cancelled():
-        return
     try:
-        chunks = chat.chunks(reply.result())
+        chunks = chat.chunks(_outcome(reply))
     except Refusal as refusal:
         chunks = [refusal.body]
     yield "".join(f"data: {data}\n\n" for data in [*map(json.dumps, chunks), "[DONE]"])

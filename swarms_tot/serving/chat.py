@@ -15,6 +15,7 @@ from swarms_tot.models.functions import function_for, model_for
 from swarms_tot.models.json_schema import checker
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.text import one_line
+from swarms_tot.tree.shared import BudgetLoan
 
 Json = dict[str, Any]
 
@@ -84,21 +85,22 @@ class Chat(BaseModel):
     temperature: float | None = Field(None, ge=0, le=2)
     top_p: float | None = Field(None, ge=0, le=1)
     seed: int | None = None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
     max_tokens: int | None = Field(None, ge=1)
     max_completion_tokens: int | None = Field(None, ge=1)
 
-    def search(self, settings: Settings) -> Search:
+    def search(self, settings: Settings, loan: BudgetLoan) -> Search:
         *earlier, last = self.messages
         text = "\n".join(part.text for part in last.content if part.type == "text")
         images = [part.image_url.url for part in last.content if part.type == "image_url"]
         if last.role != "user" or not (text.strip() or images):
             raise SettingsError("The last of the messages is the task, so it must be the user's, and not empty.")
         task, messages = text if text.strip() else "See the image.", [one.model_dump() for one in earlier]
-        return Search(self._applied_to(settings), task, messages=messages, imgs=images)
+        return Search(self._applied_to(settings), task, messages=messages, imgs=images, loan=loan)
 
     def _applied_to(self, settings: Settings) -> Settings:
         changes, kwargs = self.model_dump(include={"temperature"}, exclude_none=True), settings.agent_kwargs or {}
-        tuning = self.model_dump(include={"top_p"}, exclude_none=True)
+        tuning = self.model_dump(include={"top_p", "reasoning_effort"}, exclude_none=True)
         if cap := self.max_completion_tokens or self.max_tokens:
             own = [model.max_tokens for route in settings.routes().values() for model in route.models]
             tuning["max_tokens"] = min([cap, *filter(None, own)])
@@ -132,7 +134,7 @@ class Chat(BaseModel):
                 "prompt_tokens_details": {"cached_tokens": tokens["cached_tokens"]},
                 "completion_tokens_details": {"reasoning_tokens": tokens["reasoning_tokens"]},
             },
-            "swarms_tot": {name: getattr(result, name, None) for name in _TOLD.split()},
+            "swarms_tot": {name: getattr(result, name) for name in _TOLD.split()},
         }
 
     def chunks(self, reply: Json) -> list[Json]:
@@ -151,7 +153,7 @@ def read_chat(body: bytearray) -> Chat:
         chat = Chat.model_validate_json(body)
     except ValidationError as error:
         fault = error.errors()[0]
-        where, message = ".".join(map(str, fault["loc"])), fault["msg"]
+        where, message = ".".join(map(str, fault["loc"])).replace("image_url.image_url", "image_url"), fault["msg"]
         if "image_url" in fault["loc"]:
             message = 'Send an image as {"url": "data:image/png;base64,..."}. No file is read, and no address fetched'
         raise Refusal(400, "invalid_value", f"{where or 'The body'}: {message}.", where or None) from None
@@ -176,6 +178,6 @@ def _schema(written: str) -> type[BaseModel]:
         model = model_for(Function("Answer", about, {"type": "object", **schema}), checker(schema))
         if function_for(model).parameters["type"] != "object":
             raise ValueError('its type must be "object"')
-    except (ValueError, RecursionError) as error:
+    except Exception as error:  # The libraries fail in many ways on what is no schema.
         raise SettingsError(f"response_format cannot be used: {error}.") from None
     return model

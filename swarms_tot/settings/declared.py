@@ -142,7 +142,11 @@ class Declared:
     ] = None
     budget: Annotated[
         Budget | None,
-        About("`Budget(calls=, tokens=, usd=, seconds=)`, for each search.", page="budgets.md", compared=False),
+        About(
+            "`Budget(calls=, tokens=, usd=, seconds=)`, for each search; or a `SharedBudget`, for many.",
+            page="budgets.md",
+            compared=False,
+        ),
     ] = None
     model: Annotated[
         Any,

@@ -2,6 +2,7 @@
 
 from swarms_tot.tree.budget import Budget
 from swarms_tot.tree.node import Status, ThoughtNode
+from swarms_tot.tree.shared import SharedBudget
 from swarms_tot.tree.usage import Spend, Usage
 from swarms_tot.tree.values import (
     ComparedTests,
@@ -23,6 +24,7 @@ __all__ = [
     "Example",
     "Mark",
     "Rating",
+    "SharedBudget",
     "Spend",
     "Status",
     "Steps",

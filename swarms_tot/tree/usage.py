@@ -59,6 +59,11 @@ class Spend:
     cost_usd: float | None = 0.0
     """None once any tokens had no known price."""
 
+    @property
+    def tokens(self) -> int:
+        """Input and output together."""
+        return self.usage.total_tokens
+
     def __add__(self, other: Spend) -> Spend:
         cost = None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd
         return Spend(

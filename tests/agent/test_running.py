@@ -32,7 +32,9 @@ def assert_kept(agent, stop_reason):
     """Of a search that ended at its third call."""
     assert agent.last_result.stop_reason == stop_reason
     assert agent.last_result.root.children[0].score == 0.9
-    assert agent.usage["total_tokens"] > 240 and agent.last_result.usage_estimated  # The third may be billed too.
+    tokens, estimated = agent.usage["total_tokens"], agent.last_result.usage_estimated
+    # The third may be billed too if it was cut off, but not if it was refused.
+    assert (tokens > 240 and estimated) if stop_reason == "cancelled" else (tokens == 240 and not estimated)
 
 
 def test_each_way_to_search_keeps_its_result_and_tokens(world):

@@ -17,7 +17,9 @@ import pytest
 import uvicorn
 from pydantic import BaseModel
 
+from swarms_tot import SharedBudget
 from swarms_tot.engine import Settings
+from swarms_tot.errors import QuotaError
 from swarms_tot.serving import Endpoint, app
 from swarms_tot.testing import ScriptedModel
 from tests.support.server import KEY, Server, fail
@@ -128,7 +130,7 @@ def test_what_a_request_may_not_name_is_refused_by_name(served, tmp_path):
     bodies = [("content.0", {"messages": [{"role": "user", "content": [part]}, *ASK]}) for part in parts]
     extras = {"tools": [{"type": "function"}], "n": 2, "budget": {"calls": 999}, "base_url": provider.url}
     bodies += [(name, {name: value}) for name, value in extras.items()]
-    for schema in ({"type": "array"}, {"type": 5}, None):
+    for schema in ({"type": "array"}, {"type": 5}, {"$schema": 5}, None):
         bodies += [("response_format", {"response_format": {"type": "json_schema", "json_schema": {"schema": schema}}})]
     bodies += [("last of the messages", {"messages": [{"role": "assistant", "content": "Hm."}]}), ("JSON", b"[" * 9999)]
     for named, body in bodies:
@@ -154,6 +156,21 @@ def test_a_providers_fault_is_told_without_the_key_and_is_not_asked_again(served
         client_of(address).chat.completions.create(model="bfs", messages=ASK)
     assert raised.value.code == "authentication" and KEY not in str(raised.value)
     assert len(provider.requests) == 1
+
+
+def test_an_error_late_in_a_stream_is_its_last_event(monkeypatch):
+    monkeypatch.setattr(app, "BEAT_SECONDS", 0.01)
+    go = threading.Event()
+
+    async def fail_later(request):
+        await asyncio.to_thread(go.wait, 30)
+        raise QuotaError("Out of credit.")
+
+    with serving(ScriptedModel(respond=fail_later)) as address:
+        stream = client_of(address).chat.completions.create(model="bfs", messages=ASK, stream=True)
+        go.set()
+        with pytest.raises(openai.APIError, match="Out of credit"):
+            list(stream)
 
 
 def test_the_key():
@@ -205,3 +222,14 @@ def test_too_many_waiting(monkeypatch):
         go.set()
         assert [reply.result()[0] for reply in replies] == [200] * 3
         assert send(address)[0] == 200
+
+
+def test_the_servers_total():
+    model = ScriptedModel()
+    with serving(model, total=SharedBudget(calls=20)) as address, ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(lambda _: send(address), range(24)))
+        with pytest.raises(openai.RateLimitError, match="cannot pay"):
+            client_of(address).chat.completions.create(model="bfs", messages=ASK, stream=True)
+    assert {status for status, _ in replies} == {200, 429}
+    assert sum(reply["swarms_tot"]["llm_calls"] for status, reply in replies if status == 200) == 20
+    assert len(model.requests) == 20
