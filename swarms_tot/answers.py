@@ -134,15 +134,20 @@ class Spellings:
 
     def key(self, answer: str) -> str:
         form = plain_form(answer)
-        option = _OPTION_IN_FULL.fullmatch(_stated(answer))
+        option = _OPTION_IN_FULL.fullmatch(_bare(answer))
         return option[1].lower() if option and self._options.setdefault(option[1], form) == form else form
 
 
-def _stated(answer: str) -> str:
+def stated(answer: str) -> str:
+    """The final answer, without a lead-in such as "The answer is"."""
     text = final_answer(answer) or answer.strip()
     if lead_in := _LEAD_IN.match(text):
-        text = text[lead_in.end() :].strip().removesuffix("**" * text.startswith("**")) or text
-    return without_markup(text) or text
+        return text[lead_in.end() :].strip().removesuffix("**" * text.startswith("**")) or text
+    return text
+
+
+def _bare(answer: str) -> str:
+    return without_markup(text := stated(answer)) or text
 
 
 def _option_in(tokens: list[str]) -> str | None:
@@ -150,6 +155,8 @@ def _option_in(tokens: list[str]) -> str | None:
     match tokens[1:] if tokens[0] in ("option", "choice") else tokens:
         case [letter] if letter in _LETTERS:
             return letter
+        case ["(", _, ")", "(", *_]:  # A product.
+            return None
         case ["(", letter, ")", *rest] | [letter, ")", *rest] if letter in _LETTERS:
             goes_on = rest and (rest[0] in _JOINS or {"answer", "wrong", "incorrect", "actually"} & {*rest})
             pairs = itertools.pairwise([*rest, ""])
@@ -162,7 +169,7 @@ def plain_form(answer: str) -> str:
     """A key that is equal for answers that differ only in case, spacing, closing punctuation, markup, a lead-in such as
     "The answer is", or the spelling of a number, a time or an option's letter. It is for comparing, not for showing.
     """
-    text = unicodedata.normalize("NFC", _stated(answer).casefold())
+    text = unicodedata.normalize("NFC", _bare(answer).casefold())
     if len(text) < 100 and re.search("[a-z]{3}", text):
         number = in_digits(" ".join(text.split()).rstrip(".!"))
         text = number if re.fullmatch(r"-?[0-9]+([./][0-9]+)?", number) else text

@@ -46,7 +46,10 @@ class Table:
 
     def claim(self) -> None:
         """A file that no batch wrote is not written over. One that holds JSON Lines of results becomes the results."""
-        if self.results.exists() or not self._is_edited():
+        if self.results.exists():
+            return
+        if not self._is_edited():
+            self.checksum.unlink(missing_ok=True)  # Any table is then the only copy of its answers, and is kept.
             return
         if not is_output(self._path):
             raise FormatError(f"{self._path} is not a batch's output, and was left as it is. Give another path.")

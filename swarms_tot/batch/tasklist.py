@@ -1,7 +1,6 @@
 """The tasks of a batch under ids that stay the same from run to run."""
 
 import hashlib
-import json
 import pickle
 import sqlite3
 import textwrap
@@ -32,7 +31,7 @@ class TaskList:
                     f"{row.place} has a task of {len(task):,} characters, and the limit is {MAX_TASK_CHARS:,}. "
                     "Shorten it."
                 )
-            row = row._replace(id=label, task=task, fields=json.loads(json.dumps(row.fields, default=str)))
+            row = row._replace(id=label, task=task)
             try:
                 self._db.execute("INSERT INTO tasks VALUES (?, ?, ?)", (label, row.line, pickle.dumps(row)))
             except sqlite3.IntegrityError:
@@ -50,7 +49,7 @@ class TaskList:
     def preview(self) -> str:
         """The first task as a model will see it, and the fields that it will not."""
         row = next(self.rows())
-        unsent = [name for name in row.fields if name not in row.roles.sent]
+        unsent = [name for name in row.fields if name not in (*row.roles.sent, row.roles.id)]
         text = textwrap.indent(cut_in_the_middle(row.task, 1200), "  | ", lambda line: True)
         return f"The first task:\n{text}" + f"\nNot sent: {one_line(', '.join(unsent), 300)}." * bool(unsent)
 

@@ -24,7 +24,7 @@ REMEMBERED = 16_384
 def same_math(a: str, b: str) -> bool:
     r"""Whether two answers are equal as mathematics, such as `\frac{1}{2}` and `0.5`. It needs the `math` extra.
 
-    - It reads bare LaTeX, `$...$`, plain numbers, and the one `\boxed{}` of a longer text.
+    - It reads bare LaTeX, `$...$`, plain numbers, and the last `\boxed{}` of a longer text.
     - Sentences, times, ratios such as `1:2`, dates and answers of over 1,000 characters are compared as text, apart
       from case, spacing, closing punctuation and the spelling of numbers.
     - A common unit may be left out (`5 cm` is `5`), but is never converted, and two units must match. `50\%` is `0.5`,

@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from swarms_tot.answers import plain_form
+from swarms_tot.answers import plain_form, stated
 
 MAX_CHARACTERS = 1_000
 
-_LEAD_IN = re.compile(r"^(?:the )?(?:final )?answer(?: is:?|:)", re.IGNORECASE)
 _DRESSING = re.compile(r"(?<!\\)(?:\$|\\[()\[\]])|\\displaystyle|\\(?:left|right)\b|^\*\*|\*\*$")
 _TEXT = re.compile(r"\\(?:text(?:bf|rm|it)?|math(?:rm|bf)|mbox)\s*\{([^{}]*)\}")
 _SPACE = re.compile(r"(?<!\\)\\[ ;:,!]|~|\\q?quad")
@@ -46,8 +45,7 @@ class Written:
 
 @lru_cache(16_384)
 def read(answer: str) -> Written:
-    boxes = _boxes(answer)
-    text = (boxes.pop() if len(boxes) == 1 else _LEAD_IN.sub("", answer.strip())).strip()
+    text = stated(answer)
     if len(text) > MAX_CHARACTERS:
         return Written(plain_form(text))
     text = re.sub(r"(?<=[\d$])\\,(?=\d{3})|(?<=,)\\! ?", "", text.replace("−", "-")).replace("{,}", ",")
@@ -76,17 +74,3 @@ def _is_prose(latex: str, words: str) -> bool:
     runs = re.findall(r"[^\W\d_]{2,}", _FUNCTION.sub(" ", _COMMAND.sub(" ", latex)))
     longest_product = 3 if re.search(r"[+^=*\\]|\d[a-z]", latex) else 1
     return any(len(run) > longest_product or run in words for run in runs)
-
-
-def _boxes(answer: str) -> set[str]:
-    """The inside of each outermost box."""
-    boxes, start, depth = set(), 0, 0
-    for match in re.finditer(r"\\(?:boxed|fbox)\s*\{|\\.|[{}]", answer):
-        if match[0] == "}" and depth:
-            if not (depth := depth - 1):
-                boxes.add(answer[start : match.start()])
-        elif len(match[0]) > 2 and not depth:
-            start, depth = match.end(), 1
-        elif depth and match[0] != r"\{" and match[0].endswith("{"):
-            depth += 1
-    return boxes

@@ -1,5 +1,6 @@
 """`swarms_tot.evaluate`."""
 
+import json
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -66,7 +67,7 @@ def evaluate(
     if isinstance(tasks, str | os.PathLike):
         listed = TaskFile(file := os.path.expanduser(tasks), fields=fields).read(limit)
     elif isinstance(tasks, Iterable) and not isinstance(tasks, Mapping) and not hasattr(tasks, "columns"):
-        listed = TaskList(islice(rows_of(enumerate(tasks, 1), fields), limit))
+        listed = TaskList(islice(rows_of(enumerate(map(_as_json, tasks), 1), fields), limit))
     else:
         raise SettingsError(
             f"tasks must be the path of a file, or a list of rows, not a {type(tasks).__name__}. "
@@ -85,3 +86,11 @@ def evaluate(
             if output is not None:
                 comparison.write(evaluation)
     return evaluation
+
+
+def _as_json(row: Any) -> Any:
+    """A data frame gives arrays for lists, and NaN for an empty cell."""
+    if not isinstance(row, Mapping):
+        return row
+    text = json.dumps(dict(row), default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
+    return json.loads(text, parse_constant=lambda _: None)

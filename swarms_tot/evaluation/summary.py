@@ -99,5 +99,5 @@ def examples(cases: Sequence[Case]) -> dict[str, list[str]]:
             if len(kind) < EXAMPLES and one.right is not None and one.answer != case.expected:
                 said = one_line(one.answer if len(one.answer) <= 100 else f"…{one.answer[-99:]}")
                 wanted = f", where {one_line(case.expected, 60)} is expected" if case.expected else ""
-                kind.setdefault(case.id, f'{name}/{one_line(case.id, 20)}: "{said}"{wanted}')
+                kind.setdefault(case.id, f'{name}/{one_line(case.id, 50)}: "{said}"{wanted}')
     return {heading: list(lines.values()) for heading, lines in found.items() if lines}

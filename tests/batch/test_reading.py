@@ -288,6 +288,7 @@ def test_published_shapes_are_sent_whole_and_without_their_answers(record, task)
     [
         ({"question": "Why?", "report": "Sales fell in May."}, "has report,", "Sales fell in May.\n\nWhy?"),
         ({"question": "Which?", "names": ["Al", "Bo"]}, "has names,", "Al\nBo\n\nWhich?"),
+        ({"question": "Spell this word.", "word": "cat"}, "has word,", "cat\n\nSpell this word."),
         ({"task": "sums", "question": "Why?"}, "has question,", "Why?\n\nsums"),
         ({"goal": "Which?", "sol1": "tin", "sol2": "lead"}, "are goal, sol1", LISTED),
         ({"premise": "It rains.", "hypothesis": "It's wet."}, "are premise", "It rains.\n\nIt's wet."),
@@ -309,7 +310,7 @@ def test_templates_and_repeated_fields():
         "{Ticket.lines.say}": "Hi\n{a.b}",
         "{cars:letters}, {cars.-1}": "A) Kia\nB) VW, VW",
     }.items():
-        assert tasks_in(f"[{content}]", "a.json", template=template) == [task]
+        assert tasks_in(content, "a.jsonl", template=template) == [task]
     assert tasks_in("Title\nsubject;body\nHi;Help", "a.csv", template="{subject}: {body}") == ["Hi: Help"]
     assert tasks_in("subject,body\nHi,Help", "a.csv", task=("subject", "body")) == ["subject:\nHi\n\nbody:\nHelp"]
     assert tasks_in("Lima", "a.txt", template="Where is {task}?") == ["Where is Lima?"]

@@ -99,6 +99,9 @@ def test_what_a_person_wrote_is_never_lost(batch):
     Path("out.csv").write_text("Checked.")
     assert "out.edited.csv" in batch("task\n1\n2\n", "out.csv").err
     assert Path("out.edited.csv").read_text() == "Checked." and len(table("out.csv")) == 3
+    Path("out.csv.jsonl").unlink()
+    batch("task\n1\n", "out.csv")
+    assert len(table("out.edited1.csv")) == 3
 
 
 def test_a_table_that_is_held_open_is_written_by_the_next_run(batch, monkeypatch):

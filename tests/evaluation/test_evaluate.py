@@ -2,6 +2,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy
 import pytest
 
 from benchmarks.evaluation import guessing
@@ -139,6 +140,17 @@ def test_every_method_is_asked_for_the_form_of_a_date():
     fields = [request.functions[0].parameters["properties"] for request in model.requests]
     asked = [one["answer"]["description"] for one in fields if "answer" in one]
     assert len(asked) >= len(found.methods) == 5 and all("YYYY-MM-DD" in words for words in asked)
+
+
+def test_the_rows_of_a_data_frame_may_hold_arrays_and_gaps():
+    row = {
+        "context": float("nan"),
+        "question": "Which?",
+        "choices": numpy.array(["tin", "lead"]),
+        "answer": numpy.int8(1),
+    }
+    (case,) = evaluate([row], model=ScriptedModel(), methods=["one_call"]).cases
+    assert (case.task, case.expected) == ("Which?\n\nA) tin\nB) lead", "B")
 
 
 def test_the_unreadable_are_counted_apart_and_a_few_of_each_are_shown(tmp_path):

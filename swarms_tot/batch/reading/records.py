@@ -69,7 +69,8 @@ def _list_in(holder: dict[str, Any], fields: Fields, indented: bool) -> list[Any
     lists = {name: value for name, value in holder.items() if isinstance(value, list) and value}
     tables = {name: value for name, value in lists.items() if isinstance(value[0], dict)}
     tasks = {name: value for name, value in tables.items() if any(map(fields.names_the_task, value[0]))}
-    if own := [name for name, value in holder.items() if fields.names_the_task(name) and isinstance(value, str)]:
+    named = [name for name in holder if fields.names_the_task(name) and name not in tasks]
+    if own := [name for name in named if isinstance(holder[name], str) or (fields.named and not tasks)]:
         if tasks and indented:
             raise FormatError(
                 f"it could be one task, in {listed(own)}, or hold many, in {listed(tasks)}. "

@@ -48,7 +48,7 @@ class Fields(NamedTuple):
     def names_the_task(self, name: str) -> bool:
         if self.named:
             return any(root_of(path, (name,)) for path in self.named)
-        return bool(first_tier([name], shapes.TASK))
+        return _is_a_task_name(name)
 
 
 class RowFields(NamedTuple):
@@ -119,8 +119,8 @@ def rows_of(records: Iterable[tuple[int, Any]], fields: Fields, unit: str = "ite
         elif isinstance(record, Mapping):
             record = dict(zip(map(str, record), record.values(), strict=True))
             check_depth(record, where)
-            main = main or ("" if fields.named else _task_field(record, where))
-            task, roles = _task_of(record, fields, main, where)
+            is_first, main = not main, main or ("" if fields.named else _task_field(record, where))
+            task, roles = _task_of(record, fields, main, where, is_first)
         else:
             raise FormatError(f'{where} is {brief(record)}. Give a string, or an object such as {{"task": "..."}}.')
         if not task.strip():
@@ -145,7 +145,8 @@ def _task_field(record: Mapping[str, Any], where: str) -> str:
 def advice(names: Sequence[str], wanted: Sequence[str] = (), texts: Sequence[str] = ()) -> str:
     """A template to paste. It holds no field whose name says that it gives the answer away."""
     options, answers = shapes.option_fields(tuple(names)), among(names, shapes.ALSO_EXPECTED)
-    paths = wanted or [name for name in texts or names if shapes.may_belong(name) and name not in (*options, *answers)]
+    likely = [name for name in texts or names if shapes.may_belong(name) or among([name], ["subject", "title"])]
+    paths = wanted or [name for name in likely if name not in (*options, *answers)]
     paths = [*paths, *(options if len(options) == 1 else ["options"] if options else [])]
     if not paths or any(len(path) > 40 for path in paths):
         return "If that is a task, add a header above it. Or else name the field of the task with --task-field."
@@ -170,7 +171,9 @@ def too_deep(where: str) -> FormatError:
     return FormatError(f"{where} is nested over the limit of {MAX_DEPTH} levels. Flatten it.")
 
 
-def _task_of(record: dict[str, Any], fields: Fields, main: str, where: str) -> tuple[str, RowFields]:
+def _task_of(
+    record: dict[str, Any], fields: Fields, main: str, where: str, is_first: bool = False
+) -> tuple[str, RowFields]:
     names = tuple(record)
     try:
         paths = fields.named or _guessed(names, main, _stem_of(record, main))
@@ -188,8 +191,14 @@ def _task_of(record: dict[str, Any], fields: Fields, main: str, where: str) -> t
                 f"cell {formula.cell} holds a formula with no stored value. "
                 "Open the workbook in a spreadsheet program, and save it again."
             )
-    if main:
-        _refuse_doubt(record, roles, paths, fields, where)
+    doubts = list(_in_doubt(record, roles, main, is_first)) if main and not fields.are_read_by_code else []
+    if main in paths and folded(main) in shapes.TASK[1] and isinstance(record[main], dict | list):
+        doubts.append(main)  # Such as a chat, whose last turn may be the answer.
+    if doubts:
+        raise FormatError(
+            f"{where} has {listed(doubts)}, and it is not clear what of that is the task. "
+            f"{advice(names, [*doubts, *paths])}"
+        )
     if not (texts.get(main, True) and any(texts.values())):
         return "", roles
     if fields.template:
@@ -213,31 +222,26 @@ def _guessed(names: tuple[str, ...], main: str, inside: tuple[str, ...]) -> tupl
     return tuple(dict.fromkeys([*context, *own, *more, *(options if len(options) < 2 else ["options"])]))
 
 
-def _refuse_doubt(
-    record: Mapping[str, Any], roles: RowFields, paths: Sequence[str], fields: Fields, where: str
-) -> None:
-    """A field that is named `task` is taken at its word, unless another holds a passage."""
-    words = 12 if among(roles.sent, ["task"]) else 3
+def _in_doubt(record: Mapping[str, Any], roles: RowFields, main: str, is_first: bool) -> Iterator[str]:
+    """The fields that may belong to the task, and are not sent. `task` is taken at its word, but for a passage."""
+    words = 12 if folded(main) == "task" else 3
+    sent = [str(record[name]).strip() for name in roles.sent]
     answers = [str(record[name]).strip() for name in roles.expected]
-    doubts = [path for path in paths if among([path], shapes.TASK[1]) and isinstance(record[path], dict | list)]
-    for name, value in record.items():
-        if name in (*roles.sent, *roles.expected, roles.id):
-            rest = value if isinstance(value, dict) and f"{name}.stem" in paths else {}
-            doubts += [f"{name}.{part}" for part in rest if _is_in_doubt(part, rest[part], words)]
-            doubts = [path for path in doubts if path not in paths or path in record]
-        elif _is_in_doubt(name, value, 1 if first_tier([name], shapes.TASK) else words):
-            sent = [str(record[one]).strip() for one in roles.sent]
-            is_a_transcript = all(text in str(value) for text in sent) and any(text in str(value) for text in answers)
-            doubts += [] if is_a_transcript or str(value).strip() in sent or fields.are_read_by_code else [name]
-    if doubts:
-        raise FormatError(
-            f"{where} has {listed(doubts)}, and it is not clear what of that is the task. "
-            f"{advice(list(record), [*doubts, *paths])}"
-        )
+    unsent = {name: record[name] for name in record if name not in (*roles.sent, *roles.expected, roles.id)}
+    if stem := _stem_of(record, main):
+        unsent |= {f"{main}.{part}": value for part, value in record[main].items() if part not in stem}
+    for name, value in unsent.items():
+        if not shapes.may_belong(name) or (text := str(value).strip()) in sent or value in (None, ""):
+            continue
+        is_spoken_of = is_first and words == 3 and re.search(rf"\b{re.escape(folded(name))}\b", " ".join(sent))
+        is_a_transcript = all(one in text for one in sent) and any(one in text for one in answers)
+        if (is_spoken_of or _is_a_task_name(name) or shapes.says_something(value, words)) and not is_a_transcript:
+            yield name
 
 
-def _is_in_doubt(name: str, value: Any, words: int) -> bool:
-    return shapes.may_belong(name) and shapes.says_something(value, words)
+@lru_cache(1024)
+def _is_a_task_name(name: str) -> bool:
+    return bool(first_tier([name], shapes.TASK))
 
 
 def _paths_in(record: Mapping[str, Any]) -> list[str]:
