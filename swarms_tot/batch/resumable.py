@@ -158,7 +158,7 @@ class Resumable:
 
 
 def _is_hopeless(result: TreeOfThoughtsResult) -> bool:
-    got_no_reply = result.error == OUTAGE and not result.usage["total_tokens"]
+    got_no_reply = result.error == OUTAGE and not result.usage["output_tokens"]  # A cancelled call has input.
     return got_no_reply or (result.error or "").startswith(_HOPELESS)
 
 
