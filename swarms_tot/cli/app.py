@@ -114,7 +114,7 @@ def evaluate(
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="For the report. It is resumed.")],
     method: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Only these of one_call, consensus, best_first, check_and_retry and refine."),
+        Option(metavar="NAME", help="Only these of one_call, consensus, best_first, check_and_retry, refine, auto."),
     ] = None,
     config: Annotated[
         list[Path] | None,

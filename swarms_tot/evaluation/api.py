@@ -43,7 +43,7 @@ def evaluate(
 
     Args:
         tasks: A file of tasks, or its rows, such as `{"question": "...", "answer": "18"}`.
-        methods: Which of one_call, consensus, best_first, check_and_retry and refine. By default, all that apply.
+        methods: Of one_call, consensus, best_first, check_and_retry, refine and auto. By default, all that apply.
         configs: Methods of your own: files of settings, or a mapping from a name to a file or to settings.
         mark: What is right. "same_text" compares as `consensus` does. "same_answer" also reads the number, option or
             closing words that a sentence concludes with, and "same_math" compares those as mathematics. A function

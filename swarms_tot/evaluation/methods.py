@@ -22,11 +22,11 @@ _OF_SEARCHES = _OF_STEPS | _OF_OBJECTIVES | _OF_RATINGS | {"escalate", "synthesi
 
 BUILT_IN = {
     BASELINE: ("swarms_tot.strategies:OneCall", _OF_SEARCHES),
-    "auto": ("auto", set[str]()),
     "consensus": ("consensus", _OF_SEARCHES - {"lockstep"}),
     "best_first": ("best_first", _OF_OBJECTIVES),
     "check_and_retry": ("swarms_tot.strategies:CheckAndRetry", _OF_SEARCHES),
     "refine": ("refine", _OF_STEPS),
+    "auto": ("auto", set[str]()),
 }
 """Each with its algorithm, and those of the shared settings that do not apply to it."""
 

@@ -44,11 +44,12 @@ def is_even(task, answer):
 def test_the_figures_are_those_of_the_calls(capsys):
     model = model_that(slips_at_first, price=(1, 2))
     found = evaluate(sums(30), model=model)
-    one, votes, steps = found.figures.values()
-    assert list(found.figures) == ["one_call", "consensus", "best_first"]
+    one, votes, steps, auto = found.figures.values()
+    assert list(found.figures) == ["one_call", "consensus", "best_first", "auto"]
+    assert (auto.right, auto.calls) == (30, 4)
     assert (one.right, one.falsely_solved, one.calls, votes.right, votes.calls) == (15, 15, 1, 30, 4)
     assert votes.over_one_call.value == 0.5 and votes.by_agreement["75% to 99%"] == (15, 15)
-    assert round(30 * (one.calls + votes.calls + steps.calls)) == len(model.requests)
+    assert round(30 * (one.calls + votes.calls + steps.calls + auto.calls)) == len(model.requests)
     assert 0 < one.usd < votes.usd and found.conclusion.startswith("Choose consensus")
     assert found.settings["search_algorithm"] == "consensus" and capsys.readouterr() == ("", "")
 
@@ -62,7 +63,7 @@ def test_it_says_when_one_call_wins_and_when_it_cannot_tell():
 def test_a_check_brings_in_the_methods_that_use_it():
     model = model_that(slips_at_first)
     found = evaluate(sums(16), model=model, check_answer=is_even, budget=Budget(calls=12))
-    assert list(found.figures)[3:] == ["check_and_retry", "refine"]
+    assert list(found.figures)[3:] == ["check_and_retry", "refine", "auto"]
     one, retry = found.figures["one_call"], found.figures["check_and_retry"]
     assert (one.right, one.falsely_solved, one.calls, retry.right, retry.calls) == (8, 0, 1, 16, 1.5)
     assert any("It is odd." in request.prompt for request in model.requests)
@@ -118,7 +119,7 @@ def test_a_spent_budget_leaves_a_fair_comparison_that_resumes(tmp_path):
 
 def test_what_does_not_apply_is_left_out_and_said(tmp_path):
     found = evaluate(sums(1), model=ScriptedModel(), temperature=0, stages=["Add"], cache=tmp_path / "cache")
-    assert list(found.figures) == ["one_call", "best_first"] and not (tmp_path / "cache").exists()
+    assert list(found.figures) == ["one_call", "best_first", "auto"] and not (tmp_path / "cache").exists()
     assert "consensus was left out" in found.notes[0] and "cache" in found.notes[1]
 
 
@@ -129,7 +130,7 @@ def test_a_method_is_not_marked_down_for_answering_in_a_sentence():
         return {"answer": answers[name]} if name in answers else None
 
     found = evaluate(sums(3), model=ScriptedModel(respond=respond))
-    assert [one.right for one in found.figures.values()] == [3, 3, 3] and not found.cautions
+    assert [one.right for one in found.figures.values()] == [3, 3, 3, 3] and not found.cautions
     strict = evaluate(sums(3), model=ScriptedModel(respond=respond), mark="same_text")
     assert strict.figures["best_first"].right == 0 and "(3 of best_first)" in str(strict)
 
@@ -139,7 +140,7 @@ def test_every_method_is_asked_for_the_form_of_a_date():
     found = evaluate(sums(1), model=model, check_answer=lambda task, answer: True, budget=Budget(calls=12))
     fields = [request.functions[0].parameters["properties"] for request in model.requests]
     asked = [one["answer"]["description"] for one in fields if "answer" in one]
-    assert len(asked) >= len(found.methods) == 5 and all("YYYY-MM-DD" in words for words in asked)
+    assert len(asked) >= len(found.methods) == 6 and all("YYYY-MM-DD" in words for words in asked)
 
 
 def test_the_rows_of_a_data_frame_may_hold_arrays_and_gaps():
@@ -224,7 +225,8 @@ def test_written_values_are_read_back_as_they_were(tmp_path):
 def test_none_is_no_setting_and_clears_a_shared_one(tmp_path):
     options = {"model": model_that(slips_at_first), "output": tmp_path, "cache": False}
     found = evaluate(sums(1), check_answer=None, maximize=None, budget=None, **options)
-    assert list(found.figures) == ["one_call", "consensus", "best_first"] and None not in found.settings.values()
+    assert list(found.figures) == ["one_call", "consensus", "best_first", "auto"]
+    assert None not in found.settings.values()
     assert not any("left out" in note or "cache" in note for note in found.notes)
     bare = {"search_algorithm": "consensus", "check_answer": None}
     found = evaluate(sums(1), check_answer=is_even, methods=[], configs=[bare], **options)
