@@ -248,3 +248,27 @@ def test_a_long_thought_gets_its_answer_unless_the_users_own_cap_stops_it(budget
         with pytest.raises(errors.OutputCapError, match="max_tokens"):
             agent_at(server, {"max_tokens": 2000}, **settings).search("Go.")
     assert len(server.requests) == 1
+
+
+def test_bedrock_gets_its_betas_in_the_body_and_no_user():
+    more = {"extra_headers": {"Anthropic-Beta": "wide, deep"}, "user": "ann"}
+    name = "bedrock/eu.anthropic.claude-sonnet-5"
+    seen, _ = exchange(name, ROUTES[name][0], conversation(), llm_api_key=None, llm_args=AWS["llm_args"] | more)
+    assert seen.body["additionalModelRequestFields"] == {"anthropic_beta": ["wide", "deep"]}
+
+
+def test_a_turn_that_gemini_signed_in_its_words_gains_no_second_signature():
+    parts = [{"text": "Looking.", "thoughtSignature": "SIGNED"}, {"functionCall": {"name": "read", "args": PATH}}]
+    with Server(lambda seen: gemini(*parts)) as server:
+        model = model_at(server, "gemini/gemini-2.5-flash")
+        complete(model, conversation(round_of(complete(model, conversation()))))
+    assert server.requests[1].body["contents"][-2]["parts"] == parts
+
+
+def test_a_remark_keeps_its_phase_in_a_round_with_no_reasoning():
+    remark = {"type": "message", "role": "assistant", "phase": "commentary"}
+    output = [remark | {"content": [{"type": "output_text", "text": "Looking."}]}, RESPONSES[1]]
+    with Server(lambda seen: Response({"status": "completed", "output": output, "usage": USAGE})) as server:
+        model = model_at(server, "gpt-5.5")
+        complete(model, conversation(round_of(complete(model, conversation()))))
+    assert server.requests[1].body["input"][-3:-1] == output

@@ -5,7 +5,7 @@ import copy
 import pytest
 from pydantic import BaseModel
 
-from swarms_tot import errors
+from swarms_tot import ModelSpec, errors
 from swarms_tot.models import Price
 from swarms_tot.models.functions import function_for
 from swarms_tot.models.resolve import resolve
@@ -187,3 +187,25 @@ def test_llama_cpp_gets_the_one_choice_that_it_obeys():
         assert [answer_in(complete(model, request(max_tokens=99))) for _ in range(2)] == ["42", "42"]
     wanted = {"model": "Qwen/Qwen3-8B-GGUF", "tool_choice": "required", "max_tokens": 99}
     assert server.requests[1].body.items() >= wanted.items()
+
+
+def test_openai_is_told_which_organization_and_project_to_bill(monkeypatch):
+    def told(model):
+        complete(model)
+        return [server.requests[-1].headers.get(f"openai-{name}") for name in ("organization", "project")]
+
+    with Server(lambda seen: None) as server:
+        assert told(model_at(server)) == [None, None]
+        monkeypatch.setenv("OPENAI_ORG_ID", "org-a")
+        monkeypatch.setenv("OPENAI_PROJECT_ID", "proj-a")
+        assert told(model_at(server)) == ["org-a", "proj-a"]
+        assert told(model_at(server, llm_args={"organization": "org-b"})) == ["org-b", "proj-a"]
+        elsewhere = ModelSpec("gpt-4o", base_url=server.agent_kwargs["llm_base_url"])
+        assert told(resolve(elsewhere, {}).models[0]) == [None, None]
+
+
+def test_arguments_go_where_each_api_reads_them():
+    seen, _ = exchange("gpt-5.6-sol", llm_args={"verbosity": "low"})
+    assert seen.body["text"] == {"verbosity": "low"} and "verbosity" not in seen.body
+    seen, _ = exchange("claude-sonnet-5", llm_args={"metadata": {"user_id": "ann", "trace": 1}})
+    assert seen.body["metadata"] == {"user_id": "ann"}

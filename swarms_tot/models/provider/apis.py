@@ -63,6 +63,8 @@ def responses(asked: Json) -> Json:
         body["tool_choice"] = {"type": "function", "name": name}
     if schema := at(body.pop("response_format", None), "json_schema"):
         body["text"] = {**body.get("text", {}), "format": {"type": "json_schema", "strict": False, **schema}}
+    if verbosity := body.pop("verbosity", None):
+        body["text"] = {**body.get("text", {}), "verbosity": verbosity}
     if effort := body.pop("reasoning_effort", None):
         body["reasoning"] = {**body.get("reasoning", {}), "effort": effort}
     return body
@@ -131,6 +133,7 @@ def converse(asked: Json) -> Json:
         body["toolConfig"]["toolChoice"] = {"any": {}} if choice == "required" else {"tool": choice["function"]}
     _rename(asked, max_tokens="maxTokens", top_p="topP", stop="stopSequences")
     body["inferenceConfig"] = _take(asked, "maxTokens|temperature|topP|stopSequences")
+    _take(asked, "user")
     body |= _take(asked, "guardrailConfig|performanceConfig|requestMetadata|serviceTier")
     return body | ({"additionalModelRequestFields": asked} if asked else {})
 
@@ -153,8 +156,8 @@ def gemini(asked: Json) -> Json:
 
     system, turns = _in_blocks(asked.pop("messages"), lambda part: [block(part)], apart="functionResponse")
     for turn in turns:
-        for first in [one for one in turn["content"] if "functionCall" in one][:1]:
-            first.setdefault("thoughtSignature", _NO_SIGNATURE)
+        if not any("thoughtSignature" in one for one in turn["content"]):  # Gemini 2.5 signs a part of any kind.
+            next((one for one in turn["content"] if "functionCall" in one), {})["thoughtSignature"] = _NO_SIGNATURE
     contents = [{"role": turn["role"].replace("assistant", "model"), "parts": turn["content"]} for turn in turns]
     body: Json = {"contents": contents} | ({"system_instruction": {"parts": system}} if system else {})
     if declared := [tool["function"] for tool in asked.pop("tools", ())]:

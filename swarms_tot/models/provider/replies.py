@@ -93,6 +93,8 @@ def _as_choices(body: Any) -> list[dict[str, Any]]:
         is_blank = not is_thought and isinstance(block.get("text"), str) and not block["text"].strip()
         if not is_blank:  # The APIs refuse it.
             pairs.append([id, block])
+    if all(block.get("type") != "reasoning" for block in blocks):  # Unless sealed, that could not go back.
+        has_thought |= any(block.get("phase") for block in blocks)  # Without it, a remark passes for an answer.
     reason = at(body, "incomplete_details", "reason") or at(body, "status") if given is output else None
     choice = {"message": {"content": content, "tool_calls": calls}, "finish_reason": reason}
     return [choice | {"blocks": pairs * has_thought}] if blocks or isinstance(output, list) else []

@@ -21,7 +21,7 @@ import litellm
 from swarms_tot.errors import AuthenticationError, ModelError, ModelNotFoundError, QuotaError, needs_extra
 from swarms_tot.models.provider import apis, transport
 from swarms_tot.models.provider.access import Access, split, without_api
-from swarms_tot.models.provider.exchange import Exchange
+from swarms_tot.models.provider.exchange import Exchange, at
 from swarms_tot.models.provider.profiles import is_in_table, profile_of
 from swarms_tot.models.turns import attachments
 from swarms_tot.threads import in_thread
@@ -76,6 +76,7 @@ class Target:
         self.key, self.url, self._given = key or None, base or os.path.expandvars(profile.url), access.arguments
         names = [name for name in self._given if not (_CREDENTIAL.search(name) or name in litellm.all_litellm_params)]
         self.arguments = {name: self._given[name] for name in names if name != "extra_body"}
+        self._headers = _account(access) if provider == "openai" else {}
         if provider in ("bedrock", "sagemaker_chat"):
             self._on_aws(provider)
         elif provider == "vertex_ai":
@@ -100,7 +101,7 @@ class Target:
             return exchange.fail(QuotaError, "litellm.max_budget is spent")
         body = await self._body(exchange)
         headers, content = {"Content-Type": "application/json", **(litellm.headers or {})}, json.dumps(body).encode()
-        headers |= {"anthropic-version": "2023-06-01"} if exchange.api == "messages" else {}
+        headers |= {"anthropic-version": "2023-06-01"} if exchange.api == "messages" else self._headers
         try:
             if self.signer:
                 headers, content = await in_thread(self._signed, headers, body)
@@ -123,6 +124,8 @@ class Target:
             asked["anthropic_version"] = "vertex-2023-10-16"
         else:
             asked["model"] = self.model
+        if exchange.api == "messages" and (user := at(self._given.get("metadata"), "user_id")):
+            asked["user"] = user
         body = apis.BODIES[exchange.api](asked)
         for name, value in extra.items():
             body[name] = body[name] | value if isinstance(value, dict) and isinstance(body.get(name), dict) else value
@@ -139,6 +142,9 @@ class Target:
         self._region = region = region or boto3.Session().region_name or "us-west-2"
         model = quote(self.model.removeprefix(f"{region}/"), safe="")
         if provider == "bedrock":
+            headers = {name.lower(): value for name, value in self._access.headers.items()}
+            if betas := headers.get("anthropic-beta"):  # Bedrock reads them only in the body.
+                self.arguments.setdefault("anthropic_beta", betas.replace(",", " ").split())
             base = self.url or self._setting("aws_bedrock_runtime_endpoint")
             self.signer = litellm.AmazonInvokeConfig()
             self.url = _joined(base or f"https://bedrock-runtime.{region}.amazonaws.com", f"/model/{model}/converse")
@@ -206,7 +212,17 @@ class Target:
         self.token = lambda: fixed or bought(time.time() // 1800)
         self.url += "" if "?" in self.url else f"?version={self._given.get('api_version', '2024-03-13')}"
         places = {name: self._setting(f"watsonx_{name}", f"wx_{name}") for name in ("project_id", "space_id")}
-        self.arguments = {"model_id": self.model} | {name: at for name, at in places.items() if at} | self.arguments
+        self.arguments = {"model_id": self.model} | {name: id for name, id in places.items() if id} | self.arguments
+
+
+def _account(access: Access) -> dict[str, str]:
+    """The headers that say which of a key's organizations and projects OpenAI bills."""
+    ambient = litellm.organization or _first_set("OPENAI_ORGANIZATION", "OPENAI_ORG_ID")
+    found = {"OpenAI-Organization": ambient, "OpenAI-Project": _first_set("OPENAI_PROJECT_ID")}
+    found = found if access.ambient_key else {}
+    if given := access.arguments.get("organization"):
+        found["OpenAI-Organization"] = given
+    return {name: value for name, value in found.items() if value}
 
 
 def _first_set(*variables: str) -> str:
