@@ -201,3 +201,14 @@ def test_the_cap_is_lowered_for_vllms_other_wording():
     said = "You requested 8100 output tokens. However, the model's context length is only 8192 tokens."
     with Server(refusing((lambda body: body["max_tokens"] > 8000, fail(400, said)))) as server:
         assert_clean(agent_at(server, {"max_tokens": 8100}).search("Go."))
+
+
+def test_a_refusal_that_names_no_tool_costs_later_searches_nothing():
+    with Server(
+        lambda seen: fail(400, "Invalid tool definition") if "Part" in str(seen.body.get("tools")) else None
+    ) as server:
+        with pytest.raises(errors.UnsupportedError, match="Look, Part"):
+            complete(model_at(server), request(tools=[Look, Part]))
+        complete(model_at(server), request(tools=[Look, Part]))
+        complete(model_at(server), request(tools=[Look]))
+    assert [len(seen.body.get("tools", ())) for seen in server.requests] == [3, 0, 2]

@@ -167,7 +167,7 @@ class ProviderModel(Model):
             raise errors.ModelError(
                 f"{self.name} refuses the tool {suspects[0].name} ({one_line(said, 300)}). Change it, or leave it out."
             )
-        return quirks.learn(said, exchange.parts, cap)
+        return quirks.learn(said, exchange.parts, cap, () if _REFUSAL.search(said) else tools)
 
     def _public(self, value: Any) -> Any:
         if isinstance(value, dict):

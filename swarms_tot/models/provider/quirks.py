@@ -59,6 +59,7 @@ class Quirks:
         self.name, self.origin, self.calls_made, self.calls_ignored = name, (name, endpoint), False, 0
         self.loose: set[str] = set()  # The fingerprints of schemas that it refuses,
         self.spoilt: set[str] = set()  # and of thinking that it will not take back.
+        self.toolless: set[tuple[str, ...]] = set()  # The sets of the user's tools, by name, that it will not take.
         self.refused: set[str] = set()
         self.ceiling: int | None = None  # The highest output cap that the server takes.
         self.window: int | None = None  # If the server wants the prompt and the whole cap to fit in it.
@@ -106,8 +107,13 @@ class Quirks:
         names = ", ".join(function.name for function in functions)
         return self._warn(f"{self.name} does not take the schema of {names}, so it goes in the description.")
 
-    def learn(self, complaint: str, sent: Collection[str], cap: int | None) -> str | None:
-        """Adapt to a refusal of a request with these parts, and say how. None if no part is to blame."""
+    def learn(
+        self, complaint: str, sent: Collection[str], cap: int | None, tools: Sequence[Function] = ()
+    ) -> str | None:
+        """Adapt to a refusal of a request with these parts, and say how. None if no part is to blame.
+
+        A refusal of tools is held only against the user's `tools`, if any are given.
+        """
         said = complaint.lower()
         if cap and re.search(r"max.?(completion.|output.|new.)?tokens", said) and _TOO_HIGH.search(said):
             limits = [int(number) for number in re.findall(r"(?<![\w.-])\d{3,7}\b", said) if int(number) < cap]
@@ -118,6 +124,9 @@ class Quirks:
         part = next((part for part in _PARTS if part in sent and re.search(_PARTS[part][0], said)), None)
         if part in _CAP_NAMES and any(name in self.refused for name in _CAP_NAMES if name != part):
             return None  # A budget depends on the cap, so it is never left out.
+        if part == "tools" and tools:
+            self.toolless.add(names := tuple(one.name for one in tools))
+            return self._warn(f"{self.name} does not take one of the tools {', '.join(names)}, so they go as text.")
         return self.refuse(part) if part else None
 
 
