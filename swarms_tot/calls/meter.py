@@ -50,7 +50,8 @@ class Ticket:
     @property
     def may_grow(self) -> bool:
         """Whether its output cap is only our default, which the user did not choose."""
-        return not self.model.max_tokens and 0 < (self.request.max_tokens or 0) < HIGHEST_OUTPUT_CAP
+        is_default = not self.model.max_tokens or self.model._cap_may_grow
+        return is_default and 0 < (self.request.max_tokens or 0) < HIGHEST_OUTPUT_CAP
 
 
 class Meter:
@@ -347,6 +348,8 @@ class Meter:
         return has_time
 
     def _cap_of(self, model: Model) -> int:
+        if model.max_tokens and model._cap_may_grow:
+            return max(model.max_tokens, self._caps.get(model.name, 0))
         return model.max_tokens or max(self._caps.get(model.name, DEFAULT_OUTPUT_CAP), model.min_tokens)
 
     async def _room_for(self, request: Request, model: Model) -> Ticket:

@@ -155,6 +155,7 @@ class Model(ABC):
     """Where the model is served, free of credentials. Rate limits and cache entries are kept apart by it."""
     max_tokens: int | None = None
     """The model's own cap on output."""
+    _cap_may_grow = False  # Whether `max_tokens` is no choice of the user's, so that a budget may raise it.
     min_tokens: int = 16
     """The lowest output cap that the model accepts."""
     timeout: float | None = 120.0

@@ -272,3 +272,15 @@ def test_a_remark_keeps_its_phase_in_a_round_with_no_reasoning():
         model = model_at(server, "gpt-5.5")
         complete(model, conversation(round_of(complete(model, conversation()))))
     assert server.requests[1].body["input"][-3:-1] == output
+
+
+def test_under_a_budget_adaptive_thinking_outgrows_a_cap_that_the_user_did_not_set():
+    def handler(seen):
+        usage = {"input_tokens": 10, "output_tokens": seen.body["max_tokens"]}
+        cut_off = Response({"content": CLAUDE[:1], "stop_reason": "max_tokens", "usage": usage})
+        return cut_off if seen.body["max_tokens"] < 9000 else None
+
+    with Server(handler) as server:
+        settings = {"model_name": "claude-sonnet-5", "search_algorithm": OneCall(), "budget": Budget(usd=2)}
+        assert agent_at(server, {"reasoning_effort": "low"}, **settings).search("Go.").answer
+    assert [seen.body["max_tokens"] for seen in server.requests] == [5120, 20480]

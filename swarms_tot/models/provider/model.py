@@ -61,6 +61,7 @@ class ProviderModel(Model):
             self.timeout = tuning.timeout or _REASONING_TIMEOUT
         # Thinking that is adaptive keeps to no budget, so a cap that was worked out from one would cut it off.
         is_free = self._profile.reasoning == "adaptive" and not tuning.max_tokens
+        self._cap_may_grow = is_free
         self._cap = self._profile.default_cap if is_free else self.max_tokens or self._profile.default_cap
 
     def __repr__(self) -> str:
