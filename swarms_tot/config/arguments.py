@@ -14,7 +14,7 @@ from swarms_tot.models import ModelSpec
 from swarms_tot.models.runner import is_agent
 from swarms_tot.roles.program import CommandAgent
 from swarms_tot.settings import ABOUT, DEFAULT_MODEL, SHORTHANDS
-from swarms_tot.strategies import AUTO, STRATEGIES, Strategy
+from swarms_tot.strategies import AUTO, STRATEGIES, Chain, CheckAndRetry, OneCall, Strategy
 from swarms_tot.text import brief
 from swarms_tot.tree import Budget, Example
 from swarms_tot.workdir import Workdir
@@ -22,6 +22,7 @@ from swarms_tot.workdir import Workdir
 LIMITS = ("calls", "tokens", "usd", "seconds")
 
 _FOR_STEPS = ("stages", "step_cost", "heuristic")
+_NAMED = {**STRATEGIES, OneCall.name: OneCall, CheckAndRetry.name: CheckAndRetry}
 _RIVALS = (
     {"agent_command", "generator"},
     {"critic", "evaluator"},
@@ -121,12 +122,17 @@ def _strategy(options: dict[str, Any], folder: Path) -> Any:
     name = str(options.pop("name", ""))
     if name == AUTO and not options:
         return name
-    if name not in STRATEGIES and ":" not in name:
+    if name == Chain.name:
+        parts = table("search_algorithm", {"name": name, **options}, ("name", "parts"), needed=2)["parts"]
+        if not (isinstance(parts, list | tuple) and parts):
+            raise SettingsError('search_algorithm: a chain\'s parts are a list, such as ["one_call", "refine"].')
+        return Chain(*(_strategy(dict(one) if isinstance(one, Mapping) else {"name": one}, folder) for one in parts))
+    if name not in _NAMED and ":" not in name:
         raise SettingsError(
             f"search_algorithm needs a name: one of {', '.join(STRATEGIES)}, or module:name for your own; "
             f"got {brief(name)}."
         )
-    kind = STRATEGIES.get(name) or code.load("search_algorithm", name, folder)
+    kind = _NAMED.get(name) or code.load("search_algorithm", name, folder)
     if not (isinstance(kind, type) and issubclass(kind, Strategy)):
         table(name, {"name": name, **options}, ("name",))
         return kind

@@ -15,7 +15,7 @@ from swarms_tot.checks import CommandCheck
 from swarms_tot.config.arguments import Source, not_overridden, written_as
 from swarms_tot.models import ModelSpec
 from swarms_tot.secrets import Secrets, is_secret_name
-from swarms_tot.strategies import STRATEGIES, Strategy
+from swarms_tot.strategies import STRATEGIES, Chain, Strategy
 from swarms_tot.tree import Example
 from swarms_tot.workdir import Workdir
 
@@ -122,7 +122,7 @@ def _written(value: Any, name: str, left_out: list[str]) -> Any:
         if not is_dataclass(value) and vars(value):
             raise LookupError
         options: dict[str, Any] = _options(value) if is_dataclass(value) else {}
-        value = {"name": kind.name if STRATEGIES.get(kind.name) is kind else _reference(kind), **options}
+        value = {"name": kind.name if kind in (*STRATEGIES.values(), Chain) else _reference(kind), **options}
     if isinstance(value, Mapping):
         return _table(value, f"{name}.", left_out)
     if isinstance(value, list | tuple):

@@ -33,7 +33,7 @@ from swarms_tot.roles.subagent import SubAgent
 from swarms_tot.roles.tool import Tool
 from swarms_tot.roles.toolbox import Toolbox
 from swarms_tot.storage.cache import Cache
-from swarms_tot.strategies import Context
+from swarms_tot.strategies import Chain, Consensus, Context
 from swarms_tot.tree import Rating, Thought, ThoughtNode
 from swarms_tot.tree.growth import Tree
 
@@ -188,11 +188,17 @@ class Roles:
         """The functions that the search is likely to want. One that is not among them is offered alone."""
         settings, context = self._settings, self._context
         in_steps, rubric = not settings.strategy.whole_answers, tuple(settings.rubric or ())
+        parts = settings.strategy.parts if isinstance(settings.strategy, Chain) else [settings.strategy]
+        kinds = [
+            "sample" if isinstance(one, Consensus) else "attempt" if one.whole_answers else "steps" for one in parts
+        ]
         for writer in self._writers:
             if isinstance(writer, ModelGenerator):
-                yield writer.function("steps" if in_steps else "attempt")
+                yield from map(writer.function, kinds)
         if "evaluator" in self._agents:
             yield schemas.rating_of(rubric) if in_steps else schemas.review_of(rubric)
+            if in_steps and "attempt" in kinds:
+                yield schemas.review_of(rubric)
             if context.rates_together:
                 yield schemas.ballot_of(None) if context.votes else schemas.batch_of(None, rubric)
         if "answer" in self._agents and self.answerer:

@@ -10,7 +10,7 @@ from swarms_tot.tree.growth import MAX_FRUITLESS_ASKS, Tree
 class OneCall(Strategy):
     """One answer: the first of `CheckAndRetry` if code checks it, and otherwise the first of `Consensus`.
 
-    Where another strategy of a `Chain` follows, an answer that no code checks is rated, in a second call.
+    In a `Chain` with other strategies, an answer that no code checks is rated, in a second call.
     """
 
     name = "one_call"
@@ -19,7 +19,7 @@ class OneCall(Strategy):
     whole_answers = True
 
     def needs_ratings(self, context: Context) -> bool:
-        return context.followed and not context.objective and (context.rates_solutions or not context.checks)
+        return _must_convince(context) and not context.objective and (context.rates_solutions or not context.checks)
 
     def most_asks(self, context: Context) -> int:
         return 1
@@ -29,14 +29,14 @@ class OneCall(Strategy):
 
     def action(self, tree: Tree, context: Context) -> Action:
         """How the answer is asked for."""
-        return Attempt(tree.root) if context.checks or context.followed else Sample()
+        return Attempt(tree.root) if context.checks or _must_convince(context) else Sample()
 
     def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
         for node in (yield [self.action(tree, context)]):
             tree.guess = node
             if node.pruned:
                 break
-            if not context.followed:
+            if not _must_convince(context):
                 return "solved"
             if context.objective:  # Whether it can be bettered is for the next to find out.
                 break
@@ -53,7 +53,13 @@ class OneCall(Strategy):
         node = tree.guess
         if node is None or (context.followed and node.status != "solved"):
             return Ranking()
-        return Ranking([] if node.pruned else [node], node)
+        is_solution = node.status == "solved" if _must_convince(context) else not node.pruned
+        return Ranking([node] * is_solution, node)
+
+
+def _must_convince(context: Context) -> bool:
+    """After others have failed, a mere answer is no solution."""
+    return context.followed or (context.follows and not context.checks and not context.objective)
 
 
 class Escalation(OneCall):

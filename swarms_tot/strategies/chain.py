@@ -11,6 +11,9 @@ from swarms_tot.text import brief
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
 
+SHORT_PART = 40
+"""The calls that are left for a strategy that ends by itself, and so has no budget of its own."""
+
 
 @dataclass(init=False)
 class Chain(Strategy):
@@ -31,21 +34,22 @@ class Chain(Strategy):
         for part in parts:
             if not isinstance(part, Strategy):
                 raise SettingsError(f"Chain takes strategies, as in Chain(OneCall(), Refine()); got {brief(part)}.")
+        calls = [part.default_calls or SHORT_PART * (part is parts[-1] or not part.whole_answers) for part in parts]
         vars(self).update(
             {quality: any(getattr(part, quality) for part in parts) for quality in _OF_ANY_PART},
             whole_answers=all(part.whole_answers for part in parts),
-            default_calls=sum(part.default_calls or 0 for part in parts) or None,
+            default_calls=sum(calls) if any(part.default_calls for part in parts) else None,
         )
 
     def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
-        *earlier, (last, _) = self._each(context)
+        *earlier, (last, lasts) = self._each(context)
         for part, its in earlier:
             with tree.allowing(_asks_for(part, self.default_calls, context)):
                 ending = yield from _played(part, tree, its)
             if ending == "solved" or part.has_enough(part.rank(tree, its).solutions, tree, its):
                 return "solved"
             tree.reopen()
-        return (yield from _played(last, tree, context))
+        return (yield from _played(last, tree, lasts))
 
     def rank(self, tree: Tree, context: Context) -> Ranking:
         """That of the last strategy that finds a solution or, failing that, an answer."""
@@ -69,7 +73,8 @@ class Chain(Strategy):
 
     def _each(self, context: Context) -> list[tuple[Strategy, Context]]:
         followed = replace(context, followed=True)
-        return [*((part, followed) for part in self.parts[:-1]), (self.parts[-1], context)]
+        last = replace(context, follows=context.follows or len(self.parts) > 1)
+        return [*((part, followed) for part in self.parts[:-1]), (self.parts[-1], last)]
 
 
 _OF_ANY_PART = ("needs_lockstep", "uses_heuristic", "prunes", "confirms", "revises")

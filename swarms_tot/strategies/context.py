@@ -47,6 +47,8 @@ class Context:
     """Whether solutions count only if their first steps differ, as under `synthesize`."""
     followed: bool = False
     """Whether another strategy of a `Chain` takes over if this one finds no solution."""
+    follows: bool = False
+    """Whether it is the last of a `Chain`, in which the others found no solution."""
     checks: bool = False
     """Whether code, and not a rating, says what is a solution."""
     objective: Literal["maximize", "minimize"] | None = None

@@ -4,7 +4,8 @@ import itertools
 
 import pytest
 
-from swarms_tot import Budget, Verdict
+from swarms_tot import Budget, TreeOfThoughts, Verdict
+from swarms_tot.config import Source, as_yaml
 from swarms_tot.engine import Settings, max_calls
 from swarms_tot.errors import CheckpointError, SettingsError
 from swarms_tot.strategies import (
@@ -108,3 +109,36 @@ def test_a_checkpoint_belongs_to_one_chain(tmp_path):
 def test_a_part_must_be_a_strategy():
     with pytest.raises(SettingsError, match="Chain takes strategies"):
         Chain(OneCall, Refine())
+
+
+def test_a_strategy_with_no_budget_of_its_own_is_left_enough():
+    model = Lock().model(respond=lambda request: None if paths_in(request) else {"answer": str(request.sample)})
+    result = search(model=model, search_algorithm=Chain(Consensus(), BreadthFirst()))
+    assert (result.solved, result.answer) == (True, Lock().code)
+
+
+@pytest.mark.parametrize("score", [0.1, 1.0])
+def test_one_call_after_a_failure_is_no_solution_until_it_is_rated(score):
+    answers = itertools.count()
+    model = ScriptedModel(
+        rate=lambda steps: score,
+        respond=lambda request: (request.role != "evaluator" and {"answer": str(next(answers))}) or None,
+    )
+    result = search(model=model, search_algorithm=Chain(Consensus(), OneCall()))
+    assert result.answer and result.solved is (score == 1)
+
+
+def test_all_parts_share_one_list_of_functions_for_the_prompt_cache():
+    model = ScriptedModel(rate=lambda steps: 0.1)
+    search(model=model, search_algorithm=Chain(Refine(), Consensus(), BreadthFirst()))
+    assert len({request.functions[0].name for request in model.requests}) >= 3
+    assert all(request.functions[0] in request.results for request in model.requests)
+
+
+def test_a_chain_goes_to_a_file_of_settings_and_back(tmp_path):
+    text, left_out = as_yaml(Source({"search_algorithm": Chain(Consensus(margin=2), OneCall())}, tmp_path), tmp_path)
+    (tmp_path / "a.yaml").write_text(text)
+    agent = TreeOfThoughts.from_config(tmp_path / "a.yaml", model=ScriptedModel())
+    assert (left_out, agent.search("Go.").llm_calls) == ([], 2)
+    named = {"search_algorithm": {"name": "chain", "parts": ["one_call", "refine"]}}
+    assert TreeOfThoughts.from_config(named, model=ScriptedModel(), check_answer=lambda *_: True).search("Go.").verified
