@@ -156,8 +156,9 @@ def gemini(asked: Json) -> Json:
 
     system, turns = _in_blocks(asked.pop("messages"), lambda part: [block(part)], apart="functionResponse")
     for turn in turns:
-        if not any("thoughtSignature" in one for one in turn["content"]):  # Gemini 2.5 signs a part of any kind.
-            next((one for one in turn["content"] if "functionCall" in one), {})["thoughtSignature"] = _NO_SIGNATURE
+        calls = [one for one in turn["content"] if "functionCall" in one]
+        if calls and not any("thoughtSignature" in one for one in turn["content"]):  # Gemini 2.5 signs any part.
+            calls[0]["thoughtSignature"] = _NO_SIGNATURE
     contents = [{"role": turn["role"].replace("assistant", "model"), "parts": turn["content"]} for turn in turns]
     body: Json = {"contents": contents} | ({"system_instruction": {"parts": system}} if system else {})
     if declared := [tool["function"] for tool in asked.pop("tools", ())]:
