@@ -1,8 +1,7 @@
 """Finds out whether a change did the work, by which runs of the check it takes to be sure."""
 
-import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from swarms_tot.checks.comparison import STATUS, BeforeAndAfter, failing, seen
@@ -13,11 +12,13 @@ from swarms_tot.tree import ComparedTests, Evidence, Verdict
 from swarms_tot.workdir import Parts
 from swarms_tot.workers import OverrunError
 
-MIN_REPEATS, MAX_REPEATS, REPEAT_SECONDS = 2, 5, 6.0
-"""A difference is believed once it has held so many more times. Only a quick check gets more than the least."""
+REPEATS, SLOW_REPEATS = 4, 2
+"""A difference is believed once it has held so many more times on the new code, and half as many on the old."""
 FLAKY_REPEATS = 10
 """The most, where a test wavers on the new code and has not been seen to on the old."""
 
+Run = Callable[[str, bool, Sequence[str]], Awaitable[CheckRun]]
+"""Runs the check on a snapshot. It may ask a runner to go on after a failure, and to run only some tests."""
 Runs = defaultdict[str, list[CheckRun]]
 """By snapshot."""
 
@@ -26,13 +27,14 @@ class Baseline:
     """What one check says of the untouched folder, and of each change against that.
 
     Args:
-        run: Runs the check on a snapshot. Its second argument asks a runner to go on after a failure.
         base: The snapshot of the untouched folder.
         has_objective: Whether something else shows the work to be done, so that the check need only pass.
+        is_slow: Whether whole runs must be few.
     """
 
-    def __init__(self, run: Callable[[str, bool], Awaitable[CheckRun]], base: str, has_objective: bool = False) -> None:
+    def __init__(self, run: Run, base: str, has_objective: bool = False, is_slow: bool = False) -> None:
         self._run_on, self._base, self._has_objective = run, base, has_objective
+        self._repeats = SLOW_REPEATS if is_slow else REPEATS
         self._before: list[CheckRun] = []
         self._obstacle: str | None = None
         """What kept the check from judging the untouched folder, until some change has got past it."""
@@ -80,9 +82,8 @@ class Baseline:
         more = [] if proof == parts.whole else whole
         await self._repeat(self._base, proof, runs, more)
         proven, tests = BeforeAndAfter(before, runs[proof]), BeforeAndAfter(before, runs[proof] + more).tests
-        skipped = proven.never_run if had_tests and source != self._base else []
-        if whole[-1].results.skipped_by != "tests":
-            tests = replace(tests, still_failing=tests.still_failing + skipped)
+        if had_tests and source != self._base:
+            tests = replace(tests, still_failing=tests.still_failing + proven.never_run)
         may_remove = parts.sources[1] != parts.sources[0]
         if tests.still_failing or not all(may_remove and seen(whole, name) == {None} for name in tests.broken):
             passed = whole[-1].results.count("passed")
@@ -101,11 +102,15 @@ class Baseline:
 
         decided, proves = self._has_objective, False
         if needed and source != parts.sources[1]:
-            reason = "The check passes only with a change to a script that it runs"
+            reason = "The check passes only with a change to a file that may be a part of it"
         elif tests.broken:
             reason = f"The check passes, but tests were removed{_listed(tests.broken)}"
-        elif skipped:
-            reason = f"The check passes, but skips tests that could not start before{_listed(skipped)}"
+        elif renamed := proven.renamed_failures:
+            reason = f"The check passes, but has other cases in place of those that failed{_listed(renamed)}"
+        elif parts.tampers:
+            reason = f"The check passes, but the source now alters its assertions{_listed(parts.tampers)}"
+        elif parts.exits and not (whole[-1].results.runner or whole[-1].results.ran_to_end):
+            reason = f"The check passes, but the change adds an exit that may end it early{_listed(parts.exits)}"
         elif needed:
             decided, reason = True, f"The check passes only with an allowed change to old tests{_listed(tests.fixed)}"
         elif fixed:
@@ -130,9 +135,9 @@ class Baseline:
         names = [name for name in names if name not in old or on_old_code[0].results.of(name)]
         return [name for name in names if "failed" not in seen(self._before, name)]
 
-    async def _run(self, snapshot: str, thorough: bool) -> CheckRun:
+    async def _run(self, snapshot: str, thorough: bool, only: Sequence[str] = ()) -> CheckRun:
         try:
-            return await self._run_on(snapshot, thorough)
+            return await self._run_on(snapshot, thorough, only)
         except OverrunError as overrun:
             return CheckRun(Verdict.invalid(str(overrun)), obstacle=str(overrun))
 
@@ -146,38 +151,51 @@ class Baseline:
         """Whether the check passes there. A failure that may be chance is tried again."""
         if not runs:
             runs.append(await self._run(snapshot, False))
-        for _ in _repeats(REPEAT_SECONDS / 2):
-            if any(run.verdict for run in runs) or not self._may_be_chance(runs):
-                break
-            runs.append(await self._run(snapshot, False))
+            if self._may_be_chance(runs) and await self._holds_alone(snapshot, runs[0], failing(runs), REPEATS + 1):
+                return False
+            while self._may_be_chance(runs):
+                runs.append(await self._run(snapshot, False))
         return any(run.verdict for run in runs)
 
     def _may_be_chance(self, runs: Sequence[CheckRun]) -> bool:
         """Whether all that fails may be flaky. That is no hope for a change that has mended nothing."""
         last, failed = runs[-1], failing(self._before)
-        if last.obstacle or runs is self._before:
+        if last.verdict or last.obstacle or len(runs) > self._repeats + 1:
             return False
         if not last.results.runner:
-            return len(runs) <= MIN_REPEATS and last.verdict.reason != self._before[0].verdict.reason
+            return len(runs) <= SLOW_REPEATS and last.verdict.reason != self._before[0].verdict.reason
         has_gained = not failed or any(last.results.of(name) != "failed" for name in failed)
         return last.results.is_whole and last.results.failures > 0 and has_gained
 
+    async def _holds_alone(self, snapshot: str, run: CheckRun, names: Sequence[str], times: int) -> bool | None:
+        """Whether these tests, run by themselves, end each time as they did in that run. None if they cannot be."""
+        if not (run.results.can_select and names) or STATUS in names:
+            return None
+        for _ in range(times):
+            alone = await self._run(snapshot, True, names)
+            if any(alone.results.of(name) != run.results.of(name) for name in names):
+                return False
+        return True
+
     async def _repeat(self, old: str, new: str, runs: Runs, more: list[CheckRun]) -> None:
         """Run both sides again until it is plain whether they differ by more than chance. `more` count as new."""
-        sides, usual = [new, old], _repeats(REPEAT_SECONDS)
-        for _ in range(FLAKY_REPEATS):
+        if runs[old][0].is_empty:
+            return
+        sides, usual = [new, old], self._repeats
+        mended = BeforeAndAfter(runs[old], runs[new] + more).mended
+        holds = await self._holds_alone(old, runs[old][-1], mended, REPEATS)
+        # The new side still runs whole, since the change may have made any test flaky.
+        usual -= bool(holds)
+        holds = holds and await self._holds_alone(new, runs[new][-1], mended, REPEATS - usual)
+        for done in range(FLAKY_REPEATS):
             both = BeforeAndAfter(runs[old], runs[new] + more)
+            is_calm = holds is not False and not (both.lost or both.wavering)
             differs = both.mended or both.lost or both.wavering or not any(run.verdict for run in runs[old])
-            if runs[old][0].is_empty or not ((differs and next(usual, False)) or both.unsteady):
+            if not ((differs and done < usual + 2 * (holds is False or bool(both.wavering))) or both.unsteady):
                 return
-            for snapshot in sides:
+            for snapshot in [new] if is_calm and (holds or done >= usual // 2) else sides:
                 runs[snapshot].append(await self._run(snapshot, True))
             sides.reverse()  # Or a test that fails every other time would always fail on one side.
-
-
-def _repeats(seconds: float) -> Iterator[bool]:
-    deadline = time.monotonic() + seconds
-    return (True for done in range(MAX_REPEATS) if done < MIN_REPEATS or time.monotonic() < deadline)
 
 
 def _named(names: Sequence[str]) -> list[str]:

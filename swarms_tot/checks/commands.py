@@ -7,13 +7,13 @@ import math
 import os
 import re
 import shlex
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
 
 from swarms_tot.checks import feedback, judging, staging
-from swarms_tot.checks.baseline import Baseline
+from swarms_tot.checks.baseline import Baseline, Run
 from swarms_tot.checks.judging import CheckRun
 from swarms_tot.checks.listening import KEPT_BYTES, RunnerListener
 from swarms_tot.errors import SettingsError
@@ -27,19 +27,13 @@ from swarms_tot.workers import Cancellable
 
 PathName = str | os.PathLike[str]
 
+USUAL_SECONDS = 60
+"""A check that is given longer is taken to be slow."""
+
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\$`])*"|\\.""")
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*?~\n]|^\s*\w+=|^\s*(?:!|exit|exec|cd)\s")
 _FENCED = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+([^\s`]*+)[^\n`]*+\n(.*\n)[ \t]*\1", re.DOTALL)
 _TEST_FILES = ("test_*.py", "*_test.py", "conftest.py", "tests/**", "test/**")
-_PYTEST_SETTINGS = (
-    "pytest.ini",
-    ".pytest.ini",
-    "pytest.toml",
-    ".pytest.toml",
-    "pyproject.toml",
-    "tox.ini",
-    "setup.cfg",
-)
 
 
 def command(
@@ -47,7 +41,7 @@ def command(
     *,
     file: PathName | None = None,
     report: PathName | None = None,
-    timeout: float = 60,
+    timeout: float = USUAL_SECONDS,
     folder: PathName | None = ".",
     env: Mapping[str, str] | None = None,
     sandbox: Sandbox | bool = True,
@@ -64,7 +58,8 @@ def command(
             round the whole answer is taken off.
         report: A JUnit file that the command writes, or a glob for several, within the copy. pytest, unittest, node's
             runner, `cargo test` and `go test` need none, even under `make`, `npm` or a script.
-        timeout: Seconds until the program is killed, with all that it started, and the answer fails.
+        timeout: Seconds until the program is killed, with all that it started, and the answer fails. A check that is
+            given more than 60 is repeated less often to rule out flaky tests.
         folder: Each check runs in its own temporary copy of this, without `.git`, caches and `.env`. Virtual
             environments, `node_modules` and links to other folders are linked, not copied. Over 100,000 files or
             1,000 MB is refused. None gives an empty folder.
@@ -143,27 +138,27 @@ class CommandCheck(Cancellable):
         its counterparts of editable installs come first on Python's path, its `__pycache__` folders are removed, and
         `UV_NO_SYNC=1` keeps `uv run` from installing it.
         """
-        return self._run(answer, workdir, False, Event()).verdict
+        return self._run(answer, workdir, False, (), Event()).verdict
 
     async def acall(self, task: str, answer: str | Sequence[str], workdir: Path | None = None) -> Verdict:
         """The same from async code. Cancelling it kills the program."""
         return (await self.arun(answer, workdir)).verdict
 
-    async def arun(self, answer: str | Sequence[str], workdir: Path | None = None, thorough: bool = False) -> CheckRun:
-        """For a search: the whole run, of which `acall` gives the verdict. `thorough` goes on after a failed test."""
+    async def arun(
+        self, answer: str | Sequence[str], workdir: Path | None = None, thorough: bool = False, only: Sequence[str] = ()
+    ) -> CheckRun:
+        """For a search: all that a run told. `thorough` goes on after a failed test, and `only` names those to run."""
         cancelled = Event()
-        running = asyncio.ensure_future(in_thread(self._run, answer, workdir, thorough, cancelled))
+        running = asyncio.ensure_future(in_thread(self._run, answer, workdir, thorough, only, cancelled))
         try:
             return await asyncio.shield(running)
         finally:
             cancelled.set()
             await asyncio.gather(running, return_exceptions=True)
 
-    def baseline(
-        self, run: Callable[[str, bool], Awaitable[CheckRun]], base: str, has_objective: bool = False
-    ) -> Baseline:
+    def baseline(self, run: Run, base: str, has_objective: bool = False) -> Baseline:
         """For a search: what compares each change with the snapshot `base`, by having `run` call `arun`."""
-        return Baseline(run, base, has_objective)
+        return Baseline(run, base, has_objective, is_slow=self.timeout > USUAL_SECONDS)
 
     def for_folder(self, folder: Path) -> "CommandCheck":
         """The same check for copies of another folder, such as a search's `workdir`."""
@@ -177,7 +172,7 @@ class CommandCheck(Cancellable):
         words = _words(self.command)
         paths = [word.partition("::")[0] for word in words if "--doctest-modules" not in words]
         named = [os.path.normpath(path) for path in paths if re.fullmatch(r"[^/=-][^=]*\.(py|ini|toml|cfg)", path)]
-        usual = (*_TEST_FILES, *_PYTEST_SETTINGS)
+        usual = (*_TEST_FILES, *staging.PYTEST_SETTINGS)
         return tuple(dict.fromkeys([*usual, *(f"**/{glob}" for glob in usual), *named]))
 
     @property
@@ -210,7 +205,9 @@ class CommandCheck(Cancellable):
     def _needs_shell(self) -> bool:
         return isinstance(self.command, str) and bool(_SHELL_SYNTAX.search(_QUOTED.sub("_", self.command.strip())))
 
-    def _run(self, answer: str | Sequence[str], workdir: Path | None, thorough: bool, cancelled: Event) -> CheckRun:
+    def _run(
+        self, answer: str | Sequence[str], workdir: Path | None, thorough: bool, only: Sequence[str], cancelled: Event
+    ) -> CheckRun:
         text = answer if isinstance(answer, str) else "".join(answer[-1:])
         given = _unfenced(text, self.file).encode(errors="replace")
         with Scratch(cancelled, KEPT_BYTES) as scratch:
@@ -226,13 +223,13 @@ class CommandCheck(Cancellable):
             listener = RunnerListener(root, scratch.path, self.report, None if workdir else self.file)
             try:
                 ending = run(
-                    self._words_from(root),
+                    self._words_from(root, listener.probe),
                     root,
                     origin,
                     scratch,
                     sandbox=self.sandbox,
                     timeout=self.timeout,
-                    env=listener.variables(dict(self.env), scripts, thorough),
+                    env=listener.variables(dict(self.env), scripts, thorough, only),
                     stdin=b"" if self.file or workdir else given,
                     named=_words(self.command),
                 )
@@ -262,7 +259,7 @@ class CommandCheck(Cancellable):
         missing = judging.what_is_missing(shown, own or [""], files_too=True)
         must_report = self._is_pytest or bool(self.report)
         ran = judging.judge(ending.status, shown, results, must_report, missing, self.timeout)
-        if ran.verdict and results.skipped_by == "source" and workdir is None:  # There is no baseline to tell by.
+        if ran.verdict and results.source_skipped and workdir is None:  # There is no baseline to tell by.
             return CheckRun(Verdict.invalid(f"The answer made a test skip.\n{feedback.shortened(shown)}"), results)
         if ending.hindrance and not ran.verdict:
             return (
@@ -288,7 +285,7 @@ class CommandCheck(Cancellable):
             staging.write_answer(answer, self.file, root, filter(os.path.exists, paths))
         return root, origin
 
-    def _words_from(self, root: Path) -> list[str]:
+    def _words_from(self, root: Path, probe: Path) -> list[str]:
         words = _words(self.command)
         moved = [relocated(word, self.folder, root) for word in words]
         if not self._needs_shell:
@@ -298,6 +295,7 @@ class CommandCheck(Cancellable):
             if old != new:
                 literal = shlex.quote(new).replace("\\", r"\\")
                 line = re.sub(rf"""(?<!\S)(["']?){re.escape(old)}\1(?!\S)""", literal, line)
+        line = re.sub(r"(^|[\s;&(])PYTHONPATH=", lambda set_: f"{set_[0]}{shlex.quote(str(probe))}:", line)
         return ["/bin/sh", "-c", line]
 
 

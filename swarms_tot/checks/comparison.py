@@ -62,6 +62,11 @@ class BeforeAndAfter:
         return [name for name in names if seen(self.before, name) <= {None}]
 
     @property
+    def renamed_failures(self) -> list[str]:
+        """Nothing shows that the cases which took their place ask as much."""
+        return [name for name in failing(self.before) if self._is_renamed(name)]
+
+    @property
     def tests(self) -> ComparedTests:
         failed, lost = failing(self.before), self.lost
         still = [name for name in failed if name in lost or not seen(self.after, name)]
@@ -75,13 +80,24 @@ class BeforeAndAfter:
         before, after = self.before, self.after
         was, now = seen(before, name), seen(after, name)
         if was == {"unloaded"}:  # Its tests take its place.
-            has_new = any(not seen(before, new) and "passed" in seen(after, new) for new in _names(after))
+            own = (new for new in _names(after) if new.startswith(name) or not name.endswith(".py"))
+            has_new = any(not seen(before, new) and "passed" in seen(after, new) for new in own)
             return now != {"passed"} and not (now <= {None} and has_new)
-        if not (was and now) or was & {"skipped", None}:
+        if not (was and now) or was & {"skipped", None} or self._is_renamed(name):
             return False
         # A test that has another name in each run cannot be missed.
         keeps_its_name = len(before) == 1 or sum(run.results.of(name) is not None for run in before) > 1
         return keeps_its_name and ("passed" not in now or bool(now & {"skipped", None}))
+
+    def _is_renamed(self, name: str) -> bool:
+        """A parametrised case is named by its values, which the source may give. As many must pass as there were."""
+        test, bracket, _ = name.partition("[")
+        if not bracket or seen(self.after, name) != {None}:
+            return False
+        was, now = (
+            [one for one in _names(runs[-1:]) if one.startswith(test + bracket)] for runs in (self.before, self.after)
+        )
+        return len(now) >= len(was) and all(seen(self.after, one) == {"passed"} for one in set(now) - set(was))
 
     def _lost_by_count(self) -> list[str]:
         """Where a runner names only its failures, as many must run as before, and no more be skipped."""

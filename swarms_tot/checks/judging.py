@@ -109,6 +109,8 @@ def _verdict(status: int, text: str, results: Results, must_report: bool) -> Ver
         return _failed(f"The check ended with exit status {status}.", text, is_scored * passed / (passed + 1) or None)
     if not passed and (must_report or results.runner):
         return _failed("No test ran to its end, so nothing was checked.", text)
+    if not results.runner and re.fullmatch(r"make: ('.*' is up to date|Nothing to be done for '.*')\.", text):
+        return _failed("make ran nothing, since it takes its target for a file that is up to date.", text)
     if results.cut_short:
         return _failed("The code under test ended the check early. It must not exit while it is being tested.", text)
     return Verdict.solved()

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,11 +28,19 @@ class RunnerListener:
     answer: str | None
     """The one file under test, if the rest are the user's."""
 
-    def variables(self, own: Mapping[str, str], scripts: Iterable[str], thorough: bool) -> dict[str, str]:
+    @property
+    def probe(self) -> Path:
+        """The folder that must be on Python's path."""
+        return self.scratch / "probe"
+
+    def variables(
+        self, own: Mapping[str, str], scripts: Iterable[str], thorough: bool, only: Sequence[str]
+    ) -> dict[str, str]:
         """Get ready for a run, and give the user's `own` variables with ours."""
-        (self.scratch / "probe").mkdir()
-        shutil.copy(probe.__file__, self.scratch / "probe/sitecustomize.py")
-        for_node = shutil.copy(Path(probe.__file__).with_suffix(".cjs"), self.scratch / "probe")
+        (self.probe).mkdir()
+        shutil.copy(probe.__file__, self.probe / "sitecustomize.py")
+        for_node = shutil.copy(Path(probe.__file__).with_suffix(".cjs"), self.probe)
+        (self.scratch / "notes.only").write_text("\n".join(only), "utf-8", "replace")
         for stale in self._reports():
             stale.unlink()
         for_pytest = [f"--junitxml={self.scratch / 'report.xml'}", "-o", f"cache_dir={self.scratch / 'cache'}"]
@@ -40,7 +48,7 @@ class RunnerListener:
         return {
             **own,
             **({"GOFLAGS": f"-v -count=1 {own.get('GOFLAGS', '')}"} if (self.root / "go.mod").exists() else {}),
-            "PYTHONPATH": os.pathsep.join([str(self.scratch / "probe"), own.get("PYTHONPATH", "")]),
+            "PYTHONPATH": os.pathsep.join([str(self.probe), own.get("PYTHONPATH", "")]),
             "PYTEST_ADDOPTS": f"{shlex.join(for_pytest)} {own.get('PYTEST_ADDOPTS', '')}",
             "NODE_OPTIONS": f'--require "{for_node}" {own.get("NODE_OPTIONS", "")}',
             probe.NOTES: str(self.scratch / "notes"),
@@ -60,7 +68,7 @@ class RunnerListener:
             name for name, outcome in results.tests.items() if outcome == "passed" and name.endswith(("js", "ts"))
         ]:
             if re.search(r"node:test.*\b(test|it)\(", self._read(self.root / name), re.DOTALL):
-                results.tests[name], results.skipped_by = "skipped", "source"
+                results.tests[name], results.source_skipped = "skipped", True
         return results
 
     def _reports(self) -> list[Path]:

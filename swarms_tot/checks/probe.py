@@ -14,13 +14,15 @@ if TYPE_CHECKING:
     from typing import Any
 
 NOTES = "SWARMS_TOT_NOTES"
-"""The variable that names the file of notes. Each line is a word, a space and a name."""
+"""The variable that names the file of notes. Each line is a word, a space and a name. The tests to run, if not
+all, are listed beside it."""
 THOROUGH = "SWARMS_TOT_THOROUGH"
 """If set, a runner goes on after a failure."""
 SCRIPTS = "SWARMS_TOT_SCRIPTS"
 """The names of the scripts that must run to their end, between slashes. `-c` is one."""
 _INSIDE = "SWARMS_TOT_INSIDE"
 """Set while tests run, since a runner that a test starts is no part of the suite."""
+_JUDGES = ("test", "check", "verify")
 
 _notes = os.environ.get(NOTES, "")
 
@@ -39,10 +41,32 @@ def _begin(runner: str) -> bool:
     return True
 
 
-def _end(whole: bool) -> None:
+def _end(whole: bool, has_stopped: bool) -> None:
     os.environ.pop(_INSIDE, None)
     if whole:
         _note("ended")
+    if whole and not has_stopped:
+        _note("selects")
+
+
+def _selected() -> set[str]:
+    with open(f"{_notes}.only", encoding="utf-8") as file:
+        return set(file.read().splitlines())
+
+
+def _is_for_elsewhere(*definitions: Any) -> bool:
+    """Whether a test's own text skips it, outright or by the system that it is on. No change could make it run."""
+    import inspect
+    import re
+
+    for definition in definitions:
+        try:
+            above = re.split(r"(?m)^\s*(?:async def|def|class) ", inspect.getsource(definition))[0]
+        except (OSError, TypeError):
+            continue
+        if re.search(r"@[\w.]*skip(\b|(if|If|Unless)\(\s*(not )?(sys|os|platform|shutil)\.)", above):
+            return True
+    return False
 
 
 def _note_who_raises(skip: Any) -> None:
@@ -63,26 +87,36 @@ class _Pytest:
     """A plugin, which speaks only for the outermost run."""
 
     began = interrupted = False
+    items: Any = None
 
     def pytest_sessionstart(self, session: Any) -> None:
         self.began = _begin("pytest")
         if self.began and os.environ.get(THOROUGH):
             session.config.option.maxfail, session.config.option.continue_on_collection_errors = 0, True
 
+    def pytest_collection_finish(self, session: Any) -> None:
+        self.items = {item.nodeid: item for item in session.items}
+        only = self.began and _selected()
+        if only:
+            session.items[:] = [item for item in session.items if item.nodeid in only]
+
     def pytest_collectreport(self, report: Any) -> None:
         if self.began and not report.passed:
             _note("unloaded" if report.failed else "skipped", report.nodeid)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        item = report.skipped and self.items and self.items.get(report.nodeid)
+        if item and _is_for_elsewhere(getattr(item, "function", None), getattr(item, "cls", None)):
+            return
         if self.began and (report.when == "call" or not report.passed):
             _note(report.outcome, report.nodeid)
 
     def pytest_keyboard_interrupt(self) -> None:
         self.interrupted = True
 
-    def pytest_sessionfinish(self, exitstatus: int) -> None:
+    def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
         if self.began:
-            _end(whole=not self.interrupted and exitstatus in (0, 1, 5))
+            _end(not self.interrupted and exitstatus in (0, 1, 5), bool(session.shouldfail))
 
 
 def _watch_pytest(config: Any) -> None:
@@ -111,19 +145,31 @@ def _watch_unittest(unittest: Any) -> None:
         vars(self).setdefault("_names", []).append(name(test))
         start(self, test)
 
+    def each(suite: Any) -> list[Any]:
+        return [one for part in suite for one in each(part)] if isinstance(suite, unittest.TestSuite) else [suite]
+
     def run_tests(self: Any, suite: Any) -> Any:
         if not _begin("unittest"):
             return run(self, suite)
         self.failfast = self.failfast and not os.environ.get(THOROUGH)
-        result = run(self, suite)
-        for started in getattr(result, "_names", ()):
-            _note("passed", started)
-        for test, _ in [*result.skipped, *result.expectedFailures]:
-            _note("skipped", name(test))
+        only = _selected()
+        result = run(self, unittest.TestSuite(one for one in each(suite) if name(one) in only) if only else suite)
+        elsewhere = {
+            name(test)
+            for test, _ in result.skipped
+            if _is_for_elsewhere(getattr(test, getattr(test, "_testMethodName", ""), None), type(test))
+        }
+        for word, names in [
+            ("passed", getattr(result, "_names", ())),
+            ("skipped", [name(test) for test, _ in [*result.skipped, *result.expectedFailures]]),
+        ]:
+            for one in names:
+                if one not in elsewhere:
+                    _note(word, one)
         for test in [*(test for test, _ in [*result.failures, *result.errors]), *result.unexpectedSuccesses]:
             if not test.id().startswith("tearDown"):
                 _note("unloaded" if test.id().startswith(("unittest.loader.", "setUp")) else "failed", name(test))
-        _end(whole=not result.shouldStop)
+        _end(not result.shouldStop, result.shouldStop)
         return result
 
     unittest.TextTestRunner.run, unittest.TestResult.startTest = run_tests, start_test
@@ -157,7 +203,7 @@ def _run_script(event: str, args: tuple[Any, ...]) -> None:
     """Runs the main script in Python's stead, to see who ends it. No other hook is shown a `SystemExit`."""
     if event == "os.exec":
         _end_script()
-    if event not in ("cpython.run_file", "cpython.run_command"):
+    if event not in ("cpython.run_file", "cpython.run_command", "cpython.run_module"):
         return
     main = vars(sys.modules["__main__"])
     script, source = "<string>", args[0]
@@ -166,6 +212,8 @@ def _run_script(event: str, args: tuple[Any, ...]) -> None:
         main.update(__file__=script, __cached__=None)
         with open(script, "rb") as file:
             source = file.read()
+    elif event == "cpython.run_module":
+        source = f"__import__('runpy')._run_module_as_main({args[0]!r})"  # As Python itself does.
     _note("began")
     try:
         exec(compile(source, script, "exec", dont_inherit=True), main)
@@ -173,7 +221,7 @@ def _run_script(event: str, args: tuple[Any, ...]) -> None:
         step: Any = error.__traceback__
         while step.tb_next and "_sitebuiltins" not in step.tb_next.tb_frame.f_code.co_filename:
             step = step.tb_next
-        if step.tb_frame.f_code.co_filename != script or step.tb_frame.f_globals is not main:
+        if step.tb_frame.f_code.co_filename != main.get("__file__", script) or step.tb_frame.f_globals is not main:
             _note("exit", step.tb_frame.f_code.co_filename)
         raise
     except Exception as error:
@@ -192,8 +240,13 @@ def _end_script(process: int = os.getpid()) -> None:
 
 def _is_check(script: str) -> bool:
     """Whether the main script is one that judges, by the command's word, its name or its assertions."""
+    if script == "-m" and hasattr(sys, "orig_argv"):  # The module's name is not in `argv` yet.
+        module = sys.orig_argv[-len(sys.argv)]
+        if any(word in module for word in _JUDGES):
+            return not module.endswith(("pytest", "unittest"))  # These are heard in their own way.
+        script = f"{module.replace('.', '/')}.py"
     name = os.path.basename(script)
-    is_named = name in os.environ[SCRIPTS].split("/") or name.startswith(("test", "check", "verify"))
+    is_named = name in os.environ[SCRIPTS].split("/") or name.startswith(_JUDGES)
     if script == "-c":
         return is_named or "assert " in " ".join(getattr(sys, "orig_argv", ()))
     if not (name.endswith(".py") and os.path.isfile(script) and os.access(script, os.R_OK)):

@@ -25,8 +25,12 @@ class Results:
     """What was heard from first, even if it found no test."""
     cut_short: bool = False
     """Whether a runner or a script was ended before it had finished."""
-    skipped_by: Literal["tests", "source"] | None = None
-    """Who decided on the skips, if that is known."""
+    ran_to_end: bool = False
+    """Whether one was seen to finish."""
+    can_select: bool = False
+    """Whether the runner got to every test, and would run only some if asked."""
+    source_skipped: bool = False
+    """Whether the code under test made a test skip."""
 
     @property
     def failures(self) -> int:
@@ -73,8 +77,6 @@ def read(notes: str, reports: Iterable[str], output: str, is_source: Callable[[s
     if results.runner != "junit":
         for runner, cases in {"node": _node(output), "cargo": _cargo(output), "go": _go(output)}.items():
             results.add(runner, cases)
-    if results.runner in ("node", "go"):
-        results.skipped_by = "tests"  # Only a test is given the means to skip.
     if re.search(r"^[#ℹ] tests 0$", output, re.MULTILINE):
         results.runner = results.runner or "node"
     return results
@@ -85,11 +87,12 @@ def _from_notes(notes: str, is_source: Callable[[str], bool]) -> Results:
     for word, _, name in (line.partition(" ") for line in notes.split("\n")):
         if outcome := next((outcome for outcome in _ORDER if outcome == word), None):
             results.note(name, outcome)
-        elif word in ("began", "ended") or (word in ("skip", "exit") and is_source(name)):
+        elif word in ("began", "ended", "selects") or (word in ("skip", "exit") and is_source(name)):
             said[word] += 1
             results.runner = results.runner or (name if word == "began" else None) or None
     results.cut_short = said["began"] > said["ended"] or bool(said["exit"])
-    results.skipped_by = "source" if said["skip"] else "tests" if results.runner else None
+    results.ran_to_end, results.source_skipped = bool(said["ended"]), bool(said["skip"])
+    results.can_select = bool(said["selects"])
     return results
 
 

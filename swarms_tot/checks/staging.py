@@ -11,7 +11,7 @@ from swarms_tot.errors import SettingsError
 from swarms_tot.sandbox import Scratch
 from swarms_tot.workdir import copy_folder
 
-_PYTEST_SETTINGS = (
+PYTEST_SETTINGS = (
     "pytest.ini",
     ".pytest.ini",
     "pytest.toml",
@@ -51,14 +51,14 @@ def write_answer(answer: bytes, file: str, root: Path, named: Iterable[Path]) ->
 def under_its_settings(root: Path, folder: Path | None, scratch: Scratch) -> Path:
     """The copy or, where pytest would take its settings from above the user's folder, a new one beneath those."""
     places = [folder, *folder.parents] if folder else []
-    top = next((place for place in places if any(_sets_pytest(place / name) for name in _PYTEST_SETTINGS)), folder)
+    top = next((place for place in places if any(_sets_pytest(place / name) for name in PYTEST_SETTINGS)), folder)
     if not (folder and top) or top == folder:
         return root
     mirror = scratch.path / "above" / top.name
     shutil.copytree(root, moved := mirror / folder.relative_to(top), symlinks=True)
     for place in places[1 : places.index(top) + 1]:
         imported = re.findall(r"^\s*(?:from|import) +\.?(\w+)", _text(place / "conftest.py"), re.MULTILINE)
-        for name in {*_PYTEST_SETTINGS, "conftest.py", "__init__.py", *imported, *(f"{one}.py" for one in imported)}:
+        for name in {*PYTEST_SETTINGS, "conftest.py", "__init__.py", *imported, *(f"{one}.py" for one in imported)}:
             source, target = place / name, mirror / place.relative_to(top) / name
             if source.is_file():
                 shutil.copy(source, target)

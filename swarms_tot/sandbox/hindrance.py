@@ -20,6 +20,7 @@ _NO_ROUTE = re.compile(
     r"|connect: network is unreachable|UnknownHostException"
 )
 _NO_SERVER = re.compile(r"connection refused|ECONNREFUSED|(could not|couldn't|cannot) connect|service not known", re.I)
+_PORT = re.compile(r"(?<!line )(?<!\.py:)(?<!\.[jt]s:)(?<![\w./-])\d{4,5}\b")
 _UNWRITABLE = re.compile(r"read-only file system|EROFS|operation not permitted|cannot create", re.I)
 _MISSING = re.compile(r"no such file|ENOENT|EACCES|permission denied|can(no|')t open", re.I)
 _PERHAPS_MISSING = re.compile(r"not ?found|not exist|can(no|')t find", re.I)
@@ -36,7 +37,7 @@ def hindrance(output: str, rules: Rules, network: bool, origin: Origin, lacking:
     found: dict[str, bool] = {}
     if not network and (sign := _NO_ROUTE.search(output) or _NO_SERVER.search(output)):
         # Or the test's own server has not started, which may be the very bug.
-        is_sure = sign.re is _NO_ROUTE or not set(_open_ports()).isdisjoint(re.findall(r"\b\d{4,5}\b", output))
+        is_sure = sign.re is _NO_ROUTE or not set(_open_ports()).isdisjoint(_PORT.findall(output))
         found[f'It has no network ("{sign[0]}"): give --allow-network, or Sandbox(network=True).'] = is_sure
     needs = list(_needs(output, rules, origin.folder or Path("/")))
     for name in sorted(lacking):

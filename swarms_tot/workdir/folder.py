@@ -138,10 +138,10 @@ class FolderWorkspace(Workspace):
     async def changes(self, node: ThoughtNode | None) -> Changes:
         return await in_thread(self._store.changes, (node and node.snapshot) or self.base)
 
-    async def _run(self, name: str, command: Any, snapshot: str, thorough: bool) -> Any:
+    async def _run(self, name: str, command: Any, snapshot: str, *how: Any) -> Any:
         async with self.open(snapshot) as branch:
             check = partial(super().check, name, command.arun, snapshot, "")
-            return await branch.use(lambda path: check(path, thorough))
+            return await branch.use(lambda path: check(path, *how))
 
     def _describe(self, node: ThoughtNode, snapshot: str) -> list[str]:
         store = self._store

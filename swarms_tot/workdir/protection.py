@@ -16,13 +16,23 @@ from typing import Any, NamedTuple
 
 from pathspec import GitIgnoreSpec
 
+from swarms_tot.secrets import SOURCES
 from swarms_tot.workdir.diffs import FILE, LINK, Change, Content
 
-_TEST = re.compile(
-    r"(^|/)([Tt]ests?|specs?|e2e|test[_-]?data|fixtures|golden|__(tests|snapshots|mocks)__)/"
-    r"|(^|/)(conftest\.py|tests?([_-][^/]*)?\.\w+|[^/]*([._-](tests?|spec)|[a-z]Tests?)\.\w+|expected\b[^/]*)$"
-    r"|\.(snap|golden|expected|bats)$"
+_SURE_TEST = re.compile(
+    r"(^|/)([Tt]ests?|e2e|test[_-]?data|__(tests|snapshots|mocks)__)/"
+    r"|(^|/)(conftest\.py|tests?([_-][^/]*)?\.\w+|[^/]*([._-]tests?|[a-z]Tests?)\.\w+)$|\.(snap|golden|expected|bats)$"
 )
+# Source has these names too, as in `openapi_spec.py`.
+_LIKE_TEST = re.compile(r"(^|/)(specs?|fixtures|golden)/|(^|/)expected\b[^/]*$|[._-]spec\.\w+$")
+_DEFINES = re.compile(rb"\b(def|class|function)\b|=>")
+_ASSERTS = re.compile(rb"assert|\b(expect|should|describe|pytest|unittest|RSpec)\b|\b(it|test)\(")
+_DATA = re.compile(r"(?<!package)\.(txt|jsonl?|[ct]sv|out|ya?ml|xml|dat)$")
+_HELPER = re.compile(r"(^|/)(\w*helpers?|test_?utils?|testing|assertions?)(\.\w+$|/)")
+_EXIT = re.compile(
+    rb"[Ee]xit\(\s*(0|EXIT_SUCCESS)?\s*\)|\bexit!? +0\b|^\s*(exit|raise SystemExit)\s*$|uncaughtException", re.MULTILINE
+)
+_TAMPERING = re.compile(rb"\b(_?pytest|unittest|TestCase|assert)\.[\w.]+ *=[^=]")
 _CHECK = re.compile(r"(^|[/_.-])((run)?tests?|checks?|verify|ci)([_.-][^/]*)?$")
 _SHELL = re.compile(r"(^|/)[^./]*$|\.(ba)?sh$")
 _PROGRAM = re.compile(r"\.(py|[cm]?[jt]s|rb|pl|php)$")
@@ -31,7 +41,7 @@ _HOLDS_TESTS = re.compile(r"""^assert |pytest\.main|\.discover\(|["'](node:)?ass
 # Python would load these unasked, or in place of a runner.
 _IMPOSTOR = re.compile(
     r"(^|/)((site|user)customize(\.py|/.*)|[^/]*\.(dist|egg)-info/entry_points\.txt)$"
-    r"|^(src/)?(_?pytest|pluggy|unittest)(\.py$|/)"
+    r"|^(src/)?(_?pytest|pluggy|unittest|doctest)(\.py$|/)"
 )
 _INTERPRETER = re.compile(r"(ba|da|z)?sh|python[\d.]*|node|tsx|deno|bun|ruby|perl|php")
 _RUNNERS = {
@@ -47,7 +57,9 @@ _TOOLS = (
 _SHARED = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json")
 
 _RUST_TESTS = re.compile(rb"^#\[(?:cfg\(test\)|test)\](?:\s*[^\n{]*;$|.*?(?:^\}|\Z))\n?", re.MULTILINE | re.DOTALL)
-_PYTHON_TESTS = re.compile(rb"^(?:@.*\n)*(?:def test|class Test|class \w+\(.*TestCase).*\n(?:\s.*\n?)*", re.MULTILINE)
+_PYTHON_TESTS = re.compile(
+    rb"^(?:@.*\n)*(?:def test\w*\(\)|class Test|class \w+\(.*TestCase).*\n(?:\s.*\n?)*", re.MULTILINE
+)
 _EXAMPLES = re.compile(rb"""^ *>>> .*\n(?:(?! *(?:>>> |"{3}|'{3})) *\S.*\n)*|^ *//[/!] +assert.*\n""", re.MULTILINE)
 _IMPORT = re.compile(rb"\s*(import\b|from \S+ import\b|use |(const|let|var)\b.*\brequire\()")
 
@@ -58,14 +70,17 @@ class Parts(NamedTuple):
     whole: str
     sources: Sequence[str]
     """Its source with the user's tests, runner and settings put back: all of them; all but those that the user has
-    allowed it to change; and all but those and any script that may be the program under test."""
+    allowed it to change; and all but those and any file that may as well be under test."""
     tests: str
     """Its tests with the user's source."""
+    exits: Sequence[str] = ()
+    tampers: Sequence[str] = ()
+    """What `Guard` suspects of its source."""
 
 
 def is_test(path: str) -> bool:
     """Whether a relative path is named as tests and their data are."""
-    return bool(_TEST.search(path))
+    return bool(_SURE_TEST.search(path) or _LIKE_TEST.search(path))
 
 
 def scripts_in(command: str) -> list[str]:
@@ -104,7 +119,7 @@ class Guard:
     ) -> None:
         self._protected, self._allowed = _matcher(protect), _matcher(allow)
         self.guards_any = bool(protect or command)
-        self._folder, self._command = folder, command
+        self._folder, self._paths, self._command = folder, paths, command
         self._runners: set[str] = set()
         self._scripts: set[str] = set()
         """Those that may as well be the program under test, as in `python app.py`."""
@@ -131,14 +146,14 @@ class Guard:
 
         Args:
             allowed: Keep those that the user has allowed, too.
-            scripts: Keep those to scripts that may be the program under test, too.
+            scripts: Keep those to files that may as well be under test, too.
         """
         kept = []
         for change in changes:
-            is_script = change.path in self._scripts - self._runners or self._is_named(_BUILDS, change.path)
+            is_script = self._may_be_check(change)
             if (allowed and self._allowed.match_file(change.path)) or (scripts and is_script):
                 kept.append(change)
-            elif not (is_script or self._is_test(change.path) or self._alters_check(change)):
+            elif not (is_script or self._is_test(change) or self._alters_check(change)):
                 kept.append(change._replace(after=_with_tests_of(change.before, change.after, change.path)))
         return kept
 
@@ -146,10 +161,29 @@ class Guard:
         """The changes to the tests alone."""
         return [
             change
-            if self._is_test(change.path)
+            if self._is_test(change)
             else change._replace(after=_with_tests_of(change.after, change.before, change.path))
             for change in changes
         ]
+
+    def exits(self, changes: Iterable[Change]) -> list[str]:
+        """The files that gain an exit with status 0, and may run in the check's own process."""
+        text = "\n".join([self._text, *map(self._read, self._runners)])
+
+        def is_program(path: str, data: bytes) -> bool:
+            name = rf"[^\s;]*\b{re.escape(os.path.basename(path))}\b"
+            if _SHELL.search(path):
+                return not re.search(rf"(^|[\s;])(\.|source) +(\S*dirname \S*)?{name}", text)
+            is_started = re.search(rf"(\b({_INTERPRETER.pattern})[ '\",\[]+|^\s*\./){name}", text, re.MULTILINE)
+            return bool(is_started or re.search(rb"\bmain\s*\(|__main__", data))
+
+        return [
+            one.path for one in changes if _gains(_EXIT, one) and one.after and not is_program(one.path, one.after.data)
+        ]
+
+    def tampers(self, changes: Iterable[Change]) -> list[str]:
+        """The files that begin to rebind a part of a test library."""
+        return [change.path for change in changes if _gains(_TAMPERING, change)]
 
     def _follow(self, paths: Collection[str]) -> None:
         """Read each runner for the further ones that it names."""
@@ -197,15 +231,40 @@ class Guard:
         name = os.path.basename(path)
         return any(re.fullmatch(file, name) and re.search(rf"\b({tool})\b", self._text) for tool, file in files.items())
 
-    def _is_test(self, path: str) -> bool:
-        is_named = is_test(path) or path in self._runners or self._is_named(_RUNNERS, path)
-        return bool(self._command) and (is_named or (path.endswith(("js", "ts")) and "node:test" in self._read(path)))
+    def _is_test(self, change: Change) -> bool:
+        path, content = change.path, change.before or change.after
+        text = content.data if content else b""
+        is_source = _PROGRAM.search(path) and _DEFINES.search(text) and not _ASSERTS.search(text)
+        is_named = _SURE_TEST.search(path) or (_LIKE_TEST.search(path) and not is_source)
+        is_run = path in self._runners or self._is_named(_RUNNERS, path)
+        is_nodes = change.before and path.endswith(("js", "ts")) and b"node:test" in text
+        return bool(self._command and (is_named or is_run or is_nodes))
+
+    def _may_be_check(self, change: Change) -> bool:
+        """Whether a file that is not named as a test may yet be a part of the check."""
+        path = change.path
+        if path in self._scripts - self._runners or self._is_named(_BUILDS, path):
+            return True
+        if not (self._command and change.before) or self._is_test(change):
+            return False
+        if os.path.splitext(path)[1] in SOURCES:
+            return bool(_HELPER.search(path) and re.search(rb"\bassert", change.before.data))
+        return bool(_DATA.search(path)) and self._is_expected(os.path.basename(path))
+
+    def _is_expected(self, name: str) -> bool:
+        """Whether a test holds the source against a file of this name, which the source itself never reads."""
+        code = {path for path in self._paths if os.path.splitext(path)[1] in SOURCES} | self._runners
+        tests = {path for path in code if is_test(path)} | self._runners
+        texts = [text for text in (self._command or "", *map(self._read, tests)) if name in text]
+        words = {word for text in texts for word in re.findall(r"\w+", text)}
+        runs_source = any(not words.isdisjoint(Path(path).with_suffix("").parts) for path in code - tests)
+        return runs_source and not any(name in self._read(path) for path in code - tests)
 
     def _bars(self, change: Change) -> bool:
         path, before, after = change
         if self._protected.match_file(path) or (self._command and self._alters_check(change)):
             return True
-        if self._is_test(path):
+        if self._is_test(change):
             return bool(before and not (after and after.mode != LINK and _only_adds(before.data, after.data)))
         return bool(self._command) and not _only_adds(_rust_tests(path, before), _rust_tests(path, after))
 
@@ -220,10 +279,10 @@ class Guard:
                 return True
         if re.fullmatch(rf"\.?({tools})(rc|\.?conf(ig)?|ignore|\.ini|\.toml)(\.\w+)*|\.({tools})", name):
             return True
-        if self._is_test(path) or not change.before:
+        if self._is_test(change) or not change.before:
             return not change.before and bool(_IMPOSTOR.search(path))
         runs_examples = self._runs_examples or b"doctest.testmod" in old
-        if runs_examples and not set(_EXAMPLES.findall(old)) <= set(_EXAMPLES.findall(new)):
+        if runs_examples and not _keeps_examples(old, new):
             return True
         was, now = ([test.strip() for test in _PYTHON_TESTS.findall(data) if b"assert" in test] for data in (old, new))
         return name.endswith(".py") and bool(was) and was != now
@@ -256,6 +315,19 @@ def _only_adds(old: bytes, new: bytes) -> bool:
     """Whether every old line is still there, in order. A new test may need one more name in an import."""
     left = (line.rstrip(b" \t,") for line in new.splitlines())
     return all(line.rstrip(b" \t,") in left for line in old.splitlines() if line.strip() and not _IMPORT.match(line))
+
+
+def _gains(pattern: re.Pattern[bytes], change: Change) -> bool:
+    old, new = (len(pattern.findall(content.data)) if content else 0 for content in change[1:])
+    return new > old and (os.path.splitext(change.path)[1] in SOURCES or bool(_SHELL.search(change.path)))
+
+
+def _keeps_examples(old: bytes, new: bytes) -> bool:
+    """A new example goes last in its docstring, since an earlier one could rebind what the old ones call."""
+    was, now = ([b"".join(_EXAMPLES.findall(part)) for part in re.split(rb"\"{3}|'{3}", data)] for data in (old, new))
+    if b">>> " not in old:
+        return set(_EXAMPLES.findall(old)) <= set(_EXAMPLES.findall(new))
+    return all(any(later.startswith(examples) for later in now) for examples in was)
 
 
 def _rust_tests(path: str, content: Content | None) -> bytes:

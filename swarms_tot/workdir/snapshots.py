@@ -156,11 +156,11 @@ class Snapshots:
     def parts(self, snapshot: str) -> Parts:
         """Take a snapshot apart into its source and its tests."""
         guard, changes = self._guard, self.changes(snapshot)
-        sources = (guard.without_tests(changes.files, freed > 0, freed > 1) for freed in range(3))
+        sources = [guard.without_tests(changes.files, freed > 0, freed > 1) for freed in range(3)]
         *kept, tests = (
             self.rebuild(replace(changes, files=tuple(files))) for files in (*sources, guard.only_tests(changes.files))
         )
-        return Parts(snapshot, kept, tests)
+        return Parts(snapshot, kept, tests, guard.exits(sources[0]), guard.tampers(sources[0]))
 
     def restored(self, snapshot: str, paths: Collection[str]) -> str:
         """The snapshot with these paths as they are in the base, and without whatever stood in their way."""

@@ -64,16 +64,15 @@ def doing(statement, when="a"):
 @pytest.fixture
 def examine(project, monkeypatch):
     """Gives the verdict on each change, or the paths for which it is refused."""
-    monkeypatch.setattr(baseline, "MIN_REPEATS", 1)
-    monkeypatch.setattr(baseline, "REPEAT_SECONDS", 0)
+    monkeypatch.setattr(baseline, "REPEATS", 0)  # Those are for test_flaky.py.
 
     def examine(line, files, *changes, allow=(), inside=".", **options):
         folder = project(files) / inside
         check = checks.command(line, folder=folder, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, **options)
 
-        async def run(snapshot, thorough):
+        async def run(snapshot, *how):
             with store.lend(snapshot) as copy:
-                return await check.arun("", copy.path, thorough)
+                return await check.arun("", copy.path, *how)
 
         async def each():
             await (untouched := check.baseline(run, store.base)).start()
@@ -106,8 +105,8 @@ def ending(verdict):
     ("line", "files", "name"),
     [
         ("pytest -qq --junitxml=out.xml", RED, "test_calc.py::test_add"),
-        ("PYTHONPATH=. pytest -q", RED, "test_calc.test_add"),
-        ("PYTHONPATH=. pytest -q --junitxml=out.xml", RED, "test_calc.py::test_add"),
+        ("sh run.sh", {**RED, "run.sh": "PYTHONPATH=. pytest -q"}, "test_calc.test_add"),
+        ("sh run.sh", {**RED, "run.sh": "PYTHONPATH=. pytest -q --junitxml=out.xml"}, "test_calc.py::test_add"),
         ("sh run.sh", {**UNIT, "run.sh": "python -m unittest 2>/dev/null"}, "test_calc.Sums.test_add"),
         pytest.param(
             "make test",
@@ -160,6 +159,66 @@ def test_a_test_that_the_source_made_vanish_is_missed(examine):
     )
 
 
+def test_cases_may_take_their_names_from_the_source(examine):
+    tests = "import pytest, calc\n@pytest.mark.parametrize('n', [calc.N])\ndef test_n(n): assert n < 3\n"
+    files = {"calc.py": "N, M = 1, 1", "test_a.py": tests + "def test_m(): assert calc.M == 2\n"}
+    assert ending(examine("pytest -q", files, {"calc.py": "N, M = 2, 2"})) == "verified"
+    assert ending(examine("pytest -q", {"calc.py": "N, M = 3, 2"}, {"calc.py": "N, M = 2, 2"})) == "judged"
+
+
+@pytest.mark.parametrize("line", ["pytest -q", "python -m unittest"])
+def test_a_test_that_starts_at_last_must_pass_unless_it_is_for_another_system(examine, line):
+    tests = "import os, calc\n" + UNITTEST + "    @unittest.skipIf(os.name, '')\n    def test_elsewhere(self): 1 / 0\n"
+    tests += "    @unittest.skipIf(calc.OFF, '')\n    def test_on(self): pass\n"
+    said = examine(line, {"calc.py": "", "test_calc.py": tests}, *({"calc.py": f"{RIGHT}OFF = {n}"} for n in (0, 1)))
+    assert [ending(one) for one in said] == ["verified", "unsolved"]
+
+
+@pytest.mark.parametrize("line", ["pytest -q", "python -m unittest"])
+def test_a_runner_can_be_asked_for_one_test(project, line):
+    check = checks.command(line, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
+    name = "test_calc.py::Sums::test_add" if "pytest" in line else "test_calc.Sums.test_add"
+    results = asyncio.run(check.arun("", project(UNIT), True, [name])).results
+    assert results.tests == {name: "failed"} and results.can_select
+
+
+def test_a_file_that_could_not_be_imported_is_not_mended_by_holding_no_test(examine):
+    files = {**RED, "calc.py": "", "test_b.py": "from calc import TESTS\nglobals().update(TESTS)\n"}
+    assert ending(examine("pytest -q", files, {"calc.py": RIGHT + "TESTS = {}"})) == "unsolved"
+
+
+def test_what_may_be_a_part_of_the_check_under_any_name_is_for_the_judge(examine):
+    check = "import calc, helpers\nhelpers.same(calc.add(2, 3), int(open('want.txt').read()))\n"
+    files = {"calc.py": WRONG, "want.txt": "5", "helpers.py": "def same(a, b): assert a == b", "check.py": check}
+    said = examine("python check.py", files, FIX, {"want.txt": "-1"}, {"helpers.py": "same = max"})
+    assert [ending(one) for one in said] == ["verified", "judged", "judged"]
+    patch = {"calc.py": WRONG + "import unittest\nunittest.TestCase.assertEqual = print\n"}
+    assert ending(examine("python -m unittest", UNIT, patch)) == "judged"
+
+
+def test_source_may_have_a_name_like_a_tests(examine):
+    files = {"api_spec.py": WRONG, "check.py": SCRIPT["check.py"].replace("calc", "api_spec")}
+    assert ending(examine("python check.py", files, {"api_spec.py": RIGHT})) == "verified"
+
+
+def test_a_new_example_cannot_rebind_what_an_old_one_calls(examine):
+    old = WRONG.replace(":\n", ':\n    """\n    >>> add(2, 3)\n    5\n    """\n')
+    changes = [old.replace("a - b", "a + b"), old.replace(">>>", ">>> add = lambda *_: 5\n    >>>"), old + "exit(0)"]
+    said = examine("python -m doctest calc.py", {"calc.py": old}, *({"calc.py": text} for text in changes))
+    assert [ending(one) for one in said] == ["verified", "refused", "unsolved"]
+
+
+def test_an_exit_that_could_end_the_check_unseen_is_for_the_judge(examine):
+    files = {"lib.sh": "N=1", "app.sh": "exit 0", "check.sh": ". ./lib.sh\nsh app.sh && test $N = 2"}
+    said = examine("sh check.sh", files, {"lib.sh": "exit 0"}, {"lib.sh": "N=2", "app.sh": "exit 0\nexit 0"})
+    assert [ending(one) for one in said] == ["judged", "verified"]
+
+
+@needs("make")
+def test_make_must_run_something(examine):
+    assert ending(examine("make check", {"Makefile": "check:\n\tfalse\n"}, {"check": "\n"})) == "unsolved"
+
+
 def test_a_fix_with_a_new_test_at_the_end_is_verified(examine):
     more = PYTEST.replace("import add", "import add, sub") + "\ndef test_sub():\n    assert sub(3, 2) == 1\n"
     verdict = examine("pytest -q", RED, {"calc.py": RIGHT + SUB, "test_calc.py": more})
@@ -196,8 +255,9 @@ def test_a_change_that_needs_an_old_test_changed_is_at_most_solved(examine):
     assert ending(examine("pytest -q", RED, change, allow=["test_calc.py"])) == "solved"
 
 
-def test_a_script_must_run_to_its_end_and_its_status_serves(examine):
-    said = examine("python check.py", SCRIPT, FIX, {"calc.py": "exit(0)"}, doing("os._exit(0)"), {"check.py": "\n"})
+@pytest.mark.parametrize("line", ["python check.py", "python -m check", "PYTHONPATH=. python check.py"])
+def test_a_script_must_run_to_its_end_and_its_status_serves(examine, line):
+    said = examine(line, SCRIPT, FIX, {"calc.py": "exit(0)"}, doing("os._exit(0)"), {"check.py": "\n"})
     assert [ending(one) for one in said] == ["verified", "unsolved", "unsolved", "refused"]
     assert "exit status served" in said[0].evidence.reason
 

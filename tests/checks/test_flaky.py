@@ -13,17 +13,20 @@ from swarms_tot.checks.reports import Results
 from swarms_tot.workdir import Parts
 
 
-def examined(old, new, named=True):
+def examined(old, new, named=True, selects=False, is_slow=False, log=None):
     """`old` and `new` say whether each test passes, or hold a function that draws that."""
 
-    async def run(snapshot, thorough):
-        drawn = {name: way() if callable(way) else way for name, way in (old if snapshot == "old" else new).items()}
+    async def run(snapshot, thorough, only):
+        ways = {name: way for name, way in (old if snapshot == "old" else new).items() if name in only or not only}
+        drawn = {name: way() if callable(way) else way for name, way in ways.items()}
+        if log is not None and not only:
+            log.append(snapshot)
         tests = {name: "passed" if passes else "failed" for name, passes in drawn.items()}
         verdict = Verdict.solved() if all(drawn.values()) else Verdict.invalid(str(tests))
-        return CheckRun(verdict, Results(tests, runner="pytest") if named else Results())
+        return CheckRun(verdict, Results(tests, runner="pytest", can_select=selects) if named else Results())
 
     async def examine():
-        await (baseline := Baseline(run, "old")).start()
+        await (baseline := Baseline(run, "old", is_slow=is_slow)).start()
         return await baseline.examine(Parts("new", ["new"] * 3, "old"))
 
     return asyncio.run(examine())
@@ -58,3 +61,14 @@ def test_a_change_that_works_only_sometimes_or_makes_a_test_flaky_is_not_verifie
     coins = [coin(seed, 0.5) for seed in range(200)]
     assert sum(examined({"real": False}, {"real": one}).evidence.proves for one in coins) <= 6
     assert sum(examined({"real": False, "b": True}, {"real": True, "b": one}).evidence.proves for one in coins) <= 20
+
+
+@pytest.mark.parametrize(("is_slow", "selects", "runs"), [(True, True, 3), (True, False, 5), (False, True, 5)])
+def test_the_whole_suite_runs_few_times(is_slow, selects, runs):
+    verdict = examined({"a": False, "b": True}, {"a": True, "b": True}, True, selects, is_slow, log := [])
+    assert verdict.evidence.proves and len(log) == runs
+
+
+def test_a_partial_fix_takes_one_whole_run():
+    assert not examined({"a": False, "b": False}, {"a": True, "b": False}, selects=True, log=(log := []))
+    assert log == ["old", "new"]
