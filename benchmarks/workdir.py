@@ -23,7 +23,9 @@ from swarms_tot.engine import Search, Settings
 from swarms_tot.models import FunctionCall
 from swarms_tot.testing import ScriptedModel
 from swarms_tot.threads import run_sync
-from swarms_tot.tools import file_tools
+from swarms_tot.tools import file_tools, shell
+
+TOOLS = ("write_file", "own_tool", "run_command")
 
 
 def make_project(folder: Path, files: int, rng: random.Random) -> list[str]:
@@ -63,6 +65,10 @@ def run(
     def respond(request):
         if request.role != "generator" or "Wrote " in request.prompt:
             return None
+        if tool == "run_command":
+            return FunctionCall(
+                tool, {"command": f"echo 'value = {rng.random()}' > {rng.choice(paths)}; echo Wrote it."}
+            )
         return FunctionCall(tool, json.dumps({"path": rng.choice(paths), "content": f"value = {rng.random()}\n"}))
 
     def verifier(task, steps, workdir):
@@ -74,7 +80,7 @@ def run(
         if event.type == "node_added":
             times.append(timer() - began)
 
-    model, tools = ScriptedModel(respond=respond), [*file_tools(), own_tool]
+    model, tools = ScriptedModel(respond=respond), [*file_tools(), own_tool, shell()]
     settings |= {
         "workdir": project,
         "model": model,
@@ -99,13 +105,13 @@ def main() -> None:
         paths = make_project(project, args.files, random.Random(0))
         private.mkdir()
         tempfile.tempdir = str(private)
-        rows = {"Full copy": [], "Branch, by write_file": [], "Branch, by own_tool": [], "Start and first branch": []}
+        rows = {name: [] for name in ("Full copy", *(f"Branch, by {tool}" for tool in TOOLS), "Start and first branch")}
         for _ in range(args.rounds):
             began = timer()
             shutil.copytree(project, control)
             rows["Full copy"].append(timer() - began)
             shutil.rmtree(control)
-            for tool in ("write_file", "own_tool"):
+            for tool in TOOLS:
                 times = run(project, paths, tool, timer, num_thoughts=1, max_depth=16)
                 rows[f"Branch, by {tool}"] += [later - earlier for earlier, later in pairwise(times)]
                 rows["Start and first branch"].append(times[0])

@@ -1,14 +1,13 @@
 """A program as the check of an answer."""
 
-import asyncio
 import errno
 import itertools
-import math
 import os
 import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from threading import Event
 
@@ -17,10 +16,9 @@ from swarms_tot.checks.baseline import Baseline, Run
 from swarms_tot.checks.judging import CheckRun
 from swarms_tot.checks.listening import KEPT_BYTES, RunnerListener
 from swarms_tot.errors import SettingsError
-from swarms_tot.sandbox import Sandbox, Scratch, relocated, run, sandbox_from
+from swarms_tot.sandbox import Ending, Sandbox, Scratch, relocated, run, sandbox_from, seconds_from, stoppable
 from swarms_tot.secrets import HIDDEN, secrets_in
 from swarms_tot.text import brief
-from swarms_tot.threads import in_thread
 from swarms_tot.tree import Verdict
 from swarms_tot.workdir import Origin, copy_folder, scripts_in
 from swarms_tot.workers import Cancellable
@@ -85,8 +83,7 @@ def command(
             the first attempt may still write such a file), or is pytest with no `file`, `workdir` or `-s`, which would
             never see the answer.
     """
-    if os.name != "posix":
-        raise SettingsError("checks.command needs Linux or macOS. On Windows, run it under WSL.")
+    timeout = seconds_from(timeout, "checks.command")
     try:
         line = command if isinstance(command, str) else tuple(os.fspath(word) for word in command)
         words = _words(line)
@@ -97,14 +94,12 @@ def command(
     for name, path, example in [("file", file, "src/slug.py"), ("report", report, "build/junit.xml")]:
         if path is not None and (Path(path).is_absolute() or ".." in Path(path).parts or not Path(path).name):
             raise SettingsError(f'{name} must be a relative path such as "{example}", with no "..", not {brief(path)}.')
-    if not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
-        raise SettingsError(f"timeout must be a number of seconds above 0, not {brief(timeout)}.")
     if folder is not None and not os.path.isdir(folder := os.path.expanduser(folder)):
         raise SettingsError(f"There is no folder {brief(folder)} for the command to run in.")
     return CommandCheck(
         line,
         None if file is None else Path(file).as_posix(),
-        float(timeout),
+        timeout,
         None if folder is None else Path(folder).resolve(),
         tuple(sorted((name, str(value)) for name, value in (env or {}).items())),
         sandbox_from(sandbox),
@@ -148,13 +143,7 @@ class CommandCheck(Cancellable):
         self, answer: str | Sequence[str], workdir: Path | None = None, thorough: bool = False, only: Sequence[str] = ()
     ) -> CheckRun:
         """For a search: all that a run told. `thorough` goes on after a failed test, and `only` names those to run."""
-        cancelled = Event()
-        running = asyncio.ensure_future(in_thread(self._run, answer, workdir, thorough, only, cancelled))
-        try:
-            return await asyncio.shield(running)
-        finally:
-            cancelled.set()
-            await asyncio.gather(running, return_exceptions=True)
+        return await stoppable(partial(self._run, answer, workdir, thorough, only))
 
     def baseline(self, run: Run, base: str, has_objective: bool = False) -> Baseline:
         """For a search: what compares each change with the snapshot `base`, by having `run` call `arun`."""
@@ -208,17 +197,8 @@ class CommandCheck(Cancellable):
     def _run(
         self, answer: str | Sequence[str], workdir: Path | None, thorough: bool, only: Sequence[str], cancelled: Event
     ) -> CheckRun:
-        text = answer if isinstance(answer, str) else "".join(answer[-1:])
-        given = _unfenced(text, self.file).encode(errors="replace")
         with Scratch(cancelled, KEPT_BYTES) as scratch:
-            if workdir is None:
-                root, origin = self._stage(given, scratch)
-            elif (root := Path(workdir).resolve()).is_dir():
-                staging.drop_bytecode(root)
-                origin = Origin.of(root, self.folder)
-                root = staging.under_its_settings(root, self.folder, scratch)
-            else:
-                raise SettingsError(f"There is no folder {brief(str(workdir))} for the command to run in.")
+            root, origin, stdin = self._place(answer, workdir, scratch)
             scripts = scripts_in(self.line)
             listener = RunnerListener(root, scratch.path, self.report, None if workdir else self.file)
             try:
@@ -230,7 +210,7 @@ class CommandCheck(Cancellable):
                     sandbox=self.sandbox,
                     timeout=self.timeout,
                     env=listener.variables(dict(self.env), scripts, thorough, only),
-                    stdin=b"" if self.file or workdir else given,
+                    stdin=stdin,
                     named=_words(self.command),
                 )
             except (FileNotFoundError, PermissionError) as error:
@@ -266,6 +246,27 @@ class CommandCheck(Cancellable):
                 replace(ran, fault=ending.hindrance) if ending.is_hindered else replace(ran, warning=ending.hindrance)
             )
         return ran
+
+    def output(self, answer: str, workdir: Path | None, scratch: Scratch, under: Sequence[str]) -> Ending:
+        """For a search: run it as the arguments of another program, with nothing that listens for tests."""
+        (root, origin, stdin), named = self._place(answer, workdir, scratch), _words(self.command)
+        program = partial(run, [*under, *self._words_from(root)], root, origin, scratch, sandbox=self.sandbox)
+        ending = program(timeout=self.timeout, env=dict(self.env), stdin=stdin, named=named)
+        if workdir is None and ending.status and (line := judging.what_is_missing(ending.output, named, True)):
+            raise SettingsError(judging.cannot_run(line))
+        return replace(ending, output=ending.output.replace(f"{root}/", ""))
+
+    def _place(self, answer: str | Sequence[str], workdir: Path | None, scratch: Scratch) -> tuple[Path, Origin, bytes]:
+        """Where it runs, where that came from, and its standard input."""
+        if workdir is None:
+            text = answer if isinstance(answer, str) else "".join(answer[-1:])
+            given = _unfenced(text, self.file).encode(errors="replace")
+            return *self._stage(given, scratch), b"" if self.file else given
+        if not (root := Path(workdir).resolve()).is_dir():
+            raise SettingsError(f"There is no folder {brief(str(workdir))} for the command to run in.")
+        staging.drop_bytecode(root)
+        origin = Origin.of(root, self.folder)
+        return staging.under_its_settings(root, self.folder, scratch), origin, b""
 
     def _stage(self, answer: bytes, scratch: Scratch) -> tuple[Path, Origin]:
         """Make the copy of the user's folder, with the answer in it."""

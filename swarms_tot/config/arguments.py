@@ -21,13 +21,14 @@ from swarms_tot.workdir import Workdir
 
 LIMITS = ("calls", "tokens", "usd", "seconds")
 
+_COMMANDS = {"check_command": "check_answer", "minimize_command": "minimize", "maximize_command": "maximize"}
 _FOR_STEPS = ("stages", "step_cost", "heuristic")
 _NAMED = {**STRATEGIES, OneCall.name: OneCall, CheckAndRetry.name: CheckAndRetry}
 _RIVALS = (
     {"agent_command", "generator"},
     {"critic", "evaluator"},
     {"check_command", "check_answer"},
-    {"maximize", "minimize"},
+    {"maximize", "minimize", "maximize_command", "minimize_command"},
 )
 
 
@@ -57,9 +58,10 @@ def arguments_from(stored: Source, given: Source, refines: bool = True) -> dict[
     sandbox = _sandbox(values)
     _set_agent(values)
     _set_workdir(values, sandbox)
-    if refines and "workdir" in values and not any(map(values.get, _FOR_STEPS)):
+    needs_it = "workdir" in values or "minimize_command" in values or "maximize_command" in values
+    if refines and needs_it and not any(map(values.get, _FOR_STEPS)):
         values.setdefault("search_algorithm", "refine")
-    _set_command(values, (given if "check_command" in given.values else stored).folder, sandbox)
+    _set_commands(values, {name: (given if name in given.values else stored).folder for name in _COMMANDS}, sandbox)
     return values
 
 
@@ -229,12 +231,14 @@ def _set_workdir(values: dict[str, Any], sandbox: checks.Sandbox | bool) -> None
             values["tools"].append(tools.shell(sandbox=sandbox, **options))
 
 
-def _set_command(values: dict[str, Any], folder: Path, sandbox: checks.Sandbox | bool) -> None:
-    names = {"check_file": "file", "check_report": "report", "check_seconds": "timeout"}
+def _set_commands(values: dict[str, Any], folders: Mapping[str, Path], sandbox: checks.Sandbox | bool) -> None:
+    names = {"check_file": "file", "check_seconds": "timeout"}
     options = {option: values.pop(name) for name, option in names.items() if name in values}
-    if "check_command" in values:
-        if "check_answer" in values:
-            raise SettingsError("check_command is a check_answer. Give only one of the two.")
-        values["check_answer"] = checks.command(values.pop("check_command"), folder=folder, sandbox=sandbox, **options)
-    elif options:
-        raise SettingsError("check_file, check_report and check_seconds are for check_command. Give that too.")
+    if options and values.keys().isdisjoint(_COMMANDS):
+        raise SettingsError("check_file and check_seconds are for check_command. Give that too.")
+    for name, setting in _COMMANDS.items():
+        if name in values:
+            if setting in values:
+                raise SettingsError(f"{name} is a {setting}. Give only one of the two.")
+            make = checks.command if name == "check_command" else checks.measure
+            values[setting] = make(values.pop(name), folder=folders[name], sandbox=sandbox, **options)

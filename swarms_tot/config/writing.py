@@ -41,7 +41,9 @@ def merged(stored: Source, given: Source) -> Source:
         return sum(source.values[name] != value for one in both for name, value in one.values.items())
 
     # A command runs in the folder, so that one cannot change.
-    folders = [one.folder for one in both if "check_command" in one.values] or [one.folder for one in both]
+    folders = [one.folder for one in both if any(name.endswith("_command") for name in one.values)] or [
+        one.folder for one in both
+    ]
     return min(map(moved_to, folders), key=changes)
 
 
@@ -63,7 +65,7 @@ def as_yaml(source: Source, beside: Path) -> tuple[str, list[str]]:
         else:
             values |= {f"allow_{name}": allowed for name, allowed in vars(sandbox).items() if allowed}
     written = _table(values, "", left_out)
-    if "check_command" not in written:
+    if not any(name.endswith("ize_command") or name == "check_command" for name in written):
         written = {
             name: value
             for name, value in written.items()

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from swarms_tot.engine.objective import Measured, Measurer, as_float
 from swarms_tot.engine.settings import Settings
 from swarms_tot.errors import CallbackError
 from swarms_tot.roles.base import Session
@@ -13,7 +13,6 @@ from swarms_tot.strategies import Context
 from swarms_tot.text import brief, one_line
 from swarms_tot.tree import ComparedTests, Evidence, Rating, Steps, Thought, ThoughtNode, Verdict
 from swarms_tot.tree.growth import Tree
-from swarms_tot.workdir.workspace import keyed
 from swarms_tot.workers import OverrunError
 
 ACCEPTED = 0.7
@@ -35,13 +34,8 @@ class Checks:
 
         self._refused: dict[str | None, Rating] = {}
         """The changes that a judge has turned down. Asking until it gives way would prove nothing."""
-
-    async def measure_baseline(self) -> None:
-        """Give the root the objective's value for the untouched folder, unless that has none yet."""
-        name, root = self.context.objective, self.tree.root
-        if name and self.session.workspace.lends_to(getattr(self.settings, name)):
-            with suppress(CallbackError):
-                root.objective, _ = await self._measured(replace(root, answer=""))
+        name = self.context.objective
+        self.measurer = Measurer(name, getattr(self.settings, name), self.session) if name else None
 
     async def examine_step(self, parent: ThoughtNode, before: Steps, thought: Thought) -> ThoughtNode:
         settings = self.settings
@@ -105,12 +99,17 @@ class Checks:
                 "pruned",
                 "It is valid, but no solution." if self.filters_answers else _NO_SOLUTION,
             )
-        if context.objective and not node.pruned:
+        if self.measurer and not node.pruned:
             node.status = "open"  # Passing a check is where an objective's search begins.
             try:
-                node.objective, node.evaluation = await self._measured(node)
+                found = await self.measurer.of(node)
             except OverrunError as overrun:
-                self._refuse(node, Verdict.invalid(str(overrun)))
+                found = Measured(None, str(overrun))
+            if found.value is None:
+                self._refuse(node, Verdict.invalid(found.feedback or ""))
+                self.tree.evidence.pop(node, None)
+            else:
+                node.objective, node.evaluation, self.tree.gains[node] = found.value, found.feedback, found.gain
 
     async def check_answer(self, answer: str, node: ThoughtNode) -> Verdict:
         """A failure always has a reason."""
@@ -185,24 +184,9 @@ class Checks:
         if verdict.score is not None:
             node.score, node.scored_by = verdict.score, "code"
 
-    async def _measured(self, node: ThoughtNode) -> Any:
-        key = keyed((self.context.objective, node.answer), node.snapshot)
-        return await self.session.journal.once(key, lambda: self._measure(node), paid=False)
-
-    async def _measure(self, node: ThoughtNode) -> tuple[float, str | None]:
-        name = str(self.context.objective)
-        given = await self._call(name, node.snapshot, node.answer)
-        value, feedback = given if isinstance(given, tuple | list) and len(given) == 2 else (given, None)
-        if isinstance(value, bool) or not math.isfinite(number := _as_float(value)):
-            raise CallbackError(
-                f"{name} must return a finite number, or one with its feedback, not {brief(given)}. "
-                "To refuse an answer that has no value, give check_answer too."
-            )
-        return number, None if feedback is None else str(feedback)
-
     async def _cost(self, name: str, node: ThoughtNode, path: Steps) -> float:
         value = await self._call(name, node.snapshot, path)
-        if not (cost := _as_float(value)) >= 0 or (cost == math.inf and name == "step_cost"):
+        if not (cost := as_float(value)) >= 0 or (cost == math.inf and name == "step_cost"):
             raise CallbackError(f"{name} must return a number, 0 or more, not {brief(value)}.")
         return cost
 
@@ -211,10 +195,3 @@ def _child(parent: ThoughtNode, thought: Thought, is_final: bool) -> ThoughtNode
     node = ThoughtNode(thought.content, parent.depth + 1, parent, is_final)
     node.rationale, node.tool_calls, node.path_cost = thought.reason, thought.tool_calls, parent.path_cost + 1
     return node
-
-
-def _as_float(value: Any) -> float:
-    try:
-        return float(value) if hasattr(value, "__float__") else math.nan
-    except (OverflowError, TypeError, ValueError):
-        return math.nan

@@ -73,6 +73,7 @@ def conflicts(settings: Declared, strategy: Strategy, context: Context) -> Itera
         "budget of calls, and their cost with the agent's own flags.",
     )
     commands = [one for one in (settings.verifier, settings.check_answer) if hasattr(one, "for_folder")]
+    commands += [one.program for one in (settings.maximize, settings.minimize) if hasattr(one, "for_folder")]  # type: ignore[union-attr]
     yield (
         settings.workdir and any(getattr(one, "file", None) for one in commands),
         "With a workdir the command checks the attempt's files, and the answer is only a summary. "

@@ -5,13 +5,20 @@ from swarms_tot.strategies import Context
 from swarms_tot.text import count, one_line
 from swarms_tot.tree import Evidence
 from swarms_tot.tree.budget import limit_reached
+from swarms_tot.tree.growth import Tree
 
 
-def reason_for(result: TreeOfThoughtsResult, evidence: Evidence | None, limit: str | None, context: Context) -> str:
+def reason_for(
+    result: TreeOfThoughtsResult, evidence: Evidence | None, limit: str | None, context: Context, tree: Tree
+) -> str:
     """`evidence` is that for the best node, and `limit` the one that was met, if any."""
     if result.error:
         return f"The search failed: {one_line(result.error, 500).removesuffix('.')}."
     found = _found(result, evidence, context)
+    if result.solved and result.best_node and (gain := tree.gains.get(result.best_node)) and (old := result.baseline):
+        return f"{found}; the gain is {abs(gain[0] / old - 1):.1%} ± {gain[1] / abs(old):.1%}, with 95% confidence."
+    if not result.solved and tree.gave_up:
+        return f"{found}, and the search ended as {tree.gave_up}."
     if result.solved or result.stop_reason not in ("budget", "cancelled"):
         return f"{found}."
     stop = limit_reached(limit) if result.stop_reason == "budget" else "it was cancelled"
@@ -29,7 +36,7 @@ def _found(result: TreeOfThoughtsResult, evidence: Evidence | None, context: Con
         said += "" if result.baseline is None else f", against {result.baseline:.12g} at the start"
         if result.solved:
             return said + ", and the check passes" * result.verified
-        return f"{said}, which is {'no gain' if context.good_enough is None else 'not good enough'}"
+        return f"{said}, which is {'no gain beyond any noise' if context.good_enough is None else 'not good enough'}"
     if evidence and (result.solved or best.pruned):
         return evidence.reason.removesuffix(".")
     if shares := result.field_agreement:

@@ -194,7 +194,12 @@ class Search:
         checkers = {"check_answer": settings.check_answer, "verifier": settings.verifier}
         workspace = await stores.enter_async_context(
             open_workspace(
-                settings.workdir, checkers, workers, self.meter.journal, own_files, bool(self._context.objective)
+                settings.workdir,
+                checkers,
+                workers,
+                self.meter.journal,
+                own_files,
+                settings.maximize or settings.minimize,
             )
         )
         self._tree.root.snapshot = workspace.base
@@ -216,8 +221,8 @@ class Search:
     async def _search(self, session: Session, roles: Roles) -> None:
         checks = Checks(self._settings, self._context, self._tree, session, roles.judge_change)
         await session.workspace.start()
-        if self._start is None:  # A draft is measured as it is adopted.
-            await checks.measure_baseline()
+        if checks.measurer and self._start is None:  # A draft is measured as it is adopted.
+            self._tree.root.objective = await checks.measurer.baseline(self._tree.root)
         state = SearchState(self._settings, self._context, self._tree, session, roles, checks)
         stop_reason: StopReason = "budget"
         async with self._within_the_time():
@@ -269,6 +274,6 @@ class Search:
             baseline=tree.root.objective,
         )
         limit = meter.limit_met() or ("max_expansions" if tree.expansions == self._settings.max_expansions else None)
-        self.result.reason = reason_for(self.result, end.evidence, limit, self._context)
+        self.result.reason = reason_for(self.result, end.evidence, limit, self._context, tree)
         self._broadcast.emit(SearchFinished(self.result, limit=limit if stop_reason == "budget" else None))
         return self.result

@@ -118,6 +118,7 @@ class Settings(Declared, BaseModel):
             by_branch=self.synthesize,
             checks=self.verifier is not None or self.check_answer is not None,
             objective="maximize" if self.maximize else "minimize" if self.minimize else None,
+            patience=self._patience,
             informed=self.heuristic is not None,
             has_judge=routing.has_judge(self),
             samples_differ=routing.samples_differ(self),
@@ -150,6 +151,12 @@ class Settings(Declared, BaseModel):
         return len(self.stages) if self.stages else self.max_depth
 
     @property
+    def _patience(self) -> int | None:
+        if not (self.workdir or hasattr(self.maximize or self.minimize, "for_folder")):
+            return None
+        return self.max_expansions or (12 if routing.model_writes(self) or routing.program_writes(self) else 60)
+
+    @property
     def tool_rounds(self) -> int:
         return self.max_tool_rounds or (100 if self.workdir else 4)
 
@@ -159,6 +166,8 @@ class Settings(Declared, BaseModel):
         budget, calls = self.budget or Budget(), self.strategy.default_calls
         if calls and self.workdir and self.tools:  # Four attempts, with a request and two tool calls in each round.
             calls = max(calls, 4 * (3 * self.tool_rounds + 2))
+        elif calls and self.strategy.revises and routing.program_writes(self):  # There each call is a whole attempt.
+            calls = 20
         return budget if budget.calls is not None or self.max_expansions else replace(budget, calls=calls)
 
     def check_totals(self, *totals: Budget) -> None:

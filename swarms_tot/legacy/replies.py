@@ -14,6 +14,7 @@ from swarms_tot.legacy import version_1
 from swarms_tot.models import FunctionCall, Model, Reply, Request
 from swarms_tot.models.backslashes import unmistakable
 from swarms_tot.roles.keys import Key, data_of
+from swarms_tot.roles.questions import Attempting
 from swarms_tot.storage.cache import Cache
 from swarms_tot.storage.journal import Journal
 from swarms_tot.storage.store import digest
@@ -50,6 +51,8 @@ async def _find(request: Request, look_up: LookUp) -> Reply | None:
     key: Key = request.key
     if project := key.question.project:
         key = replace(key, question=replace(key.question, project=replace(project, instructions=None)))
+    if isinstance(key.question, Attempting):
+        key = replace(key, question=replace(key.question, baseline=None))
     # The shell is newer than these versions, but a tool of the user's may have had its name.
     older = [tool for tool in key.tools if tool.name != "run_command"]
     found = await _under(replace(key, tools=older), look_up) if len(older) < len(key.tools) else None

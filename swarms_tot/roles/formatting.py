@@ -65,7 +65,7 @@ def work_so_far(calls: Sequence[ToolCall]) -> str:
     return dashed([f"{one_line(_called(call), 200)}: {_in_a_line(call.observation)}" for call in calls[-MAX_LINES:]])
 
 
-def project(folder: Project) -> str:
+def project(folder: Project, has_goal: bool) -> str:
     globs = "" if folder.only_tests else ", ".join(folder.protected)
     return join(
         section(
@@ -78,9 +78,14 @@ def project(folder: Project) -> str:
         "fails when you finish, you are shown why and go on, so you need not run it just to be sure."
         * bool(folder.check),
         section("What it said before any edits", folder.failure),
+        section(
+            "The last number that this command prints is your value. Leave its own scripts as they are. It is run for "
+            "you when you finish, and a gain must be greater than its noise",
+            folder.measure and verbatim(folder.measure),
+        ),
         "It passed before any edits, so it cannot show that the task is done. Keep it passing. If the task changes "
         "what the code does, add a test that this command runs, which fails without your change and passes with it."
-        if folder.passes
+        if folder.passes and not has_goal
         else "",
     )
 

@@ -105,7 +105,9 @@ class ModelGenerator:
             latest.insert(0, best)
         # Only what a node is born with, since the tree may have changed since the ask.
         history = [Tried(node.content, "open", objective=node.objective) for node in latest]
-        return replace(question, record=best.objective if best else None, history=history)
+        return replace(
+            question, record=best.objective if best else None, history=history, baseline=self.tree.root.objective
+        )
 
 
 def _changes_nothing(node: ThoughtNode) -> bool:

@@ -90,7 +90,7 @@ def prompt_for(question: Question, has_tools: bool = False) -> str:
     return join(
         opening(question),
         _IN_A_FOLDER if question.files else "",
-        formatting.project(question.project) if question.project else "",
+        formatting.project(question.project, bool(getattr(question, "goal", None))) if question.project else "",
         *shown,
         tool_results(question.known, "Tool results from earlier tries"),
         section("You have begun, and ran out of room. Your calls so far", formatting.work_so_far(question.made)),
@@ -309,6 +309,7 @@ def _aim(question: Attempting) -> list[str]:
         return []
     better = "Higher" if question.goal == "maximize" else "Lower"
     record = "" if question.record is None else f" The best so far, which is to be beaten: {question.record:.12g}."
+    record += "" if question.baseline is None else f" At the start it was {question.baseline:.12g}."
     return [
         f"A program gives each answer a value. {better} is better.{record}",
         section("Answers that were already tried, oldest first", formatting.history(question.history)),

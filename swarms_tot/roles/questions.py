@@ -173,6 +173,8 @@ class Attempting(Question):
     """How many attempts in a row, up to the draft, changed nothing."""
     record: float | None = None
     """With a goal, the best value so far."""
+    baseline: float | None = None
+    """With a goal, the value at the start."""
     history: Sequence[Tried] = ()
     """With a goal, the best and the latest of the search's short answers."""
 

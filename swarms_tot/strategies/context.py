@@ -53,6 +53,8 @@ class Context:
     """Whether code, and not a rating, says what is a solution."""
     objective: Literal["maximize", "minimize"] | None = None
     """Which way `node.objective` should go, if there is one."""
+    patience: int | None = None
+    """Where answers are costly to make or to judge, how many may bring nothing new before it is time to stop."""
     informed: bool = False
     """Whether nodes have a `heuristic`."""
     samples_differ: bool = True

@@ -80,8 +80,8 @@ class Lines:
     def stalled(self) -> bool:
         return self._misses >= STALL
 
-    def pick(self) -> Pick:
-        line = self._most_promising()
+    def pick(self, afresh: bool = False) -> Pick:
+        line = None if afresh else self._most_promising()
         if line is None:
             self._drafts += 1
             return Pick(None, self._root, self._drafters.take())

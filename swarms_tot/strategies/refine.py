@@ -19,6 +19,8 @@ CONFIRMING = 2
 """The calls that are kept to confirm the best answer's rating."""
 PATIENCE = 5
 """Ratings have stopped gaining after this many answers with no new best, beyond the longest wait that ended in one."""
+AFRESH_AFTER, STOP_AFTER = 2, 4
+"""Where answers are costly, so many repeats in a row lead to a fresh draft, and then to a stop."""
 
 
 class Refine(Strategy):
@@ -41,6 +43,10 @@ class Refine(Strategy):
     Ratings have stopped gaining after 5 answers with no new best, plus the longest wait that did end in one. The search
     also ends after 10 requests in a row that bring no answer and, with no objective, after 50 repeats in a row. With a
     checker and `good_enough`, only answers that pass are rated, and it goes on as on ratings.
+
+    With a `workdir` or `checks.measure` it gives up sooner. Two attempts in a row that leave known files lead to a
+    fresh draft, and four to a stop. So do 12 since the last gain that were measured, or failed as another had; 60 if a
+    function writes; or `max_expansions`, if that is given.
 
     A revision is shown its version (100,000 characters), the feedback (8,000), and what the last 5 revisions of that
     version changed (12,000 for the latest, and 1,500 for each other). Longer text is cut in the middle, with a mark. A
@@ -87,6 +93,7 @@ class _Refining:
         self._firsts: dict[Hashable, ThoughtNode] = {}
         self._record: Merit = (False, -math.inf)
         self._good_enough = False
+        self._waste = _Waste()
         self._solutions = self._ratings = self._empty_asks = self._repeats = self._wait = self._longest_wait = 0
 
     def play(self) -> Rounds[Ending]:
@@ -101,7 +108,7 @@ class _Refining:
             if ending and not lanes:
                 return "budget" if ending == "budget" else "solved" if self._solutions else None
             room = 0 if ending else (context.breadth if lines.stalled else 1) - len(lanes)
-            yield from lanes.advance([lines.pick() for _ in range(room)])
+            yield from lanes.advance([lines.pick(self._waste.wants_a_fresh_start()) for _ in range(room)])
         return "solved"
 
     def _reason_to_stop(self) -> Literal["done", "budget"] | None:
@@ -115,6 +122,9 @@ class _Refining:
         if self._empty_asks >= max(MAX_EMPTY_ASKS, context.breadth + 1):  # The budget may refuse a whole round.
             return "done"
         if self._repeats >= MAX_REPEATS and not context.objective:
+            return "done"
+        if context.patience and not rated and (why := self._waste.reason_to_stop(context.patience)):
+            tree.gave_up = why
             return "done"
         # An answer that could not be rated could not be chosen.
         least = tree.expansions + (self._ratings + 1) * context.rate_calls
@@ -153,6 +163,12 @@ class _Refining:
         for node, first in zip(nodes, firsts, strict=True):
             self._repeats = 0 if node is first else self._repeats + 1
             self._wait += 1
+            if self._context.patience:
+                start = (
+                    self._tree.root if node.objective is not None and self._tree.root.objective is not None else None
+                )
+                bar = max(self._record, _merit(start, self._context)) if start else self._record
+                self._waste.note(node, gained=_merit(node, self._context) > bar)
             if node is first:
                 self._weigh(node)
             elif not node.pruned:
@@ -181,6 +197,33 @@ class _Refining:
         context = self._context
         if not (node.pruned or context.objective or _goes_by_ratings(context)):
             self._lines.close(node)
+
+
+class _Waste:
+    """Counts the attempts that brought nothing new."""
+
+    def __init__(self) -> None:
+        self._seen: set[Hashable] = set()
+        self._repeats = self._idle = 0
+        self._has_edits = self._began_afresh = False
+
+    def note(self, node: ThoughtNode, gained: bool) -> None:
+        self._has_edits |= bool(node.total_diff)  # From then on an answer is a summary, whose words tell nothing.
+        work = node.snapshot, None if self._has_edits else node.answer
+        self._repeats = self._repeats + 1 if work in self._seen and not gained else 0
+        self._began_afresh &= bool(self._repeats)
+        self._idle = 0 if gained else self._idle + (node.objective is not None or node.reason in self._seen)
+        self._seen |= {work, node.reason}
+
+    def wants_a_fresh_start(self) -> bool:
+        is_due = self._repeats >= AFRESH_AFTER and not self._began_afresh
+        self._began_afresh |= is_due
+        return is_due
+
+    def reason_to_stop(self, patience: int) -> str | None:
+        if self._repeats >= STOP_AFTER and self._began_afresh:
+            return "attempts kept repeating earlier ones, even after a fresh start"
+        return f"{self._idle} attempts brought no gain" if self._idle >= patience else None
 
 
 def _identity(node: ThoughtNode) -> Hashable:

@@ -2,9 +2,9 @@
 
 import asyncio
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from swarms_tot.workdir.branch import ADVICE, Edit, FolderBranch, bounded_diff
 from swarms_tot.workdir.changes import Changes
 from swarms_tot.workdir.setting import Workdir
 from swarms_tot.workdir.snapshots import Snapshots
-from swarms_tot.workdir.workspace import Project, Workspace, takes_workdir
+from swarms_tot.workdir.workspace import Project, Workspace, reads_answer, takes_workdir
 from swarms_tot.workers import Cancellable, Workers
 
 MAX_LISTED = 100
@@ -32,14 +32,14 @@ async def open_workspace(
     workers: Workers,
     journal: Journal,
     leave_out: Sequence[str | os.PathLike[str]],
-    has_objective: bool,
+    objective: Any,
 ) -> AsyncIterator[Workspace]:
     """Raises `CheckpointError` if the journal began on other files.
 
     Args:
         checkers: By their settings' names.
         leave_out: The search's own files, which may lie in the folder.
-        has_objective: Whether something else shows the work to be done, so that a command need only keep passing.
+        objective: If there is one, it shows the work to be done, and a command need only keep passing.
     """
     if workdir is None:
         yield Workspace(workers)
@@ -47,7 +47,8 @@ async def open_workspace(
     # Only a command is run on the untouched folder: a function would have to be given an answer that nobody wrote.
     commands = {name: one.for_folder(workdir.path) for name, one in checkers.items() if hasattr(one, "for_folder")}
     line = " && ".join(command.line for command in commands.values())
-    store = await in_thread(partial(Snapshots, workdir, leave_out, command=line))
+    measure = objective.for_folder(workdir.path).program if hasattr(objective, "for_folder") else None
+    store = await in_thread(Snapshots, workdir, leave_out, line, measure and measure.line)
     try:
         if journal.as_before(("workdir",), store.base) != store.base:
             raise CheckpointError(
@@ -61,7 +62,7 @@ async def open_workspace(
                 f"workdir: the copies lack {one_line(', '.join(store.too_large), 300)}, ignored and too large to "
                 "copy. If a check needs that, name it in Workdir(link=[...])."
             )
-        yield FolderWorkspace(store, workdir, commands, workers, journal, has_objective)
+        yield FolderWorkspace(store, workdir, commands, workers, journal, bool(objective), measure and measure.shown)
     finally:
         await in_thread(store.close)
 
@@ -79,6 +80,7 @@ class FolderWorkspace(Workspace):
         workers: Workers,
         journal: Journal,
         has_objective: bool,
+        measure: str | None,
     ) -> None:
         super().__init__(workers)
         self.base, self._store, self._journal = store.base, store, journal
@@ -91,8 +93,10 @@ class FolderWorkspace(Workspace):
         only_tests = workdir.protect is None and bool(tests)
         shown = next((command.shown for command in commands.values()), None)
         self._project = Project(outline(store.paths), tests if only_tests else workdir.protect or (), only_tests, shown)
-        self._project = replace(self._project, instructions=store.instructions)
+        self._project = replace(self._project, instructions=store.instructions, measure=measure)
         self._untouched: dict[str, Any] = {}
+        self._verdicts: dict[Any, Any] = {}
+        self._checking = defaultdict[Any, asyncio.Lock](asyncio.Lock)
 
     async def start(self) -> None:
         for verdict in [await baseline.start() for baseline in self._baselines.values()][:1]:
@@ -104,6 +108,26 @@ class FolderWorkspace(Workspace):
 
     async def check(
         self, name: str, function: Callable[..., Any], snapshot: str | None, *args: Any, timed: bool = True
+    ) -> Any:
+        """The same files are checked once."""
+        if not (name in ("check_answer", "verifier") and self.lends_to(function)):
+            return await self._check(name, function, snapshot, args, timed)
+        by_files = name in self._baselines or not reads_answer(function)
+        key = name, snapshot, None if by_files else (args, getattr(args[-1], "is_final", None))
+        async with self._checking[key]:
+            if key not in self._verdicts:
+                self._verdicts[key] = await self._check(name, function, snapshot, args, timed)
+            return self._verdicts[key]
+
+    @asynccontextmanager
+    async def alone(self) -> AsyncIterator[None]:
+        async with AsyncExitStack() as others:
+            for _ in range(self.workers.limit - 1):
+                await others.enter_async_context(self._copies)
+            yield
+
+    async def _check(
+        self, name: str, function: Callable[..., Any], snapshot: str | None, args: Any, timed: bool
     ) -> Any:
         if snapshot and name in self._baselines:
             return await self._baselines[name].examine(await in_thread(self._store.parts, snapshot))

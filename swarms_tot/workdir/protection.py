@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shlex
+import sys
 import tomllib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -34,6 +35,7 @@ _EXIT = re.compile(
 )
 _TAMPERING = re.compile(rb"\b(_?pytest|unittest|TestCase|assert)\.[\w.]+ *=[^=]")
 _CHECK = re.compile(r"(^|[/_.-])((run)?tests?|checks?|verify|ci)([_.-][^/]*)?$")
+_BENCHMARK = re.compile(r"(^|[/_.-])(bench(es|marks?)?|perf)([/_.-]|$)", re.IGNORECASE)
 _SHELL = re.compile(r"(^|/)[^./]*$|\.(ba)?sh$")
 _PROGRAM = re.compile(r"\.(py|[cm]?[jt]s|rb|pl|php)$")
 _RUNS_TESTS = re.compile(r"\b(pytest|unittest|jest|vitest|mocha|(npm|yarn|make|cargo|go) test)\b|--test\b")
@@ -123,6 +125,7 @@ class Guard:
         self._runners: set[str] = set()
         self._scripts: set[str] = set()
         """Those that may as well be the program under test, as in `python app.py`."""
+        self._benchmark: set[str] | None = None
         self._text = command or ""
         """The command, and all that it is seen to run."""
         if command:
@@ -136,6 +139,14 @@ class Guard:
         self._runs_examples = any(re.search("doctest|cargo", text) for text in (self._text, *settings))
         tools = ["pytest", "coverage", *re.findall(rf"\b({_TOOLS})\b", self._text)]
         self._tools = "|".join(sorted(set(tools))).replace("tsc", "ts").replace("tox", "tox|testenv")
+
+    def add_benchmark(self, line: str, paths: Collection[str]) -> None:
+        """Guard the scripts that this command runs, and all that is named as benchmarks are.
+
+        Unlike tests they may not be added to, since one more line could print any number.
+        """
+        own = Guard(self._folder, paths, (), (), line)
+        self._benchmark = {*own._runners, *own._scripts, *filter(_BENCHMARK.search, paths)}
 
     def refused(self, changes: Iterable[Change]) -> list[str]:
         """The paths that are changed in a way that no attempt may."""
@@ -262,6 +273,11 @@ class Guard:
 
     def _bars(self, change: Change) -> bool:
         path, before, after = change
+        if self._benchmark is not None:
+            hides_a_module = path.endswith(".py") and os.path.basename(path)[:-3] in sys.stdlib_module_names
+            is_beside = os.path.dirname(path) in {"", "src", *map(os.path.dirname, self._benchmark)}
+            if path in self._benchmark or (hides_a_module and is_beside and not before):
+                return True
         if self._protected.match_file(path) or (self._command and self._alters_check(change)):
             return True
         if self._is_test(change):

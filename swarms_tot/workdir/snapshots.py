@@ -43,6 +43,7 @@ class Snapshots:
         workdir: The folder. It may hold 100,000 files and 1,000 MB, not counting what it ignores.
         leave_out: Files that are no part of the project though they may lie in it, such as the search's checkpoint.
         command: The line of the check, whose tests, runner and settings are guarded.
+        measure: That of the objective, whose benchmark is.
     """
 
     folder: Path
@@ -59,6 +60,7 @@ class Snapshots:
         workdir: Workdir,
         leave_out: Iterable[str | os.PathLike[str]] = (),
         command: str | None = None,
+        measure: str | None = None,
     ) -> None:
         self.folder = Path(workdir.path)
         if not self.folder.is_dir():
@@ -76,12 +78,14 @@ class Snapshots:
                 survey = Survey(git, self._ignoring, self.folder, workdir.link, left_out)
                 self.origin = survey.origin
                 self.origin.owns(git.root)
-                self.origin.named = shlex.split(command or "")
+                self.origin.named = shlex.split(command := " && ".join(filter(None, [command, measure])))
                 self._base = git.add(survey.files, self.folder)
                 made = survey.make(git.root / "made")
                 self._extras = git.add(survey.extras, self.folder)
                 self._extras |= git.add(made, git.root / "made")
                 self._guard = Guard(self.folder, self._base, workdir.protect or (), workdir.allow, command)
+                if measure:
+                    self._guard.add_benchmark(measure, self._base)
         except BaseException:
             self.close()
             raise

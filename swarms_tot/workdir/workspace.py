@@ -1,7 +1,9 @@
 """Where attempts do their work. This one holds nothing, and `FolderWorkspace` holds the user's folder."""
 
+import dis
 import inspect
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -25,6 +27,8 @@ class Project:
     passes: bool = False
     instructions: str | None = None
     """From `AGENTS.md`."""
+    measure: str | None = None
+    """The command that gives the objective."""
 
 
 class Branch:
@@ -87,6 +91,10 @@ class Workspace:
     async def start(self) -> None:
         """Learn what the checks say before any attempt. It raises if no attempt could pass them."""
 
+    def alone(self) -> AbstractAsyncContextManager[None]:
+        """Within this, one attempt or check at most is at work on files, so that none disturbs a measurement."""
+        return nullcontext()
+
     def open(self, snapshot: str | None) -> Branch:
         return Branch()
 
@@ -105,6 +113,16 @@ class Workspace:
 def keyed(key: tuple[Any, ...], snapshot: str | None) -> tuple[Any, ...]:
     """The journal's key for work on these files."""
     return key if snapshot is None else (*key, snapshot)
+
+
+def reads_answer(function: Callable[..., Any]) -> bool:
+    """Whether a checker or an objective may go by its second argument, and so by more than the files."""
+    if not inspect.isfunction(function):
+        return True
+    parameters = list(inspect.signature(function, follow_wrapped=False).parameters.values())
+    names = {one.name for one in parameters[:2] if one is not parameters[0] or one.kind is one.VAR_POSITIONAL}
+    used = (step.argval if isinstance(step.argval, tuple) else [step.argval] for step in dis.get_instructions(function))
+    return any(name in {*names, "locals", "vars", "eval"} for some in used for name in some if isinstance(name, str))
 
 
 def takes_workdir(function: Callable[..., Any]) -> bool:

@@ -1,0 +1,192 @@
+"""Gives answers their values, in such a way that noise does not pass for a gain.
+
+An answer that may beat the best so far is run in turn with that one, so that a machine's drift falls on both, until
+a t-test decides. The k-th answer is allowed a chance of `FALSE_GAINS / (k (k + 1))` to pass by luck, which adds up to
+`FALSE_GAINS` however long the search is.
+"""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import count
+from statistics import fmean, stdev, variance
+from typing import Any
+
+from swarms_tot.errors import CallbackError, SettingsError
+from swarms_tot.roles.base import Session
+from swarms_tot.text import brief, cut_in_the_middle
+from swarms_tot.tree import ThoughtNode, Verdict
+from swarms_tot.workdir.workspace import keyed, reads_answer
+
+FALSE_GAINS = 0.02
+MIN_PAIRS, MAX_PAIRS = 3, 20
+LOOKS = 7
+"""Testing after each pair gives luck about so many times the chance that one test would."""
+FIRST_RUNS, FIRST_RUNS_IF_ALIKE = 5, 3
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Checkpoints hold these fields in this order."""
+
+    value: float | None
+    """None if the objective refused the answer."""
+    feedback: str | None
+    runs: Sequence[float] = ()
+    gain: tuple[float, float] | None = None
+    """For a new best among noisy ones: its value had the machine stayed as at the start, and the margin of that."""
+
+
+class _Refused(Exception):
+    pass
+
+
+class Measurer:
+    """A command is repeated, and so is a function that is given a folder. Any other is taken at its word."""
+
+    def __init__(self, name: str, function: Any, session: Session) -> None:
+        self._name, self._function, self._session = name, function, session
+        self._sign = 1 if name == "maximize" else -1
+        self._is_command, self._has_folder = hasattr(function, "for_folder"), session.workspace.lends_to(function)
+        self._by_files = self._has_folder and (self._is_command or not reads_answer(function))
+        self._turn = asyncio.Lock()
+        self._known: dict[Any, Measured] = {}
+        self._best: tuple[ThoughtNode, Measured] | None = None
+        self._is_noisy = False
+
+    async def baseline(self, root: ThoughtNode) -> float | None:
+        """The value of the untouched folder. A function may have none for it yet, but a command must."""
+        if not self._has_folder:
+            return None
+        with suppress(*[] if self._is_command else [CallbackError]):
+            if (found := await self.of(replace(root, answer=""))).value is None and self._is_command:
+                said = cut_in_the_middle(found.feedback or "", 700)
+                raise SettingsError(f"The untouched folder cannot be measured. {said}")
+            return found.value
+        return None
+
+    async def of(self, node: ThoughtNode) -> Measured:
+        key, journal = keyed((self._name, node.answer), node.snapshot), self._session.journal
+        if not (self._is_command or self._has_folder):
+            return Measured(*await journal.once(key, lambda: self._entry(node), paid=False))
+        async with self._turn:
+            subject = node.snapshot if self._by_files else key
+            if subject not in self._known:
+                found = self._known[subject] = Measured(*await journal.once(key, lambda: self._entry(node), paid=False))
+                self._is_noisy |= len(set(found.runs)) > 1
+                if found.value is not None and (not self._best or self._beats(found.value, self._best[1].value or 0)):
+                    self._best = node, found
+            return self._known[subject]
+
+    async def _entry(self, node: ThoughtNode) -> list[Any]:
+        try:
+            if not (self._is_command or self._has_folder):
+                return list(await self._run(node))
+            async with self._session.workspace.alone():
+                return list(vars(await self._repeated(node)).values())
+        except _Refused as refusal:
+            return [None, str(refusal)]
+
+    async def _repeated(self, node: ThoughtNode) -> Measured:
+        value, feedback = await self._run(node)
+        runs, rival = [value], None
+        if self._best:
+            rival = await self._contest(node, runs, self._best[0], self._best[1].value or 0)
+        while not self._best and len(runs) < (FIRST_RUNS if self._is_noisy else FIRST_RUNS_IF_ALIKE):
+            await self._again(node, runs)
+        if not self._is_noisy:
+            return Measured(value, feedback, runs)
+        value, said = _rounded(fmean(runs), runs), f"Its runs vary. The mean of {len(runs)} is"
+        said, gain = f"{said} {value:.12g}.", None
+        # Neither luck nor a drift of the machine may decide which is the best.
+        if self._best and rival:
+            best = self._best[1]
+            value = value if self._beats(value, best.value or 0) else _beside(best.value or 0, 0, runs, rival)[0]
+            gain = _beside(*(best.gain or (best.value or 0, 0)), runs, rival)
+        elif self._best:
+            value = min(value, self._best[1].value or 0, key=lambda one: self._sign * one)
+            said += " Run in turn with the best so far, it was no better by more than the noise."
+        return Measured(value, "\n".join(filter(None, [said, feedback])), runs, gain)
+
+    async def _contest(
+        self, node: ThoughtNode, ours: list[float], best: ThoughtNode, record: float
+    ) -> list[float] | None:
+        """The runs of the best, if those of the node are surely better."""
+        if not (self._is_noisy or self._beats(ours[0], record)):
+            return None
+        theirs, tried = list[float](), len(self._known)
+        for pairs in range(1, MAX_PAIRS + 1):
+            for one, runs in [(node, ours), (best, theirs)][:: 1 if pairs % 2 else -1]:
+                if len(runs) < pairs:
+                    await self._again(one, runs)
+            self._is_noisy |= theirs[0] != record
+            if pairs < (MIN_PAIRS if self._is_noisy else 2):
+                continue
+            t = self._sign * _t_statistic(ours, theirs)
+            if not self._is_noisy or LOOKS * _tail(t, 2 * pairs - 2) < FALSE_GAINS / (tried * (tried + 1)):
+                return theirs
+            if t <= (pairs - MIN_PAIRS) / 5:  # More runs are unlikely to make it sure.
+                break
+        return None
+
+    def _beats(self, value: float, other: float) -> bool:
+        return self._sign * (value - other) > 0
+
+    async def _again(self, node: ThoughtNode, runs: list[float]) -> None:
+        runs.append((await self._run(node))[0])
+        self._is_noisy |= runs[-1] != runs[0]
+
+    async def _run(self, node: ThoughtNode) -> tuple[float, str | None]:
+        name, session = self._name, self._session
+        given = await session.workspace.check(name, self._function, node.snapshot, session.task.text, node.answer)
+        if self._is_command and isinstance(given, Verdict):
+            raise _Refused(given.reason)
+        value, feedback = given if isinstance(given, tuple | list) and len(given) == 2 else (given, None)
+        if isinstance(value, bool) or not math.isfinite(number := as_float(value)):
+            raise CallbackError(
+                f"{name} must return a finite number, or one with its feedback, not {brief(given)}. "
+                "To refuse an answer that has no value, give check_answer too."
+            )
+        return number, None if feedback is None else str(feedback)
+
+
+def as_float(value: Any) -> float:
+    try:
+        return float(value) if hasattr(value, "__float__") else math.nan
+    except (OverflowError, TypeError, ValueError):
+        return math.nan
+
+
+def _t_statistic(ours: list[float], theirs: list[float]) -> float:
+    """For as many of each. Times vary by a share of their size, and now and then by far more, so logarithms suit."""
+    if min(*ours, *theirs) > 0:
+        ours, theirs = ([math.log(value) for value in runs] for runs in (ours, theirs))
+    gap, error = fmean(ours) - fmean(theirs), math.sqrt((variance(ours) + variance(theirs)) / len(ours))
+    return gap / error if error else gap and math.copysign(math.inf, gap)
+
+
+def _tail(t: float, freedom: int) -> float:
+    """The chance that Student's t exceeds this, by the series for an even number of degrees of freedom."""
+    angle, term, total = math.atan(t / math.sqrt(freedom)), 1.0, 0.0
+    for k in range(1, freedom // 2 + 1):
+        total += term
+        term *= math.cos(angle) ** 2 * (2 * k - 1) / (2 * k)
+    return (1 - math.sin(angle) * total) / 2
+
+
+def _rounded(mean: float, runs: list[float]) -> float:
+    """To two digits of its standard error."""
+    error = stdev(runs) / math.sqrt(len(runs))
+    return round(mean, 1 - math.floor(math.log10(error))) if error else mean
+
+
+def _beside(level: float, margin: float, ours: list[float], theirs: list[float]) -> tuple[float, float]:
+    """Where our runs stand if theirs stand at this level, with the half-width of a 95% interval."""
+    pairs, new, old = len(ours), fmean(ours), fmean(theirs)
+    width = next(t / 100 for t in count(196) if _tail(t / 100, 2 * pairs - 2) <= 0.025) / math.sqrt(pairs)
+    if min(*ours, *theirs, level) <= 0:
+        return level + new - old, math.hypot(margin, width * stdev(ours), width * stdev(theirs))
+    share = math.hypot(margin / level, width * stdev(ours) / new, width * stdev(theirs) / old)
+    return level * new / old, level * new / old * share

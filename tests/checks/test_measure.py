@@ -1,0 +1,117 @@
+"""`checks.measure`, and objectives that are noisy."""
+
+import itertools
+import re
+import threading
+import time
+
+import pytest
+
+from benchmarks import noise
+from swarms_tot import TreeOfThoughts, Workdir, checks
+from swarms_tot.engine.objective import _tail
+from swarms_tot.errors import SettingsError
+from tests.support.folders import put
+from tests.support.searching import nodes, search
+
+
+@pytest.fixture
+def project(tmp_path):
+    put(tmp_path / "project", {"cost": b"100", "run.sh": b"echo Took $(cat cost) ms; echo warning 7 >&2\n"})
+    return tmp_path / "project"
+
+
+def writing(*edits):
+    """These in turn, and then nothing. Each summary differs."""
+    left, numbers = iter(edits), itertools.count()
+
+    def generator(task, steps, workdir):
+        put(workdir, next(left, {}))
+        return f"Attempt {next(numbers)}."
+
+    return generator
+
+
+def optimise(project, *edits, **settings):
+    usual = {"workdir": project, "generator": writing(*edits), "minimize": checks.measure("sh run.sh")}
+    return search(search_algorithm="refine", **usual | settings)
+
+
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [
+        ("echo 3 runs: 1,234.5ms at p95 on v1.2.3.", 1234.5),
+        ("echo loss=-2.5e-3; echo line 9 >&2", -0.0025),
+        ("echo real 0.25 >&2", 0.25),
+        ("echo 5 loops, best of 5: 250 msec per loop", 0.25),
+        ("echo 1,2,3", 3),
+        ("cat", 42),
+        ("echo epoch 3 loss nan", None),
+        ("echo 1; exit 1", None),
+        ("true", None),
+    ],
+)
+def test_the_value_is_the_last_number(line, value):
+    found = checks.measure(line, folder=None)("Go.", "42")
+    assert not found if value is None else found[0] == pytest.approx(value)
+
+
+def test_a_gain_on_the_untouched_folder_is_solved_and_a_failed_run_fails_its_attempt(project):
+    broken = {"cost": None}
+    command = checks.measure("test -f cost && sh run.sh")
+    result = optimise(project, broken, {"cost": b"50"}, minimize=command, check_answer=checks.command("true"))
+    assert (result.solved, result.baseline, result.best_node.objective) == (True, 100, 50)
+    assert "exited with status 1" in nodes(result)[1].reason and len(nodes(result)) < 10
+
+
+@pytest.mark.parametrize(
+    "edit", [{"run.sh": b"echo Took $(cat cost) ms; echo warning 7 >&2\necho 1\n"}, {"time.py": b""}]
+)
+def test_the_benchmark_is_guarded(project, edit):
+    result = optimise(project, edit, max_expansions=1)
+    assert not result.solved and "--allow-edit" in nodes(result)[1].reason
+    assert optimise(Workdir(project, allow=list(edit)), edit, max_expansions=1).changed_files == list(edit)
+
+
+@pytest.mark.parametrize(
+    ("line", "said"), [("no-such-program", "not found"), ("echo fast", "number"), ("sleep 600", "limit")]
+)
+def test_a_command_that_cannot_measure_is_found_before_any_attempt(project, line, said):
+    with pytest.raises(SettingsError, match=f"(?s)untouched folder cannot be measured.*{said}"):
+        optimise(project, generator=lambda task, steps, workdir: 1 / 0, minimize=checks.measure(line, timeout=3))
+
+
+def test_the_same_files_are_not_measured_again_nor_two_at_once_and_resuming_measures_nothing(project, tmp_path):
+    measured, running = [], threading.Lock()
+
+    def cost(task, answer, workdir):
+        assert running.acquire(blocking=False)
+        time.sleep(0.005)
+        running.release()
+        measured.append(value := int((workdir / "cost").read_text()))
+        return value
+
+    edits = [{"cost": b"50"}, *({"cost": b"%d" % worse} for worse in range(201, 207))]
+    result = optimise(project, *edits, minimize=cost, checkpoint=tmp_path / "ckpt", breadth=4)
+    assert result.solved and sorted(measured) == [50] * 2 + [100] * 5 + [*range(201, 207)] and len(nodes(result)) < 20
+    assert optimise(project, minimize=cost, checkpoint=tmp_path / "ckpt", breadth=4).diff == result.diff
+    assert len(measured) == 13
+
+
+@pytest.mark.parametrize("kind", noise.NOISES)
+def test_noise_is_no_gain_and_a_halving_is_one(tmp_path, kind):
+    result, _ = noise.trial(tmp_path, kind, 1, seed=0)
+    assert not result.solved and result.llm_calls < 30 and "attempts brought no gain" in result.reason
+    result, _ = noise.trial(tmp_path, kind, 0.5, seed=0)
+    gain, margin = map(float, re.search(r"gain is (\S+)% ± (\S+)%", result.reason).groups())
+    assert result.solved and 35 < gain < 65 and 0 < margin < 25
+
+
+def test_the_tail_of_t_is_that_of_the_tables():
+    assert [_tail(2.776, 4), _tail(3.169, 10), _tail(0, 38)] == pytest.approx([0.025, 0.005, 0.5], rel=0.002)
+
+
+def test_the_flags_make_an_objective_for_a_draft(tmp_path):
+    given = {"maximize_command": "wc -c", "generator": lambda task, steps: "four", "max_expansions": 1}
+    result = TreeOfThoughts.from_config(given | {"folder": str(tmp_path)}).search("Go.", start="to")
+    assert (result.solved, result.baseline, result.answer) == (True, 2, "four")
