@@ -104,7 +104,8 @@ class Measurer:
         if self._best and rival:
             best = self._best[1]
             value = value if self._beats(value, best.value or 0) else _beside(best.value or 0, 0, runs, rival)[0]
-            gain = _beside(*(best.gain or (best.value or 0, 0)), runs, rival)
+            level, margin = best.gain or (best.value or 0, 0)
+            gain = _beside(level, margin, runs, rival)
         elif self._best:
             value = min(value, self._best[1].value or 0, key=lambda one: self._sign * one)
             said += " Run in turn with the best so far, it was no better by more than the noise."

@@ -154,7 +154,9 @@ class Settings(Declared, BaseModel):
     def _patience(self) -> int | None:
         if not (self.workdir or hasattr(self.maximize or self.minimize, "for_folder")):
             return None
-        return self.max_expansions or (12 if routing.model_writes(self) or routing.program_writes(self) else 60)
+        if self.max_expansions:  # The user has said how many to try, beside any draft.
+            return self.max_expansions + 1
+        return 12 if routing.model_writes(self) or routing.program_writes(self) else 60
 
     @property
     def tool_rounds(self) -> int:

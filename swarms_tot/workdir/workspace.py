@@ -121,8 +121,12 @@ def reads_answer(function: Callable[..., Any]) -> bool:
         return True
     parameters = list(inspect.signature(function, follow_wrapped=False).parameters.values())
     names = {one.name for one in parameters[:2] if one is not parameters[0] or one.kind is one.VAR_POSITIONAL}
-    used = (step.argval if isinstance(step.argval, tuple) else [step.argval] for step in dis.get_instructions(function))
-    return any(name in {*names, "locals", "vars", "eval"} for some in used for name in some if isinstance(name, str))
+    for step in dis.get_instructions(function):
+        used = step.argval if isinstance(step.argval, tuple) else [step.argval]
+        wanted = {"locals", "vars", "eval", "exec"} if step.opname == "LOAD_GLOBAL" else names
+        if any(isinstance(name, str) and name in wanted for name in used):
+            return True
+    return False
 
 
 def takes_workdir(function: Callable[..., Any]) -> bool:

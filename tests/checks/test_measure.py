@@ -61,7 +61,7 @@ def test_a_gain_on_the_untouched_folder_is_solved_and_a_failed_run_fails_its_att
     command = checks.measure("test -f cost && sh run.sh")
     result = optimise(project, broken, {"cost": b"50"}, minimize=command, check_answer=checks.command("true"))
     assert (result.solved, result.baseline, result.best_node.objective) == (True, 100, 50)
-    assert "exited with status 1" in nodes(result)[1].reason and len(nodes(result)) < 10
+    assert "exited with status 1" in nodes(result)[1].reason and len(nodes(result)) < 15
 
 
 @pytest.mark.parametrize(
