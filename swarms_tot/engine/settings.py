@@ -106,6 +106,7 @@ class Settings(Declared, BaseModel):
     @property
     def context(self) -> Context:
         """What the strategy is told."""
+        is_costly = routing.model_writes(self) or routing.program_writes(self)
         aims = Context(
             lockstep=self.lockstep,
             breadth=self.breadth,
@@ -118,7 +119,8 @@ class Settings(Declared, BaseModel):
             by_branch=self.synthesize,
             checks=self.verifier is not None or self.check_answer is not None,
             objective="maximize" if self.maximize else "minimize" if self.minimize else None,
-            patience=self._patience,
+            patience=self._patience(is_costly),
+            settles=bool(self.workdir and is_costly and not self.max_expansions),
             informed=self.heuristic is not None,
             has_judge=routing.has_judge(self),
             samples_differ=routing.samples_differ(self),
@@ -150,13 +152,12 @@ class Settings(Declared, BaseModel):
             return max(self.max_depth, MAX_PLANNED_STAGES)
         return len(self.stages) if self.stages else self.max_depth
 
-    @property
-    def _patience(self) -> int | None:
+    def _patience(self, is_costly: bool) -> int | None:
         if not (self.workdir or hasattr(self.maximize or self.minimize, "for_folder")):
             return None
         if self.max_expansions:  # The user has said how many to try, beside any draft.
             return self.max_expansions + 1
-        return 12 if routing.model_writes(self) or routing.program_writes(self) else 60
+        return 12 if is_costly else 60
 
     @property
     def tool_rounds(self) -> int:

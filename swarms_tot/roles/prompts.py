@@ -340,6 +340,8 @@ def _revision(question: Attempting, draft: Tried) -> list[str]:
     aim = "fix what is wrong, and keep what works"
     if draft.objective is not None:
         aim = "find a change that gives a better value than any so far"
+        if question.files and question.baseline not in (None, question.record):
+            aim += ", or, if you see no large gain left, finish at once with no edit"
     if question.files:
         return [
             section(formatting.SUMMARY, content),

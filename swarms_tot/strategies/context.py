@@ -55,6 +55,8 @@ class Context:
     """Which way `node.objective` should go, if there is one."""
     patience: int | None = None
     """Where answers are costly to make or to judge, how many may bring nothing new before it is time to stop."""
+    settles: bool = False
+    """Whether a gain on the baseline will do, once more are hard to come by."""
     informed: bool = False
     """Whether nodes have a `heuristic`."""
     samples_differ: bool = True

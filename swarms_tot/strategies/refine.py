@@ -21,6 +21,8 @@ PATIENCE = 5
 """Ratings have stopped gaining after this many answers with no new best, beyond the longest wait that ended in one."""
 AFRESH_AFTER, STOP_AFTER = 2, 4
 """Where answers are costly, so many repeats in a row lead to a fresh draft, and then to a stop."""
+SETTLE_AFTER = 3
+"""Once an objective has gained, so many costly attempts with no more end the search, and so does one repeat."""
 
 
 class Refine(Strategy):
@@ -123,6 +125,9 @@ class _Refining:
             return "done"
         if self._repeats >= MAX_REPEATS and not context.objective:
             return "done"
+        has_gained = self._solutions >= context.solutions and context.objective and tree.root.objective is not None
+        if context.settles and has_gained and self._waste.has_run_dry:
+            return "done"
         if context.patience and not rated and (why := self._waste.reason_to_stop(context.patience)):
             tree.gave_up = why
             return "done"
@@ -214,6 +219,10 @@ class _Waste:
         self._began_afresh &= bool(self._repeats)
         self._idle = 0 if gained else self._idle + (node.objective is not None or node.reason in self._seen)
         self._seen |= {work, node.reason}
+
+    @property
+    def has_run_dry(self) -> bool:
+        return bool(self._repeats) or self._idle >= SETTLE_AFTER
 
     def wants_a_fresh_start(self) -> bool:
         is_due = self._repeats >= AFRESH_AFTER and not self._began_afresh

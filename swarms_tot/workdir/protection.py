@@ -145,7 +145,7 @@ class Guard:
 
         Unlike tests they may not be added to, since one more line could print any number.
         """
-        own = Guard(self._folder, paths, (), (), line)
+        own = Guard(self._folder, paths, (), (), re.sub(r"[<>]+\s*[\w./-]+", "", line))  # Such a file is only data.
         self._benchmark = {*own._runners, *own._scripts, *filter(_BENCHMARK.search, paths)}
 
     def refused(self, changes: Iterable[Change]) -> list[str]:

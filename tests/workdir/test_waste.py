@@ -12,14 +12,14 @@ from swarms_tot.tools import file_tools
 from tests.support.searching import nodes, search
 
 
-def writing(project, contents, check):
+def writing(project, contents, check, **more):
     def respond(request):
         if request.messages[-1]["role"] == "user":
             return FunctionCall("write_file", {"path": "n.txt", "content": str(next(contents))})
         return {"answer": f"Summary {next(summaries)}."}
 
     summaries, settings = itertools.count(), {"tools": file_tools(), "search_algorithm": "refine"}
-    return search(workdir=project, model=ScriptedModel(respond=respond), check_answer=check, **settings)
+    return search(workdir=project, model=ScriptedModel(respond=respond), check_answer=check, **settings | more)
 
 
 @pytest.mark.parametrize("kind", ["command", "function"])
@@ -49,6 +49,14 @@ def test_one_failure_again_and_again_stops_it_and_new_failures_do_not(project):
         return (found := int((workdir / "n.txt").read_text())) >= 20 or Verdict.invalid(f"It holds {found}.")
 
     assert writing(project, itertools.count(), at_last).verified
+
+
+@pytest.mark.parametrize(("later", "attempts"), [(itertools.repeat(5), 2), (itertools.count(6), 4)])
+def test_after_a_gain_a_model_with_no_more_is_soon_let_go(project, later, attempts):
+    (project / "n.txt").write_text("100")
+    size = lambda task, answer, workdir: int((workdir / "n.txt").read_text())  # noqa: E731
+    result = writing(project, itertools.chain([5], later), None, minimize=size)
+    assert result.solved and result.best_node.objective == 5 and result.llm_calls == 2 * attempts
 
 
 def test_an_agent_that_always_crashes_is_soon_given_up(project):
