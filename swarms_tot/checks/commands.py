@@ -286,7 +286,7 @@ class CommandCheck(Cancellable):
             staging.write_answer(answer, self.file, root, filter(os.path.exists, paths))
         return root, origin
 
-    def _words_from(self, root: Path, probe: Path) -> list[str]:
+    def _words_from(self, root: Path, probe: Path | None = None) -> list[str]:
         words = _words(self.command)
         moved = [relocated(word, self.folder, root) for word in words]
         if not self._needs_shell:
@@ -296,7 +296,8 @@ class CommandCheck(Cancellable):
             if old != new:
                 literal = shlex.quote(new).replace("\\", r"\\")
                 line = re.sub(rf"""(?<!\S)(["']?){re.escape(old)}\1(?!\S)""", literal, line)
-        line = re.sub(r"(^|[\s;&(])PYTHONPATH=", lambda set_: f"{set_[0]}{shlex.quote(str(probe))}:", line)
+        if probe:
+            line = re.sub(r"(^|[\s;&(])PYTHONPATH=", lambda set_: f"{set_[0]}{shlex.quote(str(probe))}:", line)
         return ["/bin/sh", "-c", line]
 
 
