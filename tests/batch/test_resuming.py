@@ -99,7 +99,7 @@ REFINING = {"search_algorithm": "refine", "maximize": lambda task, answer: len(a
         pytest.param(ONE_STEP, 2, RateLimitError("Wait.", 30), Budget(seconds=3), id="the answer waits"),
         pytest.param(ONE_STEP, 2, TransientError("Down.", 0), Budget(calls=3), id="the answer fails"),
         pytest.param(REFINING, 1, RateLimitError("Wait.", 30), Budget(seconds=3), id="revisions wait"),
-        pytest.param(ONE_STEP, 1, CallTimeoutError("Late.", 0), Budget(tokens=4000), id="a timeout takes the tokens"),
+        pytest.param(ONE_STEP, 1, CallTimeoutError("Late.", 0), Budget(tokens=2500), id="a timeout takes the tokens"),
     ],
 )
 def test_a_search_that_the_provider_cut_short_goes_on(tmp_path, shape, passed, fault, budget):
@@ -111,7 +111,8 @@ def test_a_search_that_the_provider_cut_short_goes_on(tmp_path, shape, passed, f
     ((_, first),) = search_many(Settings(model=model, budget=budget, **shape), ["One."], checkpoint=tmp_path / "kept")
     forget_paces()
     ((_, second),) = search_many(Settings(model=model, budget=budget, **shape), ["One."], checkpoint=tmp_path / "kept")
-    assert (first.error, second.error, second.solved, len(model.requests)) == (OUTAGE, None, True, 4)
+    assert (first.error, second.error, second.solved) == (OUTAGE, None, True)
+    assert len(model.requests) == 4 + bool(budget.tokens)  # What was kept back paid for a first, unsolved answer.
 
 
 def test_a_provider_that_never_replies_stops_the_batch(tmp_path):

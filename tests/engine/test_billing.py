@@ -95,8 +95,9 @@ def test_a_lower_count_is_learned_too():
 
     model = Biller(lightly, max_tokens=50)
     search(TASKS["english"], model=model, budget=Budget(tokens=14_000))
-    # By the estimate alone, which is twice the truth, what is left could pay for one more call.
-    assert 14_000 - model.billed.total_tokens / len(model.caps) < model.billed.total_tokens <= 14_000
+    # The estimate is twice the truth. Only the answer, which is the first call of its kind, is held to it.
+    each = model.billed.total_tokens / len(model.caps)
+    assert 14_000 - 2 * each < model.billed.total_tokens <= 14_000
 
 
 def test_what_was_learned_outlives_a_restart(tmp_path):

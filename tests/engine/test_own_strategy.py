@@ -37,7 +37,7 @@ def test_under_another_name_a_strategy_does_the_same(algorithm):
     renamed = type("Renamed", (STRATEGIES[algorithm],), {})()
     settings = {"breadth": 20, "num_thoughts": 4, "max_depth": 6, "verifier": lambda task, steps: Verdict.valid()}
     ours, theirs = (search(model=ScriptedModel(), search_algorithm=each, **settings) for each in (algorithm, renamed))
-    assert timeless(ours) == timeless(theirs)
+    assert {**timeless(ours), "method": "Renamed"} == timeless(theirs)
     assert (ours.llm_calls > 200) == (algorithm in ("bfs", "dfs"))
     assert max_calls(Settings(search_algorithm=algorithm)) == max_calls(Settings(search_algorithm=renamed))
 

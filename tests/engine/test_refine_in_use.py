@@ -102,10 +102,12 @@ def test_a_batch():
     assert [(r.verified, r.llm_calls) for _, r in agent.search_many(["One.", "Two."])] == [(True, 2)] * 2
 
 
-@pytest.mark.parametrize(("judge", "most"), [({"maximize": rough}, 4), ({}, 9)])
-def test_max_calls_is_reached_and_not_passed(judge, most):
+@pytest.mark.parametrize(("judge", "made", "most"), [({"maximize": rough}, 4, 4), ({}, 10, 54)])
+def test_max_calls_is_not_passed(judge, made, most):
+    """Only doubtful ratings take all the second looks that the bound allows for."""
     agent = TreeOfThoughts(model=ScriptedModel(), search_algorithm="refine", max_expansions=4, **judge)
-    assert agent.search("A task.", start="Mine.").llm_calls == agent.max_calls(retries=False) == most
+    assert agent.search("A task.", start="Mine.").llm_calls == made
+    assert agent.max_calls(retries=False) == most
 
 
 def test_an_answer_schema_needs_no_further_call():

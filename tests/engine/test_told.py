@@ -37,7 +37,7 @@ def test_with_an_objective_every_request_has_the_record_and_the_latest_short_ans
 def test_a_rubric_has_a_line_for_each_criterion():
     marks = {"true": {"reasoning": "Omits\n212.", "score": 0.4}, "short": {"reasoning": "Fine.", "score": 1}}
     model = ScriptedModel(respond=lambda request: {"marks": marks} if request.role == "evaluator" else None)
-    refine(model=model, rubric={"true": 1, "short": 1}, calls=4)
+    refine(model=model, rubric={"true": 1, "short": 1}, calls=6)
     assert "\n- true (0.40): Omits 212.\n- short (1.00): Fine.\n" in asked(model, "generator")[1].prompt
 
 

@@ -50,8 +50,8 @@ def test_the_figures_are_those_of_the_calls(capsys):
     assert (one.right, one.falsely_solved, one.calls, votes.right, votes.calls) == (15, 15, 1, 30, 4)
     assert votes.over_one_call.value == 0.5 and votes.by_agreement["75% to 99%"] == (15, 15)
     assert round(30 * (one.calls + votes.calls + steps.calls + auto.calls)) == len(model.requests)
-    assert 0 < one.usd < votes.usd and found.conclusion.startswith("Choose consensus")
-    assert found.settings["search_algorithm"] == "consensus" and capsys.readouterr() == ("", "")
+    assert 0 < one.usd < auto.usd < votes.usd and found.conclusion.startswith("Choose auto")
+    assert found.settings["search_algorithm"] == "auto" and capsys.readouterr() == ("", "")
 
 
 def test_it_says_when_one_call_wins_and_when_it_cannot_tell():

@@ -151,13 +151,6 @@ def test_every_request_of_a_search_has_its_task_in_the_cached_prefix():
     assert task.strip() in marked[0]["text"] and "cache_control" in marked[0]
 
 
-def test_reasoning_that_fills_a_cap_which_the_budget_lowered_ends_the_search():
-    filled = fail(400, "Could not finish the message because max_tokens or model output limit was reached.")
-    with Server(lambda seen: filled) as server:
-        result = agent_at(server, model_name="gpt-5.4", budget=Budget(tokens=3000)).search("Go.")
-    assert (result.stop_reason, len(server.requests)) == ("budget", 1)
-
-
 def prompted(text):
     return request(messages=[{"role": "user", "content": text}])
 

@@ -97,7 +97,7 @@ def test_reasoning_that_fills_a_lowered_cap_ends_on_the_budget():
     said = "Could not finish the message because max_tokens or model output limit was reached. Please try again."
     with Server(lambda seen: fail(400, said, type="invalid_request_error")) as server:
         result = agent_at(server, model_name="gpt-5.4", budget=Budget(tokens=3000)).search("Go.")
-    assert (result.stop_reason, len(server.requests)) == ("budget", 1)
+    assert (result.stop_reason, len(server.requests)) == ("budget", 2)  # The second is the one kept for the answer.
 
 
 def answer_to(response):

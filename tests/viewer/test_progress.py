@@ -14,13 +14,13 @@ def chart(result):
 
 
 def test_writing_and_rating_are_both_counted():
-    points = [[1, 2, 0.5], [2, 4, 0.7], [3, 6, 1.0]]
+    points = [[1, 2.33, 0.5], [2, 4.67, 0.7], [3, 7, 1.0]]  # The second look is spread over all three.
     assert chart(searches.refined_essay()) == {
         "goal": "score",
         "points": points,
         "unit": "call",
-        "calls": 6,
-        "exact": True,
+        "calls": 7,
+        "exact": False,
     }
 
 
