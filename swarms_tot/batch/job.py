@@ -11,7 +11,7 @@ from swarms_tot.batch.reading import Row
 from swarms_tot.engine import JournalStore, MemoryStore, Meter, Search, Settings
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.threads import run_sync
-from swarms_tot.tree import Budget, Spend, StopReason, ThoughtNode, Usage
+from swarms_tot.tree import Budget, Spend, Spend, StopReason, ThoughtNode, Usage
 from swarms_tot.tree.shared import Amounts
 
 POLL_SECONDS = 0.2
@@ -162,7 +162,8 @@ def _lost_to_the_provider(job: Job, result: TreeOfThoughtsResult, meter: Meter, 
 
 
 def _wasted(meter: Meter) -> Amounts:
-    used, paid = meter.used, meter.total
+    """An answer that was written in the lack of a solution is waste too, as the next run must write another."""
+    used, paid = meter.used, sum((spend for role, spend in meter.by_role.items() if role != "answer"), Spend())
     return {
         "calls": sum(meter.faults[kind] for kind in _PROVIDER_FAULTS),
         "tokens": used["tokens"] - paid.usage.total_tokens,
