@@ -118,7 +118,7 @@ class Scratch(WatchedFolder):
                 elif ready:  # The pipe is closed, so the end is near.
                     with contextlib.suppress(subprocess.TimeoutExpired):
                         program.wait(POLL_SECONDS)
-        return Ending(status, kept.decode(errors="replace"))
+        return Ending(status, kept.decode(errors="backslashreplace"))
 
 
 async def stoppable(work: Callable[[Event], T]) -> T:

@@ -86,9 +86,7 @@ def read_file(path: str, line: int = 1, column: int = 1, *, workdir: Path) -> st
 def write_file(path: str, content: str, *, workdir: Path) -> str:
     """Make a text file, or replace all of one. To change a part of a file, use edit_file."""
     with reaching(workdir, path) as place:
-        data = (TextFile.read(place, _secrets(workdir)) if place.exists() else TextFile()).rewritten(
-            content, whole=True
-        )
+        data = (TextFile.read(place, _secrets(workdir)) if place.exists() else TextFile()).rewritten(content)
         place.parent.mkdir(parents=True, exist_ok=True)
         place.write_bytes(data)
     return f"Wrote {path}."
@@ -110,17 +108,17 @@ def edit_file(path: str, old: str, new: str, replace_all: bool = False, *, workd
         wanted = re.compile(
             re.escape(old) if old in file.shown else r"[\w+/.-]{8,}".join(map(re.escape, old.split(HIDDEN)))
         )
-        starts = [match.start() for match in wanted.finditer(file.shown)]
-        if not starts:
+        found = list(wanted.finditer(file.shown))
+        if not found:
             raise ToolError(f"old is not in {path}. {_nearest(old, file.shown)}")
-        lines = ", ".join(str(file.shown.count("\n", 0, start) + 1) for start in starts[:10])
-        if len(starts) > 1 and not replace_all:
+        lines = ", ".join(str(file.shown.count("\n", 0, match.start()) + 1) for match in found[:10])
+        if len(found) > 1 and not replace_all:
             raise ToolError(
-                f"old is in {path} {len(starts)} times, at lines {lines}. "
+                f"old is in {path} {len(found)} times, at lines {lines}. "
                 "Add the lines around it until it is there only once, or set replace_all to true."
             )
-        place.write_bytes(file.rewritten(wanted.sub(lambda _: new, file.shown), whole=False))
-    return f"Edited {path} at line {lines}." if len(starts) == 1 else f"Edited {path} in {len(starts)} places."
+        place.write_bytes(file.edited(wanted, new))
+    return f"Edited {path} at line {lines}." if len(found) == 1 else f"Edited {path} in {len(found)} places."
 
 
 _TOOLS: tuple[Callable[..., str], ...] = (list_files, search_files, read_file, write_file, edit_file)

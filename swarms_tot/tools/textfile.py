@@ -10,28 +10,19 @@ from typing import Self
 
 from swarms_tot.errors import ToolError
 from swarms_tot.secrets import HIDDEN, Secrets
-from swarms_tot.text import brief
+from swarms_tot.workdir import placeholder
 
 MAX_FILE_BYTES = 10_000_000
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 # In Latin-1 an accent stands among plain letters, and a sign such as © does not stand inside a word.
 _NOT_LATIN = re.compile(rb"[\x80-\x9f]|[\x80-\xff]{3}|(?<![A-Za-z])[\xc0-\xff]{2}(?![A-Za-z])|[a-z][\xa1-\xbf][a-z]")
-_BYTE = re.compile("[\udc80-\udcff]")
-_ESCAPE = re.compile(r"\\x([89a-f][0-9a-f])")
+# Beside escapes, text that reads like one has its backslash escaped, and so comes back as the text that it was.
+_BYTE = re.compile(r"[\udc80-\udcff]|\\(?=x(?:[89a-f][0-9a-f]|5c))")
+_ESCAPE = re.compile(r"\\x([89a-f][0-9a-f]|5c)")
 _KEY = re.compile(r"sk-[\w-]{6,}|(?<![\w+/-])(?=[\w+/-]*\d)(?=[\w+/-]*[A-Za-z])[\w+/-]{16,}")
 
-_COMMENT = r"\s*(?:#|//|\{?/\*|\*|--|;|%|<!--|\(\*|\[|\(|\.\.\.|…)"
-_STANDS_FOR_CODE = re.compile(
-    rf"(?={_COMMENT})(?:(?=.*(?:\.\.\.|…))"
-    r".*\b(?:rest|remain\w*|existing|unchanged|same|others?|previous|original|more|etc)\b"
-    r"|.*\b(?:rest|remainder) of (?:the |your )?(?:\w+ )?(?:file|code|module|class|function|method|implementation)"
-    r"|.*\b(?:rest|remaining|other|existing|everything else|previous|original)\b.{0,50}"
-    r"\b(?:unchanged|the same|as before|as is|omitted|here\W*$)"
-    r"|.*\b(?:omitted|truncated|elided) for brevity"
-    r"|\W*(?:keep )?(?:the )?(?:unchanged|existing code|same as before)\W*$)",
-    re.I,
-)
-_ONLY_DOTS = re.compile(rf"(?={_COMMENT})\W*(?:\.\.\.|…)\W*$")
+Stretch = tuple[range, range]
+"""Old lines, and the new ones that replace them."""
 
 
 class TextFile:
@@ -39,7 +30,9 @@ class TextFile:
 
     def __init__(self, text: str = "", encoding: str = "utf-8", mark: bytes = b"", secrets: Secrets | None = None):
         self._text, self._encoding, self._mark = text, encoding, mark
-        self._plain = _BYTE.sub(lambda byte: f"\\x{ord(byte[0]) & 0xFF:02x}", text.replace("\r\n", "\n"))
+        self._plain = text.replace("\r\n", "\n")
+        if encoding == "ascii":
+            self._plain = _BYTE.sub(lambda byte: f"\\x{ord(byte[0]) & 0xFF:02x}", self._plain)
         self.shown = secrets.scrub_source(self._plain) if secrets else self._plain
 
     @classmethod
@@ -57,38 +50,52 @@ class TextFile:
             raise ToolError("The file is binary, and these tools work on text. Do without it.")
         return cls(text, encoding, mark, secrets)
 
-    def rewritten(self, text: str, whole: bool) -> bytes:
-        """The file, changed so that it is shown as `text`. A line that is shown as before keeps its bytes.
+    def rewritten(self, text: str) -> bytes:
+        """The file, changed so that it is shown as `text`. A line that is shown as before keeps its bytes."""
+        old, new = _lines(self.shown), _lines(text)
+        if "\n" in self._text:  # The file's own endings outrank the model's.
+            known = set(old)
+            new = [line if line in known else line.replace("\r\n", "\n") for line in new]
+        return self._changed(old, new, [(range(len(old)), range(len(new)))], whole=True)
 
-        Args:
-            whole: Whether the model wrote all of the text, and so may have left out what it could not see.
-        """
-        if "\n" in self._text:
-            text = text.replace("\r\n", "\n")
-        raw, plain, old, new = map(_lines, (self._text, self._plain, self.shown, text))
-        changed = list(_differences(old, new))
+    def edited(self, wanted: re.Pattern[str], text: str) -> bytes:
+        """The file, with this text in place of each match in what is shown."""
+        touched, last, seen, growth = list[Stretch](), 0, 0, 0
+        for match in wanted.finditer(self.shown):
+            first = last + self.shown.count("\n", seen, match.start())
+            starts = [part.start for part in touched.pop()] if touched and first == last else [first, first + growth]
+            last, seen = first + match[0].count("\n"), match.end()
+            growth += text.count("\n") - match[0].count("\n")
+            touched.append((range(starts[0], last + 1), range(starts[1], last + growth + 1)))
+        return self._changed(_lines(self.shown), _lines(wanted.sub(lambda _: text, self.shown)), touched, whole=False)
+
+    def _changed(self, old: list[str], new: list[str], touched: list[Stretch], whole: bool) -> bytes:
+        """`whole` is whether the model wrote all of the text, and so may have left out what it could not see."""
+        if complaint := placeholder(self.shown, text := "".join(new), text):
+            raise ToolError(f"Nothing was written: {complaint}")
+        raw, plain = _lines(self._text), _lines(self._plain)
+        changed = [one for stretch in touched for one in _differences(old, new, stretch)]
         removed = [i for before, _ in changed for i in before]
-        kept = set(new)
-        _refuse_placeholders([old[i] for i in removed if old[i] not in kept], sorted(kept - set(old)))
-
         written = "".join(new[j] for _, after in changed for j in after)
         values = iter(_hidden_values([(old[i], plain[i]) for i in removed], written, whole))
-        moved = {old[i]: raw[i] for i in removed if HIDDEN not in old[i]}
+        moved = {old[i]: raw[i] for i in removed if whole and HIDDEN not in old[i]}
         usual = "\r\n" if 2 * self._text.count("\r\n") > self._text.count("\n") else "\n"
         lines, done = [], 0
         for before, after in changed:
             lines += raw[done : before.start]
             done = before.stop
             for n, line in enumerate(new[after.start : after.stop]):
-                # It ends as the line that it replaces did.
-                was = raw[before[n]] if n < len(before) else ""
+                # It ends as the line that it replaces did, and the last as the last.
+                was = raw[before[-1 if n + 1 == len(after) else min(n, len(before) - 1)]] if before else ""
                 ending = "\r\n" if was.endswith("\r\n") else "\n" if was.endswith("\n") else usual
                 fresh = re.sub(re.escape(HIDDEN), lambda _: next(values, HIDDEN), line).replace("\n", ending)
                 lines.append(moved.get(line) or self._unescaped(fresh))
         return self._encoded("".join([*lines, *raw[done:]]))
 
     def _unescaped(self, line: str) -> str:
-        return _ESCAPE.sub(lambda byte: chr(0xDC00 + int(byte[1], 16)), line) if self._encoding == "ascii" else line
+        if self._encoding != "ascii":
+            return line
+        return _ESCAPE.sub(lambda byte: bytes.fromhex(byte[1]).decode("ascii", "surrogateescape"), line)
 
     def _encoded(self, text: str) -> bytes:
         try:
@@ -108,28 +115,16 @@ def _lines(text: str) -> list[str]:
     return io.StringIO(text, newline="\n").readlines()
 
 
-def _differences(old: list[str], new: list[str]) -> Iterator[tuple[range, range]]:
-    """Each stretch of old lines, with the new lines that replace it."""
-    most = min(len(old), len(new))
-    head = next((n for n in range(most) if old[n] != new[n]), most)
-    tail = next((n for n in range(most - head) if old[-1 - n] != new[-1 - n]), most - head)
-    matcher = difflib.SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+def _differences(old: list[str], new: list[str], within: Stretch) -> Iterator[Stretch]:
+    before, after = range(len(old))[within[0].start : within[0].stop], range(len(new))[within[1].start : within[1].stop]
+    while before and after and old[before[-1]] == new[after[-1]]:
+        before, after = before[:-1], after[:-1]
+    while before and after and old[before[0]] == new[after[0]]:
+        before, after = before[1:], after[1:]
+    matcher = difflib.SequenceMatcher(None, [old[i] for i in before], [new[j] for j in after])
     for kind, *ends in matcher.get_opcodes():
         if kind != "equal":
-            yield range(head + ends[0], head + ends[1]), range(head + ends[2], head + ends[3])
-
-
-def _refuse_placeholders(removed: list[str], added: list[str]) -> None:
-    """No test can see that untested code is gone."""
-    lost = sum(bool(line.strip()) for line in removed)
-    for line in added:
-        if (lost >= 2 and _STANDS_FOR_CODE.match(line[:300])) or (
-            lost >= len(added) + 8 and _ONLY_DOTS.match(line[:300])
-        ):
-            raise ToolError(
-                f"Nothing was written: {brief(line.strip())} would stand in the file in place of {lost} real lines. "
-                "Write all of the code out, or change only a part with edit_file."
-            )
+            yield before[ends[0] : ends[1]], after[ends[2] : ends[3]]
 
 
 def _hidden_values(removed: list[tuple[str, str]], written: str, whole: bool) -> list[str]:

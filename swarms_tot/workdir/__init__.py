@@ -2,6 +2,7 @@
 
 from swarms_tot.workdir.changes import Changes
 from swarms_tot.workdir.credentials import is_secret_file
+from swarms_tot.workdir.losses import placeholder
 from swarms_tot.workdir.once import copy_folder
 from swarms_tot.workdir.origin import Origin
 from swarms_tot.workdir.paths import is_private
@@ -20,5 +21,6 @@ __all__ = [
     "is_private",
     "is_secret_file",
     "is_test",
+    "placeholder",
     "scripts_in",
 ]

@@ -14,6 +14,7 @@ from swarms_tot.text import cut_in_the_middle, one_line
 from swarms_tot.threads import in_thread
 from swarms_tot.tree import Thought, ToolCall
 from swarms_tot.workdir.changes import Changes
+from swarms_tot.workdir.losses import loss_in
 from swarms_tot.workdir.snapshots import Loan, Snapshots
 from swarms_tot.workdir.workspace import Branch
 from swarms_tot.workers import OverrunError
@@ -123,14 +124,22 @@ class FolderBranch(Branch):
         if (after := self.snapshot) == before:
             said = "But no change is kept: the file held that already, or the project ignores it."
             return replace(call, observation=f"{call.observation} {said}") if only_edits else call
-        protected = self._store.protected
+        store, typed = self._store, "\n".join(map(str, call.arguments.values()))
+        if not only_edits and (  # The file tools look before they write.
+            loss := await in_thread(lambda: loss_in(store.changes(after, before).files, typed, store.origin.secrets()))
+        ):
+            return await self._undone(call, before, f"Refused, and all that the call wrote is undone: {loss}")
+        protected = store.protected
         if not (paths := await in_thread(lambda: {*protected(after)} - {*protected(before)})):
             return call
         if not only_edits:  # It may be for a moment, as with a print in a test.
             said = f"That changed what is protected in {one_line(', '.join(sorted(paths)), 500)}."
             return replace(call, observation=f"{call.observation}\n[{said} Undo it before you finish, or you fail.]")
-        await self.move_to(before, None)
         said = f"Refused: that changes what is protected in {', '.join(sorted(paths))}. {ADVICE}"
+        return await self._undone(call, before, said)
+
+    async def _undone(self, call: ToolCall, before: str, said: str) -> ToolCall:
+        await self.move_to(before, None)
         return replace(call, observation=said, failed=True)
 
     async def _recorded(self, snapshot: str, since: str) -> Any:

@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from swarms_tot import tools
@@ -105,6 +105,23 @@ def test_a_file_keeps_its_endings_encoding_and_mode(folder, ending, mark, encodi
     assert held(folder)["f"] == saved("à\nb\n")
 
 
+@pytest.mark.parametrize(
+    ("before", "old", "new", "after"),
+    [
+        (b"a\nb\nx;\r\nc\n", "x", "y\nz", b"a\nb\ny\r\nz;\r\nc\n"),
+        (b"x\ny;\r\nc\n", "x\ny", "z", b"z;\r\nc\n"),
+        (b"x\na\r\nb\n", "x", "y\na", b"y\na\na\r\nb\n"),
+    ],
+)
+def test_of_mixed_endings_each_stays_where_it_was(folder, before, old, new, after):
+    put(folder, {"f": before})
+    edit_file("f", old, new, workdir=folder)
+    assert held(folder)["f"] == after
+    put(folder, {"f": (before + b"\r\n\n") * 200})
+    edit_file("f", old, new, replace_all=True, workdir=folder)
+    assert held(folder)["f"] == (after + b"\r\n\n") * 200
+
+
 def test_an_edit_touches_only_what_it_replaces(folder):
     write_file("new/deep/f", "a\r\nb\na\n", workdir=folder)
     edit_file("new/deep/f", "a", "c", replace_all=True, workdir=folder)
@@ -187,9 +204,12 @@ def test_a_comment_cannot_stand_in_for_code(folder, comment):
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from([b"a", b"b", b"\n", b"\r\n", b"\x0c", b"\x82", b"\xe9", b"\\x82", b"[hidden]"])))
-def test_writing_back_what_was_shown_changes_no_byte(tmp_path_factory, pieces):
-    folder, data = tmp_path_factory.mktemp("any"), b"first\n" + b"".join(pieces)
+@given(st.lists(st.sampled_from([b"a", b"b", b"\n", b"\r", b"\x0c", b"\x82", b"\xe9", b"\\x82", b"[hidden]"])))
+@example([b"\x82 \\x82 \\x5c \\\x82"])
+@example([b"\r\r\na\r\r\n"])
+def test_an_edit_or_writing_back_what_was_shown_changes_no_other_byte(tmp_path_factory, pieces):
+    folder, data = tmp_path_factory.mktemp("any"), b"first\nmiddle" + b"".join(pieces)
     put(folder, {"f": data})
     write_file("f", read_file("f", workdir=folder).replace("first", "second"), workdir=folder)
-    assert held(folder)["f"] == data.replace(b"first", b"second")
+    edit_file("f", "middle", "last", workdir=folder)
+    assert held(folder)["f"] == data.replace(b"first", b"second").replace(b"middle", b"last")

@@ -94,6 +94,20 @@ def test_a_change_to_what_is_protected_is_told_at_once_and_may_be_undone(project
     assert result.solved and result.changed_files == ["b.txt"]
 
 
+def test_a_command_cannot_write_a_mark_over_a_key_or_a_comment_over_code(project, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "postgres")
+    put(project, {"db.py": b"DB = 'postgres'\nN = 1\n", "f.py": b"a = 1\nb = 2\nc = 3\n", "sjis": b"\x95\\"})
+    result, seen = running(
+        project,
+        "cat db.py sjis",
+        "cat > db.py <<END\nDB = '[hidden]'\nN = 2\nEND",
+        "echo 'a = 0\n# ... rest unchanged ...' > f.py",
+        "sed -i s/1/2/ db.py; echo 'p[hidden] {}' > new.css",
+    )
+    assert seen[0] == "DB = '[hidden]'\nN = 1\n\\x95\\" and "would be lost" in seen[1] and "3 real lines" in seen[2]
+    assert result.changed_files == ["db.py", "new.css"] and b"'postgres'\nN = 2" in result.changes.files[0].after.data
+
+
 def test_it_needs_a_workdir_and_a_time_limit():
     with pytest.raises(SettingsError, match="Name the folder with workdir"):
         Settings(model=ScriptedModel(), tools=[tools.shell()])
