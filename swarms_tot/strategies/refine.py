@@ -10,7 +10,7 @@ from swarms_tot.strategies.common import MAX_EMPTY_ASKS, finish_best, worth
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.lanes import Lanes
 from swarms_tot.strategies.lineages import Lines, Merit, Pick
-from swarms_tot.tree import ThoughtNode
+from swarms_tot.tree import Evidence, ThoughtNode
 from swarms_tot.tree.growth import MAX_DEPTH, Tree
 
 MAX_REPEATS = 50
@@ -169,17 +169,18 @@ class _Refining:
             self._repeats = 0 if node is first else self._repeats + 1
             self._wait += 1
             if self._context.patience:
-                start = (
-                    self._tree.root if node.objective is not None and self._tree.root.objective is not None else None
-                )
-                bar = max(self._record, _merit(start, self._context)) if start else self._record
-                self._waste.note(node, gained=_merit(node, self._context) > bar)
+                self._waste.note(node, self._gains(node), self._tree.evidence.get(node))
             if node is first:
                 self._weigh(node)
             elif not node.pruned:
                 node.score, node.scored_by, node.merged_into = first.score, first.scored_by, first.id
                 self._tree.mark(node, "merged", "It repeats an earlier answer.")
         return [first if node.status == "merged" else node for node, first in zip(nodes, firsts, strict=True)]
+
+    def _gains(self, node: ThoughtNode) -> bool:
+        root, merit = self._tree.root, _merit(node, self._context)
+        has_baseline = node.objective is not None and root.objective is not None
+        return merit > self._record and not (has_baseline and merit <= _merit(root, self._context))
 
     def _weigh(self, node: ThoughtNode) -> None:
         context, merit = self._context, _merit(node, self._context)
@@ -210,15 +211,18 @@ class _Waste:
     def __init__(self) -> None:
         self._seen: set[Hashable] = set()
         self._repeats = self._idle = 0
-        self._has_edits = self._began_afresh = False
+        self._by_files = self._began_afresh = False
 
-    def note(self, node: ThoughtNode, gained: bool) -> None:
-        self._has_edits |= bool(node.total_diff)  # From then on an answer is a summary, whose words tell nothing.
-        work = node.snapshot, None if self._has_edits else node.answer
+    def note(self, node: ThoughtNode, gained: bool, evidence: Evidence | None) -> None:
+        self._by_files |= bool(node.total_diff or evidence)  # Then an answer is a summary, whose words tell nothing.
+        work = node.snapshot, None if self._by_files else node.answer
+        # The same tests may fail with another time or address in their output.
+        has_names = evidence and node.pruned and (evidence.tests.still_failing or evidence.tests.broken)
+        failure = (evidence.reason, node.score) if evidence and has_names else node.reason
         self._repeats = self._repeats + 1 if work in self._seen and not gained else 0
         self._began_afresh &= bool(self._repeats)
-        self._idle = 0 if gained else self._idle + (node.objective is not None or node.reason in self._seen)
-        self._seen |= {work, node.reason}
+        self._idle = 0 if gained else self._idle + (node.objective is not None or failure in self._seen)
+        self._seen |= {work, failure}
 
     @property
     def has_run_dry(self) -> bool:

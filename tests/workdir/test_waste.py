@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from swarms_tot import CommandAgent, Verdict, checks
+from swarms_tot import Budget, CommandAgent, Verdict, checks
 from swarms_tot.checks import Sandbox
 from swarms_tot.models import FunctionCall
 from swarms_tot.testing import ScriptedModel
@@ -59,7 +59,21 @@ def test_after_a_gain_a_model_with_no_more_is_soon_let_go(project, later, attemp
     assert result.solved and result.best_node.objective == 5 and result.llm_calls == 2 * attempts
 
 
+def test_so_is_a_model_that_only_talks(project):
+    summaries = itertools.count()
+    model = ScriptedModel(respond=lambda request: {"answer": f"Summary {next(summaries)}."})
+    settings = {"search_algorithm": "refine", "tools": file_tools(), "check_answer": checks.command("false")}
+    assert search(workdir=project, model=model, **settings).llm_calls <= 8
+
+
+def test_the_same_tests_failing_is_one_failure_whatever_they_print(project):
+    case = '<testsuite><testcase name="t"><failure/></testcase></testsuite>'
+    check = checks.command(f"echo '{case}' > r.xml; cat n.txt; exit 1", report="r.xml", sandbox=False)
+    result = writing(project, itertools.count(), check, budget=Budget(calls=60))
+    assert "attempts brought no gain" in result.reason
+
+
 def test_an_agent_that_always_crashes_is_soon_given_up(project):
     settings = {"search_algorithm": "refine", "check_answer": checks.command("test -f n.txt")}
-    result = search(workdir=project, generator=CommandAgent("echo Log in first.; exit 1"), **settings)
+    result = search(workdir=project, generator=CommandAgent("echo Log in first, request $$.; exit 1"), **settings)
     assert len(nodes(result)) <= 8 and "Log in first" in result.reason
