@@ -20,9 +20,10 @@ from swarms_tot.threads import run_sync
 from swarms_tot.tools import file_tools
 
 NOISES = {
-    "±15%": lambda rng, run: rng.uniform(0.85, 1.15),
-    "±15%, drifting": lambda rng, run: rng.uniform(0.85, 1.15) * (1 + 0.3 * math.cos(run / 30)),
-    "±15%, 1 run in 20 twice as slow": lambda rng, run: rng.uniform(0.85, 1.15) * (1 + (rng.random() < 0.05)),
+    "±15%": lambda value, rng, run: value,
+    "±15%, drifting": lambda value, rng, run: value * (1 + 0.3 * math.cos(run / 30)),
+    "±15%, 1 run in 20 twice as slow": lambda value, rng, run: value * (1 + (rng.random() < 0.05)),
+    "±15%, on a clock of four ticks": lambda value, rng, run: round(value * 3.7),
 }
 
 
@@ -38,7 +39,8 @@ def trial(folder: Path, noise: str, cost: float, seed: int):
         return FunctionCall("write_file", {"path": "cost.txt", "content": f"{cost if attempt >= 3 else 1} {attempt}"})
 
     def objective(task, answer, workdir):
-        return float((workdir / "cost.txt").read_text().split()[0]) * NOISES[noise](rng, next(runs))
+        value = float((workdir / "cost.txt").read_text().split()[0]) * rng.uniform(0.85, 1.15)
+        return NOISES[noise](value, rng, next(runs))
 
     settings = {"model": ScriptedModel(respond=respond), "tools": file_tools(), "minimize": objective}
     return run_sync(Search(Settings(workdir=folder, search_algorithm="refine", **settings), "Go.").run()), next(runs)

@@ -15,11 +15,16 @@ from swarms_tot.tree import Verdict
 from swarms_tot.workers import Cancellable
 
 _NUMBER = re.compile(
-    r"(?<![\w.])(?P<number>[-+]?(?:(?:\d{1,3}(?:,\d{3})++(?!\d)|\d++)(?:\.\d++)?+|\.\d++)(?:e[-+]?\d++)?+"
-    r"|[-+]?(?:nan|inf(?:inity)?)\b)(?!\.\d)(?: (?P<unit>[num]?sec) per loop)?",
+    r"(?<![\w.])(?:(?P<minutes>\d++)m(?=[\d.]++s))?"
+    r"(?P<number>[-+]?(?:(?:\d{1,3}(?:,\d{3})++(?!\d)|\d++)(?:\.\d++)?+|\.\d++)(?:e[-+]?\d++)?+"
+    r"|[-+]?(?:nan|inf(?:inity)?)\b)(?!\.\d)"
+    r"(?: ?(?-i:(?P<part>[nuµμm]|nano|micro|milli)s(?:ec(?:ond)?s?)?|(?P<size>[kKMG])(?:i?B)?"
+    r"|(?P<long>min)(?:ute)?s?)\b(?P<timeit> per loop)?)?",
     re.IGNORECASE,
 )
-_SECONDS = {"nsec": 1e-9, "usec": 1e-6, "msec": 1e-3}
+# Whether a program means 1,000 or 1,024, the larger keeps its values in their order.
+_UNITS = {"n": 1e-9, "nano": 1e-9, "m": 1e-3, "milli": 1e-3, "min": 60, "k": 2**10, "K": 2**10, "M": 2**20, "G": 2**30}
+_UNITS |= dict.fromkeys(["u", "µ", "μ", "micro"], 1e-6)
 _THEN_ERRORS = "\n-- standard error --\n"
 # Standard error is held back to the end, so that a number in a warning is not taken for the value.
 _APART = 'exec 3>&1; errors=$("$@" 2>&1 >&3 3>&-); status=$?; printf "%s%s" "$0" "$errors"; exit $status'
@@ -38,9 +43,10 @@ def measure(
 ) -> "CommandMeasure":
     """An objective for `minimize` or `maximize`: the last number that a program prints. It runs as `command` does.
 
-    That is the last on its standard output or, if there is none, on its standard error. Its unit must always be the
-    same, except that `timeit`'s are turned into seconds. The output is the feedback. An attempt fails if the program
-    does, or prints no finite number; on the untouched `workdir`, that ends the search at once.
+    That is the last on its standard output or, if there is none, on its standard error. Where a unit of time or size
+    follows, as in `950 ms` and `1.2 s`, a search gives every value in the baseline's unit, and `timeit`'s in seconds.
+    The output is the feedback. An attempt fails if the program does, or prints no finite number; on the untouched
+    `workdir`, that ends the search at once.
 
     A search repeats it as often as its spread demands, one run at a time, and guards the benchmark's own files.
     """
@@ -85,7 +91,19 @@ class CommandMeasure(Cancellable):
             why = f"The measuring command {ending_of(ending, self.program.timeout)}. {ending.hindrance or ''}"
             return Verdict.invalid(f"{why.strip()}\n{shown}".strip())
         numbers = list(_NUMBER.finditer(printed)) or list(_NUMBER.finditer(errors))
-        value = float(numbers[-1]["number"].replace(",", "")) if numbers else math.nan
-        if not math.isfinite(value):
+        if not (numbers and math.isfinite(value := _reading(numbers[-1]))):
             return Verdict.invalid(f"The measuring command must print a finite number last.\n{shown}".strip())
-        return value * _SECONDS.get(numbers[-1]["unit"], 1), shown
+        return value, shown
+
+
+class Reading(float):
+    """A number as it was printed."""
+
+    unit: float = 1
+    """In seconds or bytes."""
+
+
+def _reading(found: re.Match[str]) -> float:
+    value = Reading(float(found["number"].replace(",", "")) + 60 * float(found["minutes"] or 0))
+    value.unit = _UNITS.get(found["part"] or found["size"] or found["long"], 1)
+    return value * value.unit if found["timeit"] else value

@@ -10,7 +10,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, pairwise
 from statistics import fmean, stdev, variance
 from typing import Any
 
@@ -37,6 +37,8 @@ class Measured:
     runs: Sequence[float] = ()
     gain: tuple[float, float] | None = None
     """For a new best among noisy ones: its value had the machine stayed as at the start, and the margin of that."""
+    unit: float | None = None
+    """What a command's value is in, which is that of its first run."""
 
 
 class _Refused(Exception):
@@ -55,6 +57,7 @@ class Measurer:
         self._known: dict[Any, Measured] = {}
         self._best: tuple[ThoughtNode, Measured] | None = None
         self._is_noisy = False
+        self._unit: float | None = None
 
     async def baseline(self, root: ThoughtNode) -> float | None:
         """The value of the untouched folder. A function may have none for it yet, but a command must."""
@@ -76,6 +79,7 @@ class Measurer:
             if subject not in self._known:
                 found = self._known[subject] = Measured(*await journal.once(key, lambda: self._entry(node), paid=False))
                 self._is_noisy |= len(set(found.runs)) > 1
+                self._unit = self._unit or found.unit
                 if found.value is not None and (not self._best or self._beats(found.value, self._best[1].value or 0)):
                     self._best = node, found
             return self._known[subject]
@@ -97,7 +101,7 @@ class Measurer:
         while not self._best and len(runs) < (FIRST_RUNS if self._is_noisy else FIRST_RUNS_IF_ALIKE):
             await self._again(node, runs)
         if not self._is_noisy:
-            return Measured(value, feedback, runs)
+            return Measured(value, feedback, runs, None, self._unit)
         value, said = _rounded(fmean(runs), runs), f"Its runs vary. The mean of {len(runs)} is"
         said, gain = f"{said} {value:.12g}.", None
         # Neither luck nor a drift of the machine may decide which is the best.
@@ -109,7 +113,7 @@ class Measurer:
         elif self._best:
             value = min(value, self._best[1].value or 0, key=lambda one: self._sign * one)
             said += " Run in turn with the best so far, it was no better by more than the noise."
-        return Measured(value, "\n".join(filter(None, [said, feedback])), runs, gain)
+        return Measured(value, "\n".join(filter(None, [said, feedback])), runs, gain, self._unit)
 
     async def _contest(
         self, node: ThoughtNode, ours: list[float], best: ThoughtNode, record: float
@@ -123,7 +127,7 @@ class Measurer:
                 if len(runs) < pairs:
                     await self._again(one, runs)
             self._is_noisy |= theirs[0] != record
-            if pairs < (MIN_PAIRS if self._is_noisy else 2):
+            if pairs < MIN_PAIRS:
                 continue
             t = self._sign * _t_statistic(ours, theirs)
             if not self._is_noisy or LOOKS * _tail(t, 2 * pairs - 2) < FALSE_GAINS / (tried * (tried + 1)):
@@ -150,6 +154,10 @@ class Measurer:
                 f"{name} must return a finite number, or one with its feedback, not {brief(given)}. "
                 "To refuse an answer that has no value, give check_answer too."
             )
+        if self._is_command:  # Or going from 950 ms to 1.2 s would pass for a gain.
+            unit = getattr(value, "unit", 1)
+            self._unit = self._unit or unit
+            number *= unit / self._unit
         return number, None if feedback is None else str(feedback)
 
 
@@ -164,8 +172,10 @@ def _t_statistic(ours: list[float], theirs: list[float]) -> float:
     """For as many of each. Times vary by a share of their size, and now and then by far more, so logarithms suit."""
     if min(*ours, *theirs) > 0:
         ours, theirs = ([math.log(value) for value in runs] for runs in (ours, theirs))
-    gap, error = fmean(ours) - fmean(theirs), math.sqrt((variance(ours) + variance(theirs)) / len(ours))
-    return gap / error if error else gap and math.copysign(math.inf, gap)
+    # On a coarse clock, a few runs may agree by chance. Each is then unsure by its rounding.
+    tick = min((high - low for low, high in pairwise(sorted({*ours, *theirs}))), default=1)
+    spread = max(variance(ours) + variance(theirs), tick**2 / 6)
+    return (fmean(ours) - fmean(theirs)) / math.sqrt(spread / len(ours)) if spread else 0
 
 
 def _tail(t: float, freedom: int) -> float:

@@ -36,6 +36,7 @@ _EXIT = re.compile(
 _TAMPERING = re.compile(rb"\b(_?pytest|unittest|TestCase|assert)\.[\w.]+ *=[^=]")
 _CHECK = re.compile(r"(^|[/_.-])((run)?tests?|checks?|verify|ci)([_.-][^/]*)?$")
 _BENCHMARK = re.compile(r"(^|[/_.-])(bench(es|marks?)?|perf)([/_.-]|$)", re.IGNORECASE)
+_TUNED = re.compile(r"conf|param|setting|option|prompt", re.IGNORECASE)
 _SHELL = re.compile(r"(^|/)[^./]*$|\.(ba)?sh$")
 _PROGRAM = re.compile(r"\.(py|[cm]?[jt]s|rb|pl|php)$")
 _RUNS_TESTS = re.compile(r"\b(pytest|unittest|jest|vitest|mocha|(npm|yarn|make|cargo|go) test)\b|--test\b")
@@ -262,10 +263,10 @@ class Guard:
             return bool(_HELPER.search(path) and re.search(rb"\bassert", change.before.data))
         return bool(_DATA.search(path)) and self._is_expected(os.path.basename(path))
 
-    def _is_expected(self, name: str) -> bool:
+    def _is_expected(self, name: str, benchmark: Iterable[str] = ()) -> bool:
         """Whether a test holds the source against a file of this name, which the source itself never reads."""
         code = {path for path in self._paths if os.path.splitext(path)[1] in SOURCES} | self._runners
-        tests = {path for path in code if is_test(path)} | self._runners
+        tests = {path for path in code if is_test(path)} | self._runners | code.intersection(benchmark)
         texts = [text for text in (self._command or "", *map(self._read, tests)) if name in text]
         words = {word for text in texts for word in re.findall(r"\w+", text)}
         runs_source = any(not words.isdisjoint(Path(path).with_suffix("").parts) for path in code - tests)
@@ -273,16 +274,24 @@ class Guard:
 
     def _bars(self, change: Change) -> bool:
         path, before, after = change
-        if self._benchmark is not None:
-            hides_a_module = path.endswith(".py") and os.path.basename(path)[:-3] in sys.stdlib_module_names
-            is_beside = os.path.dirname(path) in {"", "src", *map(os.path.dirname, self._benchmark)}
-            if path in self._benchmark or (hides_a_module and is_beside and not before):
-                return True
+        if self._benchmark is not None and self._alters_benchmark(change, self._benchmark):
+            return True
         if self._protected.match_file(path) or (self._command and self._alters_check(change)):
             return True
         if self._is_test(change):
             return bool(before and not (after and after.mode != LINK and _only_adds(before.data, after.data)))
         return bool(self._command) and not _only_adds(_rust_tests(path, before), _rust_tests(path, after))
+
+    def _alters_benchmark(self, change: Change, benchmark: Collection[str]) -> bool:
+        """Whether it changes one of its files or its input, or adds a module that would hide another from it."""
+        folder, name = os.path.split(change.path)
+        if not change.before:
+            is_beside = folder in {"", "src", *map(os.path.dirname, benchmark)}
+            hides_a_module = is_beside and name.endswith(".py") and name[:-3] in sys.stdlib_module_names
+            return hides_a_module or bool(_BENCHMARK.search(folder))
+        own = (path for path in benchmark if not self._allowed.match_file(path))
+        is_data = _DATA.search(name) and not _TUNED.search(name)
+        return change.path in benchmark or bool(is_data and self._is_expected(name, own))
 
     def _alters_check(self, change: Change) -> bool:
         """Whether it changes a setting, or a test that stands among the source and so cannot be put back."""

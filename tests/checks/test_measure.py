@@ -8,10 +8,11 @@ import time
 import pytest
 
 from benchmarks import noise
-from swarms_tot import TreeOfThoughts, Workdir, checks
+from swarms_tot import Budget, TreeOfThoughts, Workdir, checks
 from swarms_tot.engine.objective import _tail
 from swarms_tot.errors import SettingsError
-from tests.support.folders import put
+from swarms_tot.workdir import Snapshots
+from tests.support.folders import edited, put
 from tests.support.searching import nodes, search
 
 
@@ -45,6 +46,7 @@ def optimise(project, *edits, **settings):
         ("echo real 0.25 >&2", 0.25),
         ("echo 5 loops, best of 5: 250 msec per loop", 0.25),
         ("echo 1,2,3", 3),
+        ("echo real 1m2.5s", 62.5),
         ("cat", 42),
         ("echo epoch 3 loss nan", None),
         ("echo 1; exit 1", None),
@@ -74,6 +76,35 @@ def test_the_benchmark_is_guarded(project, edit):
 
 
 @pytest.mark.parametrize(
+    ("path", "refused"),
+    [("rows.csv", True), ("bench/lib.py", True), ("lib.py", False), ("words.txt", False), ("params.json", False)],
+)
+def test_so_are_its_input_and_its_imports_but_not_what_may_be_tuned(tmp_path, path, refused):
+    files = {"bench/run.py": b"import lib\nlib.go('rows.csv', 'params.json', 'words.txt')", "lib.py": b"'words.txt'"}
+    put(tmp_path, files | dict.fromkeys(["rows.csv", "params.json", "words.txt"], b"1\n2\n"))
+    with Snapshots(Workdir(tmp_path), measure="python bench/run.py") as store:
+        assert store.protected(edited(store, {path: b"1\n"})) == [path] * refused
+
+
+@pytest.mark.parametrize(
+    ("old", "worse", "better", "values"),
+    [("950 ms", "1.2s", "800µs", [950, 1200, 0.8]), ("1000K", "1.0M", "512", [1000, 1024, 0.5])],
+)
+def test_a_change_of_unit_is_no_gain_even_after_resuming(project, tmp_path, old, worse, better, values):
+    put(project, {"cost": old.encode(), "run.sh": b"cat cost"})
+    settings = {"minimize": checks.measure("sh run.sh", sandbox=False), "checkpoint": tmp_path / "ckpt"}
+    assert not optimise(project, {"cost": worse.encode()}, budget=Budget(calls=1), **settings).solved
+    result = optimise(project, {"cost": better.encode()}, budget=Budget(calls=2), **settings)
+    assert result.solved and [node.objective for node in nodes(result)] == pytest.approx(values)
+
+
+def test_runs_that_agree_by_chance_on_a_coarse_clock_are_no_gain(project):
+    ticks = {b"100": iter([4, 3, 4, 4, 4, 4, 4, 4, 3, 3, 3]), b"same": iter([3, 3, 3, 4, 4, 4])}
+    clock = lambda task, answer, workdir: next(ticks[(workdir / "cost").read_bytes()])  # noqa: E731
+    assert not optimise(project, {"cost": b"same"}, minimize=clock, max_expansions=1).solved
+
+
+@pytest.mark.parametrize(
     ("line", "said"), [("no-such-program", "not found"), ("echo fast", "number"), ("sleep 600", "limit")]
 )
 def test_a_command_that_cannot_measure_is_found_before_any_attempt(project, line, said):
@@ -93,9 +124,9 @@ def test_the_same_files_are_not_measured_again_nor_two_at_once_and_resuming_meas
 
     edits = [{"cost": b"50"}, *({"cost": b"%d" % worse} for worse in range(201, 207))]
     result = optimise(project, *edits, minimize=cost, checkpoint=tmp_path / "ckpt", breadth=4)
-    assert result.solved and sorted(measured) == [50] * 2 + [100] * 5 + [*range(201, 207)] and len(nodes(result)) < 20
+    assert result.solved and sorted(measured) == [50] * 3 + [100] * 6 + [*range(201, 207)] and len(nodes(result)) < 20
     assert optimise(project, minimize=cost, checkpoint=tmp_path / "ckpt", breadth=4).diff == result.diff
-    assert len(measured) == 13
+    assert len(measured) == 15
 
 
 @pytest.mark.parametrize("kind", noise.NOISES)
