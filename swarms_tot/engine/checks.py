@@ -145,6 +145,7 @@ class Checks:
         doubt = evidence.reason.removesuffix(".")
         if rating and rating.score >= max(ACCEPTED, self.context.threshold) and not rating.dead_end:
             self.tree.evidence[node] = replace(evidence, reason=f"{doubt}; a judge who saw the diff accepted it.")
+            node.evaluation = rating.reason
             return Verdict.solved()
         if rating:
             self._refused[node.snapshot] = rating

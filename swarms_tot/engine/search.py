@@ -243,6 +243,8 @@ class Search:
         tree, meter, end = self._tree, self.meter, self._conclude()
         if stop_reason == "budget":
             end.keep_no_scratch(needs_writing="answer" in self._routes)
+        for node, evidence in tree.evidence.items():
+            node.tests = evidence.tests
         self.result = TreeOfThoughtsResult(
             task=self._task.text,
             answer=end.answer,

@@ -19,10 +19,11 @@ from swarms_tot.roles.questions import Attempting, Question
 from swarms_tot.roles.subagent import SubAgent
 from swarms_tot.roles.toolbox import Toolbox
 from swarms_tot.storage.store import digest
-from swarms_tot.text import one_line
+from swarms_tot.text import cut_in_the_middle, one_line
 from swarms_tot.tree import Thought, ThoughtNode, ToolCall
 
 MAX_CALLS_PER_ROUND = 8
+MAX_SAID_CHARS = 4000
 MAX_CONTINUED_CHARS = 400_000
 """After a longer conversation, a revision would spend more on its history than on reading the files again."""
 
@@ -203,6 +204,8 @@ class Conversation:
                     place = self._sample, len(self._calls), *self._purpose
                     if not (made := await self._toolbox.call(one, self._about[0], place, self._branch)):
                         return False
+                    if not done and reply.calls and (words := self._branch.hide_path(reply.text).strip()):
+                        made = replace(made, said=cut_in_the_middle(words, MAX_SAID_CHARS))
                     self._calls.append(done.setdefault(one, made))
                 tells_nothing &= one in done and not done[one].failed and self._toolbox.only_edits(one.name)
             said = "\n\n".join(prompts.tool_result(done.get(one), MAX_CALLS_PER_ROUND) for one in due)

@@ -58,5 +58,5 @@ def data_of(value: Any) -> Any:
         return [data_of(item) for item in value]
     if not is_dataclass(value):
         return value
-    parts = ((field, data_of(getattr(value, field.name))) for field in fields(value))
+    parts = ((field, data_of(getattr(value, field.name))) for field in fields(value) if field.compare)
     return {field.name: part for field, part in parts if field.default is MISSING or part != data_of(field.default)}

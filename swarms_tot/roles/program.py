@@ -12,11 +12,13 @@ from swarms_tot.errors import SettingsError
 from swarms_tot.roles import prompts
 from swarms_tot.sandbox import Scratch, ending_of, relocated, run, seconds_from, stoppable
 from swarms_tot.text import cut_in_the_middle, one_line
-from swarms_tot.tree import Steps, Thought
+from swarms_tot.tree import Steps, Thought, ToolCall
 from swarms_tot.workdir import Origin
 from swarms_tot.workdir.branch import Edit
 
 MAX_SUMMARY_CHARS = 8000
+MAX_OUTPUT_CHARS = 100_000
+"""Of what is kept for people to read."""
 _CANNOT_START = (126, 127)
 """The statuses by which a shell says so."""
 
@@ -70,11 +72,13 @@ class CommandAgent:
             ending = run(
                 words, root, origin, scratch, sandbox=None, timeout=self.timeout, stdin=stdin, inherit_env=True
             )
-        said = cut_in_the_middle(ending.output.replace(f"{root}/", "").strip(), MAX_SUMMARY_CHARS)
+        output = ending.output.replace(f"{root}/", "").strip()
+        said = cut_in_the_middle(output, MAX_SUMMARY_CHARS)
+        ran = ToolCall("CommandAgent", {}, cut_in_the_middle(output, MAX_OUTPUT_CHARS), ending.status != 0, True)
         if ending.status == 0:
-            return Thought(said or prompts.NO_OUTPUT, True)
+            return Thought(said or prompts.NO_OUTPUT, True, None, (ran,))
         last = one_line(said[-300:], 300)
         if ending.status in _CANNOT_START:
             raise SettingsError(f"The agent cannot be started ({last}). Install it, or give its full path.")
         fault = f"The agent {ending_of(ending, self.timeout)}, so its edits were dropped"
-        return Edit(said or prompts.NO_OUTPUT, True, fault=f"{fault}: {last}" if last else f"{fault}.")
+        return Edit(said or prompts.NO_OUTPUT, True, None, (ran,), fault=f"{fault}: {last}" if last else f"{fault}.")

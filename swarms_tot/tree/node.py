@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from swarms_tot.tree.values import Mark, Steps, ToolCall
+from swarms_tot.tree.values import ComparedTests, Mark, Steps, ToolCall
 
 Status = Literal["open", "expanded", "pruned", "rejected", "merged", "solved"]
 Judge = Literal["model", "code", "person"]
@@ -79,6 +79,10 @@ class ThoughtNode:
     """Those changes, cut in the middle at 20,000 characters."""
     total_diff: str | None = None
     """The same for all the changes from the root to here."""
+    patch: str | None = None
+    """Those whole, as `git apply` takes them. None if that is over 500,000 characters, or would show a secret."""
+    tests: ComparedTests | None = None
+    """Once the search has ended, how the tests of `checks.command` fared with its files."""
 
     @property
     def pruned(self) -> bool:
@@ -150,6 +154,7 @@ class ThoughtNode:
             "state": self.state if plain_state else json.loads(json.dumps(self.state)),
             "marks": {name: asdict(mark) for name, mark in (self.marks or {}).items()},
             "tool_calls": [asdict(call) for call in self.tool_calls],
+            "tests": self.tests and asdict(self.tests),
         }
 
 
@@ -161,6 +166,5 @@ def by_parent(nodes: Iterable[ThoughtNode]) -> list[list[ThoughtNode]]:
     return list(groups.values())
 
 
-_PLAIN_FIELDS = [
-    name for name in ThoughtNode.__slots__ if name not in ("parent", "children", "state", "marks", "tool_calls")
-]
+_NOT_PLAIN = "parent", "children", "state", "marks", "tool_calls", "tests"
+_PLAIN_FIELDS = [name for name in ThoughtNode.__slots__ if name not in _NOT_PLAIN]

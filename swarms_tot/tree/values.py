@@ -126,11 +126,13 @@ class ToolCall:
     arguments: dict[str, Any]
     """As the model gave them."""
     observation: str
-    """What the tool returned, or its error, cut at 8,000 characters."""
+    """What the tool returned, or its error, as the model saw it: cut at 8,000 characters, or a command's at 30,000."""
     failed: bool = False
     """Whether the arguments were refused, or the tool raised or ran out of time."""
     in_workdir: bool = False
     """Whether it was given the branch's folder. If so, later attempts are not shown its result."""
+    said: str = field(default="", repr=False, compare=False)
+    """What the model wrote before it, cut in the middle at 4,000 characters. It is only for people to read."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ from swarms_tot.workdir.workspace import Branch
 from swarms_tot.workers import OverrunError
 
 MAX_DIFF_CHARS = 20_000
+MAX_PATCH_CHARS = 500_000
 ADVICE = (
     "Tests may be added, but old ones must stay as they are. Do the task by changing other files. If it cannot be done "
     "so, say which file the user must free with --allow-edit, or Workdir(allow=[...])."
@@ -106,7 +107,7 @@ class FolderBranch(Branch):
         return text.replace(f"{self._loan.path}{os.sep}", "").replace(str(self._loan.path), ".") if self._loan else text
 
     async def diff(self) -> str | None:
-        return await in_thread(lambda: bounded_diff(self._store.changes(self.snapshot), self._store))
+        return await in_thread(lambda: bounded_diff(self._store.changes(self.snapshot).diff, self._store))
 
     def edit(self, thought: Thought) -> Edit:
         fault = (thought.fault if isinstance(thought, Edit) else None) or self.fault
@@ -152,6 +153,15 @@ class FolderBranch(Branch):
             await in_thread(loan.release, reuse, self._is_kept)
 
 
-def bounded_diff(changes: Changes, store: Snapshots) -> str | None:
+def bounded_diff(diff: str, store: Snapshots) -> str | None:
     """As a model is shown it. A line beside a change may hold a key."""
-    return cut_in_the_middle(store.origin.secrets().scrub_source(changes.diff), MAX_DIFF_CHARS) or None
+    return cut_in_the_middle(store.origin.secrets().scrub_source(diff), MAX_DIFF_CHARS) or None
+
+
+def diff_and_patch(changes: Changes, store: Snapshots) -> tuple[str | None, str | None]:
+    """A node's `total_diff` and `patch`. Mostly they are one text, which is then made once."""
+    patch, scrub = changes.patch, store.origin.secrets().scrub_source
+    is_packed = "\nGIT binary patch\n" in patch  # It then holds whole files, in which a secret would not be seen.
+    files = [file.after.data.decode(errors="replace") for file in changes.files if is_packed and file.after]
+    is_kept = 0 < len(patch) <= MAX_PATCH_CHARS and all(scrub(text) == text for text in (patch, *files))
+    return bounded_diff(changes.diff if changes.prefix or is_packed else patch, store), patch if is_kept else None

@@ -15,7 +15,7 @@ from swarms_tot.storage.journal import Journal
 from swarms_tot.text import one_line
 from swarms_tot.threads import in_thread
 from swarms_tot.tree import Thought, ThoughtNode, Verdict
-from swarms_tot.workdir.branch import ADVICE, Edit, FolderBranch, bounded_diff
+from swarms_tot.workdir.branch import ADVICE, Edit, FolderBranch, bounded_diff, diff_and_patch
 from swarms_tot.workdir.changes import Changes
 from swarms_tot.workdir.setting import Workdir
 from swarms_tot.workdir.snapshots import Snapshots
@@ -145,7 +145,7 @@ class FolderWorkspace(Workspace):
     async def give_files(self, node: ThoughtNode, thought: Thought) -> str | None:
         """Changes to protected paths are left out, so that no revision builds on them and nothing can apply them."""
         assert node.parent
-        node.snapshot, node.total_diff = node.parent.snapshot, node.parent.total_diff
+        node.snapshot, node.total_diff, node.patch = node.parent.snapshot, node.parent.total_diff, node.parent.patch
         edit = thought if isinstance(thought, Edit) else Edit("", snapshot=node.snapshot)
         if edit.fault:
             return edit.fault
@@ -174,8 +174,8 @@ class FolderWorkspace(Workspace):
         total, before = store.changes(snapshot), node.snapshot
         own = total if before == self.base else store.changes(snapshot, before)
         node.snapshot, node.changed_files = snapshot, tuple(own.changed_files)
-        node.diff = bounded_diff(own, store)
-        node.total_diff = node.diff if own is total else bounded_diff(total, store)
+        node.total_diff, node.patch = diff_and_patch(total, store)
+        node.diff = node.total_diff if own is total else bounded_diff(own.diff, store)
         return protected
 
 
