@@ -35,6 +35,7 @@ def main() -> int:
         (project / "check.py").write_text("from calc import add\nassert add(2, 3) == 5\n")
         env = os.environ | {
             "MSWEA_CONFIGURED": "true",
+            "MSWEA_COST_TRACKING": "ignore_errors",  # It cannot price a reply under every litellm.
             "MSWEA_GLOBAL_CONFIG_DIR": temporary,
             "MSWEA_MODEL_NAME": "openai/gpt-4o-mini",
             "OPENAI_API_KEY": KEY,

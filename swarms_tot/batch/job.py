@@ -11,7 +11,7 @@ from swarms_tot.batch.reading import Row
 from swarms_tot.engine import JournalStore, MemoryStore, Meter, Search, Settings
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.threads import run_sync
-from swarms_tot.tree import Budget, Spend, Spend, StopReason, ThoughtNode, Usage
+from swarms_tot.tree import Budget, Spend, StopReason, ThoughtNode, Usage
 from swarms_tot.tree.shared import Amounts
 
 POLL_SECONDS = 0.2

@@ -22,6 +22,7 @@ from swarms_tot.workdir import Workdir
 LIMITS = ("calls", "tokens", "usd", "seconds")
 
 _COMMANDS = {"check_command": "check_answer", "minimize_command": "minimize", "maximize_command": "maximize"}
+_JUDGES = {*_COMMANDS, *_COMMANDS.values(), "verifier"}
 _FOR_STEPS = ("stages", "step_cost", "heuristic")
 _NAMED = {**STRATEGIES, OneCall.name: OneCall, CheckAndRetry.name: CheckAndRetry}
 _RIVALS = (
@@ -60,7 +61,9 @@ def arguments_from(stored: Source, given: Source, refines: bool = True) -> dict[
     _set_workdir(values, sandbox)
     needs_it = "workdir" in values or "minimize_command" in values or "maximize_command" in values
     if refines and needs_it and not any(map(values.get, _FOR_STEPS)):
-        values.setdefault("search_algorithm", "refine")
+        # With nothing to judge an agent's change, `refine` would need a key of its own.
+        is_unjudged = isinstance(values.get("generator"), CommandAgent) and values.keys().isdisjoint(_JUDGES)
+        values.setdefault("search_algorithm", AUTO if is_unjudged else "refine")
     _set_commands(values, {name: (given if name in given.values else stored).folder for name in _COMMANDS}, sandbox)
     return values
 

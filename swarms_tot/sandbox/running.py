@@ -5,9 +5,7 @@ import os
 import re
 import shutil
 import sys
-import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_fixed
@@ -18,11 +16,11 @@ from swarms_tot.sandbox.hindrance import hindrance
 from swarms_tot.sandbox.policy import Sandbox
 from swarms_tot.sandbox.process import POLL_SECONDS, Ending, Scratch
 from swarms_tot.sandbox.view import view_for
+from swarms_tot.temporary import MARK, kill_marked
 from swarms_tot.text import brief
 from swarms_tot.workdir import Origin, is_private
 
 _BACKEND = seatbelt if sys.platform == "darwin" else bubblewrap
-_MARK, _MAX_SWEEPS = "SWARMS_TOT_COMMAND", 50
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -74,9 +72,9 @@ def run(
     hint: tuple[str | None, bool] = None, False
     if sandbox is None:
         try:
-            ending = scratch.spawn(words, root, full | {_MARK: str(scratch.path)}, stdin, timeout)
+            ending = scratch.spawn(words, root, full | {MARK: str(scratch.path)}, stdin, timeout)
         finally:
-            _kill_marked(str(scratch.path))
+            kill_marked(str(scratch.path))
     else:
         full.setdefault("GIT_CONFIG_SYSTEM", str(scratch.path / "gitconfig"))
         _check_program(words[0], root, full["PATH"])
@@ -87,23 +85,6 @@ def run(
     secrets = origin.secrets()
     secrets.add_variables((env or {}).items())
     return Ending(ending.status, secrets.scrub(_COLOUR.sub("", ending.output)), secrets, *hint)
-
-
-def _kill_marked(mark: str) -> None:
-    """With no sandbox, a process can leave its group, as those do that coding agents start."""
-    import psutil
-
-    def marked() -> Iterator[psutil.Process]:
-        for number in psutil.pids():
-            with suppress(psutil.Error, OSError):
-                if (process := psutil.Process(number)).environ().get(_MARK) == mark:
-                    process.kill()
-                    yield process
-
-    for _ in range(_MAX_SWEEPS):  # One may have started another meanwhile.
-        if not list(marked()):
-            break
-        time.sleep(POLL_SECONDS)
 
 
 def _reveal(root: Path, origin: Origin, sandbox: Sandbox | None) -> set[str]:

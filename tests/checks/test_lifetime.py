@@ -28,8 +28,7 @@ class Sleeper:
     def __init__(self, folder, sandbox):
         self.name, self.mark, self.sandbox = f"sleeper-{uuid.uuid4().hex}", folder / "begun", sandbox
         self.folder = str(folder)
-        # Only a sandbox can catch one that leaves the session.
-        child = f"{'setsid' if sandbox else ''} sh -c ': > {self.mark}; sleep 90; :' {self.name}"
+        child = f"setsid sh -c ': > {self.mark}; sleep 90; :' {self.name}"
         self.line = f"trap '' TERM INT; {child} & until [ -e {self.mark} ]; do sleep 0.01; done; echo begun"
 
     def check(self, then=":", **options):
@@ -59,7 +58,7 @@ def test_the_time_limit_fails_the_answer_and_kills_the_group(sleeper, then):
 
 def test_a_child_left_behind_is_killed_and_not_waited_for(sleeper):
     assert sleeper.check()("task", "").kind == "solved"
-    assert sleeper.ended() or not sleeper.sandbox
+    assert sleeper.ended()
 
 
 def test_a_crash_is_named(project):

@@ -64,6 +64,13 @@ def test_a_stored_result_is_applied_only_to_a_folder_that_is_meant(cli, server, 
     assert cli("apply", stored, "--workdir", ".").code == 0 and b"a + b" in held(project)["other/calc.py"]
 
 
+@pytest.mark.parametrize(("more", "code"), [([], 1), (["--check-command", "grep -F + calc.py", "-a", "best_of"], 0)])
+def test_an_agent_of_the_users_needs_no_key_of_ours(cli, project, monkeypatch, more, code):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    ran = cli("run", "Mend add.", "--workdir", ".", "--agent-command", "sed -i.old s/-/+/ calc.py", *more)
+    assert ran.code == code and "+    return a + b\n" in ran.out
+
+
 def test_what_is_unsolved_is_not_applied(cli, server, project):
     ran = cli(*COMMAND, *server.flags, "--max-expansions", 1, "--apply", "--json")
     assert ran.code == 1 and "max_expansions was reached" in ran.err and held(project)["calc.py"] == BROKEN
