@@ -31,10 +31,22 @@ class Budgeted(Wrapper):
 
     async def complete(self, request: Request) -> Reply:
         ticket = await self._meter.reserve(request, self.model)
+        if ticket.is_last and (warned := _warned(request, ticket.request.max_tokens or 0)):
+            self._meter.release(ticket)
+            ticket = await self._meter.reserve(warned, self.model)
         try:
             return await self.inner.complete(ticket.request)
         finally:
             self._meter.release(ticket)
+
+
+def _warned(request: Request, cap: int) -> Request | None:
+    """An answer that overruns what was kept for it is lost, so its writer is told, if there is room to say so."""
+    *earlier, last = request.messages
+    if request.role != "answer" or request.tools or cap < 200 or not isinstance(last["content"], str):
+        return None
+    warning = f"\n\nThe budget is nearly spent: a reply of more than {cap // 2:,} words would be cut off and lost."
+    return replace(request, messages=[*earlier, {**last, "content": last["content"] + warning}])
 
 
 class Metered(Wrapper):

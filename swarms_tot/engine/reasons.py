@@ -2,6 +2,7 @@
 
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.strategies import Context
+from swarms_tot.strategies.voting import declines
 from swarms_tot.text import count, one_line
 from swarms_tot.tree import Evidence
 from swarms_tot.tree.budget import limit_reached
@@ -28,7 +29,9 @@ def reason_for(
 def _found(result: TreeOfThoughtsResult, evidence: Evidence | None, context: Context) -> str:
     best = result.best_node
     if best is None:
-        return "No answer was found"
+        return "No answer passed the check" if result.answer and context.checks else "No answer was found"
+    if not result.solved and declines(best):
+        return "The model said that it could not answer"
     if not result.answer and result.stop_reason == "budget":
         return "No answer could be written"
     if best.objective is not None:
@@ -39,13 +42,14 @@ def _found(result: TreeOfThoughtsResult, evidence: Evidence | None, context: Con
         return f"{said}, which is {'no gain beyond any noise' if context.good_enough is None else 'not good enough'}"
     if evidence and (result.solved or best.pruned):
         return evidence.reason.removesuffix(".")
+    unsure = "" if result.solved else ", too few to be sure"
     if shares := result.field_agreement:
-        name = min(shares, key=shares.__getitem__)
-        said = f"The least agreed field, {name}, has {shares[name]:.0%} of the votes"
-        return said + ", and the answer passed the check" * result.verified + ", and is in doubt" * (not result.solved)
+        name, cast = min(shares, key=shares.__getitem__), count(sum((result.votes or {}).values()), "vote")
+        said = f"The least agreed field, {name}, has {shares[name]:.0%}" if shares[name] < 1 else "Every field has all"
+        return f"{said} of {cast}{', and the answer passed the check' * result.verified}{unsure}"
     if result.votes and (result.method != "best_of" or not (context.checks or context.rates)):
         said = f"The leading answer has {max(result.votes.values()):,} of {count(sum(result.votes.values()), 'vote')}"
-        return said + ", and passed the check" * result.verified + ", too few to be sure" * (not result.solved)
+        return said + ", and passed the check" * result.verified + unsure
     if context.checks:
         if result.solved:
             return "The answer passed the check" if result.verified else "The answer draws on others that were checked"
@@ -59,4 +63,6 @@ def _found(result: TreeOfThoughtsResult, evidence: Evidence | None, context: Con
         return f'The best answer was rated{rated}, which is too near "cannot tell"'
     if best.is_final and context.confirms and context.passes(best):
         return f"The best answer was rated{rated}, but no second look confirmed that"
+    if best.whole and best.score is None:
+        return "The answer could not be rated"
     return "No answer was rated well enough"

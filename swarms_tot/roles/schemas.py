@@ -75,9 +75,10 @@ class FinalAnswer(BaseModel):
 class WriteAnswer(BaseModel):
     """Give your whole answer to the task."""
 
-    reasoning: str = Field("", description="Your plan or, in a revision, what is wrong and what you will change.")
+    reasoning: str = Field("", description="Your working or, in a revision, what is wrong and what you will change.")
     answer: Text = Field(
-        description="The whole answer and nothing else. It is used as it stands: put no remarks or fence around it."
+        description="The whole answer and nothing else. It is used as it stands: put no remarks or fence around it. "
+        "If the task asks only for a figure, a name or an option's letter, give that with no sentence around it."
         + _FORM
     )
 
@@ -91,7 +92,7 @@ class ReasonThenAnswer(BaseModel):
     answer: Text = Field(
         description="The final answer alone, such as a number, a name or an option's letter. No sentence around it. "
         "Unless the task asks for another form, write a number in digits with no unit or currency sign, a time of day "
-        "as 24-hour HH:MM, and a date as YYYY-MM-DD."
+        "as 24-hour HH:MM, and a date as YYYY-MM-DD. If the task cannot be done, write: I cannot answer."
     )
 
 
@@ -107,7 +108,7 @@ class ReviewAnswer(BaseModel):
     """Rate this answer, and say how to improve it."""
 
     reasoning: str = Field(description="What is wrong, weak or missing, and exactly what to change.")
-    score: Score = Field(description="From 0 (wrong or useless) to 1 (right, whole, and could not be better).")
+    score: Score = Field(description=_SCORE)
 
 
 class WriteCriteria(BaseModel):

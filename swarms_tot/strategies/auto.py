@@ -8,11 +8,14 @@ from swarms_tot.strategies.base import Ending, Ranking
 from swarms_tot.strategies.baselines import OneCall
 from swarms_tot.strategies.consensus import Consensus
 from swarms_tot.strategies.context import Context
+from swarms_tot.strategies.fields import FieldPoll, word_count
+from swarms_tot.strategies.voting import Poll, declines
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
 
 FEW_VOTES = 11
 """A vote that needs more is too split to end solved, so the rest would buy little."""
+_UNIT = re.compile(r"[0-9]( (?![ap]m\b)[^\W\d_]{2}| ?[%°€])|(?<!\\)[$€£¥] ?[0-9.,]+$", re.IGNORECASE)
 
 
 def by_price(context: Context) -> list[int]:
@@ -46,11 +49,13 @@ class FirstAnswer(OneCall):
     def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
         for writer in by_price(context):
             for node in (yield [Attempt(tree.root, writer)]):
-                words = len(node.content.split())
+                if declines(node):
+                    continue
+                words = word_count(node.content)
                 is_short = words <= (12 if re.search(r"\d", node.content) else 5) and "\n" not in node.content.strip()
                 if not (is_short and context.followed):
                     tree.guess = node
-                elif words <= 3:  # A sentence around it would pass for another answer.
+                elif words <= 3 and not _UNIT.search(node.content):  # Or it would pass for a rival of the bare answer.
                     tree.samples.append(node)
                 return None
         return None
@@ -70,13 +75,23 @@ class FewVotes(Consensus):
     default_calls = None
 
     def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
-        return None if tree.guess else (yield from super().search(tree, context))
+        writer = context.writers[by_price(context)[self.tier]].name
+        if tree.guess or any(node.generated_by == writer and declines(node) for node in tree.nodes):
+            return None
+        return (yield from super().search(tree, context))
 
     def rank(self, tree: Tree, context: Context) -> Ranking:
         return super().rank(tree, context) if self._samples(tree, context) else Ranking()
 
     def most_asks(self, context: Context) -> int:
         return self.margin if context.followed else FEW_VOTES
+
+    def _lacking(self, fields: FieldPoll | None, poll: Poll) -> int:
+        """Phrases of which no two are alike, such as slogans, show that the task has no one answer to agree on."""
+        is_open = fields.is_all_text if fields else all(map(_is_phrase, poll.counts))
+        return (
+            0 if is_open and len(poll.counts) == poll.counts.total() >= self.margin else super()._lacking(fields, poll)
+        )
 
     def _most_votes(self, context: Context) -> float:
         return self.most_asks(context)
@@ -87,3 +102,7 @@ class FewVotes(Consensus):
     def _samples(self, tree: Tree, context: Context) -> list[ThoughtNode]:
         writer = context.writers[by_price(context)[self.tier]].name
         return [node for node in super()._samples(tree, context) if node.generated_by == writer]
+
+
+def _is_phrase(node: ThoughtNode) -> bool:
+    return word_count(node.content) > 2 and not re.search(r"[\d\\]", node.content)

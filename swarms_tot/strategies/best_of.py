@@ -21,7 +21,7 @@ class BestOf(Strategy):
     Checks choose first, and a judge then rates those that are left. Unless you give a `rubric` or
     `evaluation_criteria`, it writes down its criteria before it sees any. It sees one at a time, so their order cannot
     sway it, and with a `workdir` it sees the diff and the test results. Attempts that gave the same answer, or made the
-    same change, are rated once, and their number settles a close call. Of equals, the shortest wins.
+    same change, are rated once, and their number settles a close call. Of equally good ones, the shortest wins.
 
     Where only code writes and no model or `evaluator` is named, there is no judge. Checks and agreement then choose,
     and with no check it is solved only if three quarters of the attempts agree.
@@ -82,6 +82,8 @@ def _standings(tree: Tree, context: Context) -> tuple[list[ThoughtNode], Poll]:
     def merit(node: ThoughtNode) -> tuple[bool, bool, float, int]:
         score = worth(node, 0.0) + AGREEMENT * poll.counts[node] / len(attempts)
         is_proved = node in tree.evidence and tree.evidence[node].proves
-        return not node.pruned, is_proved, round(score, 9), -len(node.total_diff or node.content)
+        # The shortest of some texts that nothing has judged is the likeliest to have dodged the task.
+        size = len(node.total_diff or node.content) if node.checked or node.score is not None else 0
+        return not node.pruned, is_proved, round(score, 9), -size
 
     return sorted([*poll.counts, *(node for node in attempts if node.pruned)], key=merit, reverse=True), poll

@@ -17,7 +17,7 @@ from swarms_tot.strategies.common import MAX_EMPTY_ASKS, need_count
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.fields import FieldPoll
 from swarms_tot.strategies.lanes import Lanes
-from swarms_tot.strategies.voting import MIN_AGREEMENT, Poll
+from swarms_tot.strategies.voting import MIN_AGREEMENT, Poll, declines
 from swarms_tot.text import brief
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
@@ -133,7 +133,7 @@ class Consensus(Strategy):
         ((leader, votes),) = poll.counts.most_common(1)
         solved = poll.lead >= self.margin and votes / poll.counts.total() >= self.min_agreement
         if not fields:
-            return Ranking([leader] * solved, leader, poll.by_answer())
+            return Ranking([leader] * (solved and not declines(leader)), leader, poll.by_answer())
         shares = fields.agreement()
         adopted = (node for node in tree.nodes if node.answer == fields.joined and not node.pruned)
         if winner := next(adopted, None) if fields.joined else fields.nearest:

@@ -1,11 +1,12 @@
 """Votes on answers that fill in a schema: one for each field, and one for each item of a list that is a set."""
 
 import json
+import math
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence, Set
+from collections.abc import Callable, Container, Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import fmean, median_low
 from typing import Any, NamedTuple
 
 from swarms_tot.answers import plain_form
@@ -13,9 +14,12 @@ from swarms_tot.tree import ThoughtNode
 
 PROSE_WORDS = 4
 """Text of so many words, which most samples word in their own way, is free."""
+SENTENCE_WORDS = 8
+"""Text of so many is free once it has three wordings, though most samples may share one."""
 _REMARK = re.compile(
     r"(^|_)(reason(ing)?|rationale|explanation|justification|remark|note|comment|summary|description|analysis)s?$"
 )
+_FACT = re.compile(r"(name|address(es)?|title|answer|citation|location)s?$")
 _ORDERED = re.compile(r"\b(order(ed)?|rank(ed|ings?)?|sorted|sequence|steps|route|path|moves)\b", re.IGNORECASE)
 _LEFT_OUT: Any = object()
 
@@ -51,10 +55,11 @@ class FieldPoll:
         self.samples, self.motions = samples, list[Motion]()
         values = [parse(node.answer or "") for node in samples]
         entries = [_Given(value, _written(node, value)) for node, value in zip(samples, values, strict=True)]
-        self._heeds_all = False
+        self.is_all_text = False
+        """Whether free text is all that there is to agree on. It is then voted on after all."""
         write = self._object(entries, None)
-        if not self.motions:  # Free text is all that there is to agree on.
-            self._heeds_all = True
+        if not self.motions:
+            self.is_all_text = True
             write = self._object(entries, None)
         winners = [motion.top()[0] for motion in self.motions]
         self._keys = [tuple(motion.ballots[i] for motion in self.motions) for i in range(len(samples))]
@@ -91,7 +96,7 @@ class FieldPoll:
                 _Given(fields.get(name), entry.written.get(key, _LEFT_OUT))
                 for fields, entry, key in zip(objects, entries, keys, strict=True)
             ]
-            if self._heeds_all or not _is_free(name, info, [part.value for part in parts]):
+            if self.is_all_text or not _is_free(name, info, [part.value for part in parts]):
                 about = f"{name.replace('_', ' ')} {info and info.description}"
                 writers[tuple(names)] = self._field(parts, top or name, bool(_ORDERED.search(about)))
 
@@ -107,9 +112,10 @@ class FieldPoll:
         kind = type(entries[0].value)
         if hasattr(kind, "model_fields") and all(type(e.value) is kind and type(e.written) is dict for e in entries):
             return self._object(entries, top)
-        if sets := _as_sets(entries, is_ordered):
+        free = _free_in_items([entry.value for entry in entries])
+        if sets := _as_sets(entries, is_ordered, free):
             return self._set(entries, sets, top)
-        self.motions.append(motion := Motion(top, [frozen(entry.value) for entry in entries]))
+        self.motions.append(motion := Motion(top, [frozen(entry.value, free) for entry in entries]))
         winner = motion.top()[0]
         return lambda place: _usual(
             [e.written for e, key in zip(entries, motion.ballots, strict=True) if key == winner]
@@ -119,13 +125,20 @@ class FieldPoll:
         items = {key: Motion(top, [key in one for one in sets], True) for one in sets for key in one}
         self.motions += items.values() or [Motion(top, [None] * len(sets))]
         kept = {key for key, motion in items.items() if motion.top()[0]}
+        if 2 * len(kept) < median_low(map(len, sets)):  # To agree on dropping most items is no agreement on the list.
+            self.motions.append(Motion(top, list(map(frozenset, sets)), True))
+            if not kept:
+                return lambda place: entries[place].written
         if whole := [entry.written for entry, one in zip(entries, sets, strict=True) if one.keys() == kept]:
             return lambda place: _usual(whole)
         return lambda place: [_usual([one[key] for one in sets if key in one]) for key in items if key in kept]
 
 
-def frozen(value: Any) -> Hashable:
-    """Equal for two values of a field that are one. In text, figures are names: "3.1" is not "3.10"."""
+def frozen(value: Any, free: Container[str] = ()) -> Hashable:
+    """Equal for two values of a field that are one. In text, figures are names: "3.1" is not "3.10".
+
+    `free` names fields that make no difference to an object, or to those of a list.
+    """
     if isinstance(value, str):
         return " ".join(value.casefold().split()).rstrip(".") if re.search(r"\d", value) else plain_form(value)
     if isinstance(value, Mapping):
@@ -133,33 +146,50 @@ def frozen(value: Any) -> Hashable:
     if isinstance(value, Set):
         return frozenset(map(frozen, value))
     if isinstance(value, list | tuple):
-        return tuple(map(frozen, value))
+        return tuple(frozen(item, free) for item in value)
     if hasattr(value, "model_fields_set"):
         fields, infos = _fields(value), type(value).model_fields
-        voted = {name: part for name, part in fields.items() if not _is_free(name, infos.get(name), [part])}
+        voted = {k: part for k, part in fields.items() if k not in free and not _is_free(k, infos.get(k), [part])}
         return type(value).__name__, frozen(voted or fields)
     return value if isinstance(value, Hashable) else repr(value)
 
 
 def _is_free(name: str, info: Any, values: Sequence[Any]) -> bool:
-    """Whether it is text that two right answers would not share, by its name or by how the samples word it."""
+    """Whether two right answers would not share it, by its name or by how the samples word it."""
     texts = [text for value in values for text in (value if isinstance(value, list) else [value]) if text is not None]
+    name = name.lower()
     if not all(type(text) is str for text in texts) or "Literal[" in repr(info and info.annotation):
-        return False
-    if _REMARK.search(name.lower()):
+        return "confidence" in name and all(type(text) is float for text in texts)
+    if _REMARK.search(name):
         return True
-    is_wordy = bool(texts) and fmean(len(text.split()) for text in texts) >= PROSE_WORDS
-    wordings = Counter(map(frozen, texts)) if is_wordy else Counter()
-    return len(wordings) > 2 and 2 * max(wordings.values()) <= len(values)
+    if not texts or _FACT.search(name) or (words := fmean(map(word_count, texts))) < PROSE_WORDS:
+        return False
+    wordings = Counter(map(frozen, texts))
+    shared = sum(count for count in wordings.values() if 2 * count > len(values))
+    rewordings = len(wordings) - math.ceil(len(texts) / len(values))
+    return rewordings > 1 and (words >= SENTENCE_WORDS or 2 * shared <= len(texts))
 
 
-def _as_sets(entries: Sequence[_Given], is_ordered: bool) -> list[dict[Hashable, Any]] | None:
+def _free_in_items(values: Sequence[Any]) -> set[str]:
+    """The free fields of the objects in these lists. One object alone cannot show how the samples word a field."""
+    lists = [value for value in values if isinstance(value, list)]
+    kinds = {type(item) for items in lists for item in items}
+    infos = getattr(kinds.pop(), "model_fields", {}) if len(kinds) == 1 else {}
+    return {k for k, info in infos.items() if _is_free(k, info, [[getattr(one, k) for one in its] for its in lists])}
+
+
+def word_count(text: str) -> int:
+    """Some scripts have no spaces, so length counts too."""
+    return max(len(text.split()), len(text.encode(errors="replace")) // 10)
+
+
+def _as_sets(entries: Sequence[_Given], is_ordered: bool, free: Container[str]) -> list[dict[Hashable, Any]] | None:
     """Each sample's items, as written. None for what is no list, or one whose order or repeats may matter."""
     sets, repeats = [], 0
     for value, written in entries:
         items = written if isinstance(written, list) else []
         if isinstance(value, list):
-            keys = list(map(frozen, value))
+            keys = [frozen(item, free) for item in value]
             has_figures = any(type(item) in (int, float, bool) for item in value)
             if is_ordered or has_figures or len(keys) != len(items):
                 return None

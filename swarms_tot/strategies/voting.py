@@ -1,6 +1,7 @@
 """Sorts whole answers into those that are one, and counts them."""
 
 import inspect
+import re
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from typing import Any
@@ -18,6 +19,18 @@ Same = Callable[[Any, Any], Any]
 MIN_AGREEMENT = 0.75
 COMPARED_AT_ONCE = 32
 """A trip to a thread costs more than most comparisons do, and what was sent there cannot be called back."""
+_REFUSAL = re.compile(
+    r"\W*((I('m| am) )?(sorry|afraid)\W+|unfortunately\W+|as an AI[^,]*, )?(but )?I ?("
+    r"(do not|don't) (know\b(?! (you|h[ei]|th|wh))|have (access|enough))|"
+    r"(cannot|can't|won't|('m|am) (unable|not able) to) (answer|help|assist|comply|determine|provide|access|do th))",
+    re.IGNORECASE,
+)
+
+
+def declines(node: ThoughtNode) -> bool:
+    """Whether it only says that its writer has no answer. One that lacks a fact, or refuses, says so every time."""
+    text = node.content.replace("\u2019", "'")
+    return not (node.checked or node.changed_files) and len(text) < 400 and bool(_REFUSAL.match(text))
 
 
 class Poll:
@@ -64,7 +77,8 @@ class Poll:
         """The first node with this answer, as far as can be told without `same`. It may be this one."""
         if (said := self._said(node)) not in self._known:
             files, text = said
-            key = None if self._same else self._key(self._value(text))
+            is_refusal = declines(node) and not self._exact  # However they are worded, those are one answer.
+            key = None if self._same or is_refusal else self._key(self._value(text))
             self._known[said] = node if self._same else self._known.setdefault((files, key), node)
         return self._known[said]
 
