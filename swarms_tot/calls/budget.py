@@ -106,7 +106,10 @@ class Metered(Wrapper):
             self._meter.refuse()
         cap, written = ticket.request.max_tokens or self.model.max_tokens, (reply.usage or Usage()).output_tokens
         # A filter cuts a reply off too, but anywhere.
-        if reply.truncated and not reply.output and written > (0.9 * cap if cap else LONG_THOUGHT):
+        is_full = reply.truncated and written > (0.9 * cap if cap else LONG_THOUGHT)
+        if is_full and reply.output and ticket.may_grow and not self.model.max_tokens:
+            raise OutputCapError(f"{self.name} needs more than {cap:,} tokens.")  # Only the budget set that cap.
+        if is_full and not reply.output:
             raise OutputCapError(
                 f"{self.name} used all of its {cap or written:,} tokens on reasoning, and wrote no answer. "
                 "Raise max_tokens, or lower its reasoning."

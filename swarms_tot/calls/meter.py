@@ -22,7 +22,7 @@ from swarms_tot.tree.shared import Amounts, BudgetLoan
 DEFAULT_OUTPUT_CAP = 4096
 """Under a budget of tokens or dollars, the output cap of a model that has none of its own."""
 HIGHEST_OUTPUT_CAP = 65_536
-"""How far that cap is raised, if reasoning fills it."""
+"""How far that cap is raised, if a reply fills it."""
 SHORT_ANSWER = 500
 """Tokens. A shared budget is not cut into parts too thin to write so many."""
 
@@ -237,7 +237,7 @@ class Meter:
         raise OverBudget from None
 
     def raise_cap(self, ticket: Ticket) -> None:
-        """Reasoning filled the request's cap, so the model's next requests get a higher one."""
+        """A reply filled the request's cap, so the model's next requests get a higher one."""
         higher = min(4 * (ticket.request.max_tokens or 0), HIGHEST_OUTPUT_CAP)
         self._caps[ticket.model.name] = max(self._caps.get(ticket.model.name, 0), higher)
 

@@ -125,9 +125,10 @@ class FieldPoll:
         items = {key: Motion(top, [key in one for one in sets], True) for one in sets for key in one}
         self.motions += items.values() or [Motion(top, [None] * len(sets))]
         kept = {key for key, motion in items.items() if motion.top()[0]}
-        if 2 * len(kept) < median_low(map(len, sets)):  # To agree on dropping most items is no agreement on the list.
+        size = median_low(map(len, sets))
+        if 2 * len(kept) < size:  # To agree on dropping most items is no agreement on the list.
             self.motions.append(Motion(top, list(map(frozenset, sets)), True))
-            if not kept:
+            if not kept and size > 1 and all(sets):  # Whatever is right, it is not an empty list.
                 return lambda place: entries[place].written
         if whole := [entry.written for entry, one in zip(entries, sets, strict=True) if one.keys() == kept]:
             return lambda place: _usual(whole)

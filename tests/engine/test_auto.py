@@ -45,6 +45,41 @@ def test_a_short_answer_gets_a_few_votes(lockstep):
     assert ending(auto(model=saying("It is full at 13:54.", *["13:54"] * 9))) == ("13:54", "consensus", 4, True)
 
 
+@pytest.mark.parametrize("first", ["114 minutes", "$114", "114%"])
+def test_a_first_answer_with_a_unit_is_no_rival_of_the_bare_number(first):
+    result = auto(model=saying(first, *["114"] * 9))
+    assert (result.votes, result.llm_calls) == ({"114": 3}, 4)
+
+
+def test_no_votes_are_wasted_where_there_is_no_one_answer():
+    assert ending(auto(model=saying("很抱歉您的订单延迟送达。我们已经为您办理了退款。")))[1:] == ("one_call", 1, False)
+    slogans = saying("Fresh every morning", "Baked with love", "Bread you remember")
+    assert ending(auto(model=slogans)) == ("Fresh every morning", "consensus", 3, False)
+
+    class Mail(BaseModel):
+        body: str
+
+    model = ScriptedModel(respond=lambda request: {"reasoning": "", "body": f"{LETTER} No. {request.sample}"})
+    assert ending(auto(model=model, answer_schema=Mail))[2:] == (3, False)
+
+
+@pytest.mark.parametrize("refusal", ["I don\u2019t know.", "I'm sorry, but I can't help with that.", "I cannot answer"])
+def test_a_refusal_is_never_solved_and_sends_the_task_to_a_dearer_model(refusal):
+    result = auto(model=saying(refusal))
+    assert (*ending(result), "could not answer" in result.reason) == (refusal, "one_call", 1, False, True)
+    voted = search(model=saying(refusal, "I do not have access to that."), search_algorithm="consensus")
+    assert ending(voted) == (refusal, "consensus", 3, False)
+    for answer, calls in ("7", 4), (LETTER, 2):
+        writers = [saying(refusal, name="cheap", price=(1, 1)), saying(answer, name="dear", price=(9, 9))]
+        assert ending(auto(generator_model=writers))[::2] == (answer, calls)
+
+
+def test_an_answer_that_only_looks_like_a_refusal_is_solved():
+    assert all(auto(model=saying(one)).solved for one in ("I can't swim", "Unknown", "Cannot be determined"))
+    checked = {"search_algorithm": "consensus", "check_answer": lambda task, answer: True}
+    assert search(model=saying("I don't know"), **checked).solved
+
+
 def test_prose_is_one_call_that_nothing_vouches_for_unless_there_is_a_rubric():
     result = auto(model=saying(LETTER))
     assert (*ending(result), result.votes) == (LETTER, "one_call", 1, False, None)

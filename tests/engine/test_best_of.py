@@ -82,8 +82,8 @@ def test_a_program_needs_no_model_and_the_same_change_is_agreement(edits, solved
 
 
 def test_a_budget_that_ends_before_the_judge_leaves_an_answer():
-    result = best_of(model=judged({"a": 0.9, "b": 0.9}), budget=Budget(calls=3))
-    assert (result.answer, result.solved, result.stop_reason) == ("a", False, "budget")
+    result = best_of(model=judged({"A whole answer.": 0.9, "No.": 0.1}), budget=Budget(calls=4))
+    assert (result.answer, result.solved, result.stop_reason) == ("A whole answer.", False, "budget")
 
 
 @pytest.mark.parametrize("n", [0, True, 2.5, 1001])
@@ -94,7 +94,8 @@ def test_a_bad_count_is_refused(n):
 
 def test_with_a_command_the_judge_sees_each_diff_and_its_tests(tmp_path):
     (tmp_path / "lock.py").write_text("CODE = 1\n")
-    (tmp_path / "test_lock.py").write_text("import lock\ndef test_code(): assert lock.CODE == 3\n")
+    test = "class Test(unittest.TestCase):\n    def test_code(self): assert lock.CODE == 3\n"
+    (tmp_path / "test_lock.py").write_text(f"import lock, unittest\n{test}")
     codes = iter(["3", "1 + 2", "2"])
 
     def program(task, steps, workdir):
@@ -106,7 +107,7 @@ def test_with_a_command_the_judge_sees_each_diff_and_its_tests(tmp_path):
             {"reasoning": "", "score": 0.9 if "+CODE = 1 + 2" in request.prompt else 0.7} if paths_in(request) else None
         )
 
-    model, check = ScriptedModel(respond=respond), checks.command([sys.executable, "-m", "pytest", "-q"])
+    model, check = ScriptedModel(respond=respond), checks.command([sys.executable, "-m", "unittest"])
     result = search(model=model, generator=program, workdir=tmp_path, check_answer=check, search_algorithm=BestOf(n=3))
     assert (result.verified, "+CODE = 1 + 2" in result.diff, result.llm_calls) == (True, True, 3)
     assert all("- fixed: " in request.prompt for request in model.requests[1:])

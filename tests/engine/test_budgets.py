@@ -1,5 +1,6 @@
 import asyncio
 import random
+import re
 import threading
 
 import pytest
@@ -148,6 +149,25 @@ def test_tokens_and_dollars_are_kept_for_the_answer(shape, tokens, in_dollars, s
     model = ScriptedModel(answer=lambda steps: WRITTEN, rate=lambda steps: Rating(0.7, "Hm. " * 50), price=PRICE)
     budget = Budget(usd=tokens * 4e-6) if in_dollars else Budget(tokens=tokens)
     assert search(model=model, budget=budget, synthesize=synthesize, **shape).answer == WRITTEN.strip()
+
+
+@pytest.mark.parametrize("synthesize", [False, True])
+def test_a_writer_is_told_how_little_room_is_left(synthesize):
+    def respond(request):
+        room = re.search(r"more than ([\d,]+) words", request.prompt)
+        return (
+            {"answer": "word " * (int(room[1].replace(",", "")) if room else 2000)}
+            if request.role == "answer"
+            else None
+        )
+
+    result = search(model=ScriptedModel(respond=respond), budget=Budget(tokens=5000), synthesize=synthesize)
+    assert len(result.answer.split()) > 400 and result.usage["total_tokens"] <= 5000
+
+
+def test_a_budget_with_room_does_not_cut_a_long_answer():
+    model = ScriptedModel(answer=lambda steps: "word " * 8000, price=PRICE)
+    assert len(search(model=model, search_algorithm="auto", budget=Budget(usd=5)).answer.split()) == 8000
 
 
 def test_with_room_only_for_a_short_prompt_the_answer_is_written_without_the_steps():

@@ -128,6 +128,41 @@ def test_winners_that_do_not_fit_together_are_not_returned(settings):
     assert (sum(dict(result.parsed).values()), result.solved) == (1, False)
 
 
+def test_items_that_each_sample_words_anew_are_not_dropped():
+    finding = create_model("Finding", line=(int, ...), message=(str, ...))
+    schema = create_model("Review", findings=(list[finding], ...), actions=(list[str], ...))
+
+    def draw(n):
+        findings = [{"line": line, "message": f"It may be zero, way {n}"} for line in ([3] if n else [3, 9])]
+        return {
+            "findings": findings,
+            "actions": ["Send the minutes to all", f"Book a room, way {n}", f"Ask at {n} or so"],
+        }
+
+    result = vote(draw, schema)
+    assert (json.loads(result.answer), result.solved, result.field_agreement) == (draw(1), True, {"findings": 0.8})
+
+
+@pytest.mark.parametrize(("shared", "kept"), [([], ["a0", "b0"]), (["bug"], ["bug"])])
+def test_to_agree_on_dropping_most_items_is_doubt(shared, kept):
+    result = vote(lambda n: {"labels": [*shared, f"a{n}", f"b{n}"]}, Ticket)
+    assert (result.parsed.labels, result.solved, result.field_agreement["labels"]) == (kept, False, 1 / 7)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "solved"),
+    [
+        ("address", [f"{n} High Street, Leeds" for n in range(3)], False),
+        ("price", [0.9, 0.95, 0.8], False),
+        ("confidence", [0.9, 0.95, 0.8], True),
+        ("story", [f"The dock came broken, so we asked for plan {one}" for one in "ABACA"], True),
+    ],
+)
+def test_which_fields_may_vary(name, values, solved):
+    schema = create_model("Bill", total=(int, ...), **{name: (type(values[0]), ...)})
+    assert vote([{"total": 9, name: value} for value in values], schema, search_algorithm="auto").solved == solved
+
+
 def test_finding_nothing_is_an_answer():
     result = vote([{}, {"labels": None}, {"labels": []}, {}, {}], Ticket)
     assert (result.parsed, result.solved) == (Ticket(), True)
