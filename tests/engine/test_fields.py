@@ -133,7 +133,7 @@ def test_items_that_each_sample_words_anew_are_not_dropped():
     schema = create_model("Review", findings=(list[finding], ...), actions=(list[str], ...))
 
     def draw(n):
-        findings = [{"line": line, "message": f"It may be zero, way {n}"} for line in ([3] if n else [3, 9])]
+        findings = [{"line": line, "message": f"Line {line} may be zero, way {n}"} for line in ([3] if n else [3, 9])]
         return {
             "findings": findings,
             "actions": ["Send the minutes to all", f"Book a room, way {n}", f"Ask at {n} or so"],
