@@ -6,8 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Container, Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import fmean, median_low
 from typing import Any, NamedTuple
+
+from pydantic.alias_generators import to_snake
 
 from swarms_tot.answers import plain_form
 from swarms_tot.tree import ThoughtNode
@@ -17,10 +20,12 @@ PROSE_WORDS = 4
 SENTENCE_WORDS = 8
 """Text of so many is free once it has three wordings, though most samples may share one."""
 _REMARK = re.compile(
-    r"(^|_)(reason(ing)?|rationale|explanation|justification|remark|note|comment|summary|description|analysis)s?$"
+    r"\b(reason(ing)?|rationale|explanation|justification|remark|note|comment|summary|description|analysis)s?$"
 )
 _FACT = re.compile(r"(name|address(es)?|title|answer|citation|location)s?$")
-_ORDERED = re.compile(r"\b(order(ed)?|rank(ed|ings?)?|sorted|sequence|steps|route|path|moves)\b", re.IGNORECASE)
+_ORDERED = re.compile(
+    r"\b(order(ed)?(?! (id|item|line|number)s\b)|rank(ed|ings?)?|sorted|sequence|steps|route|path|moves)\b"
+)
 _LEFT_OUT: Any = object()
 
 
@@ -97,7 +102,7 @@ class FieldPoll:
                 for fields, entry, key in zip(objects, entries, keys, strict=True)
             ]
             if self.is_all_text or not _is_free(name, info, [part.value for part in parts]):
-                about = f"{name.replace('_', ' ')} {info and info.description}"
+                about = f"{_in_words(name)} {info and info.description}".lower()
                 writers[tuple(names)] = self._field(parts, top or name, bool(_ORDERED.search(about)))
 
         def write(place: int) -> Any:
@@ -158,7 +163,7 @@ def frozen(value: Any, free: Container[str] = ()) -> Hashable:
 def _is_free(name: str, info: Any, values: Sequence[Any]) -> bool:
     """Whether two right answers would not share it, by its name or by how the samples word it."""
     texts = [text for value in values for text in (value if isinstance(value, list) else [value]) if text is not None]
-    name = name.lower()
+    name = _in_words(name)
     if not all(type(text) is str for text in texts) or "Literal[" in repr(info and info.annotation):
         return "confidence" in name and all(type(text) is float for text in texts)
     if _REMARK.search(name):
@@ -177,6 +182,11 @@ def _free_in_items(values: Sequence[Any]) -> set[str]:
     kinds = {type(item) for items in lists for item in items}
     infos = getattr(kinds.pop(), "model_fields", {}) if len(kinds) == 1 else {}
     return {k for k, info in infos.items() if _is_free(k, info, [[getattr(one, k) for one in its] for its in lists])}
+
+
+@lru_cache(maxsize=1024)
+def _in_words(name: str) -> str:
+    return to_snake(name).replace("_", " ")
 
 
 def word_count(text: str) -> int:

@@ -153,6 +153,9 @@ def test_to_agree_on_dropping_most_items_is_doubt(shared, kept):
     ("name", "values", "solved"),
     [
         ("address", [f"{n} High Street, Leeds" for n in range(3)], False),
+        ("shortSummary", ["Broken", "Damaged", "Faulty"], True),
+        ("order_ids", [["a", "b"], ["b", "a"]], True),
+        ("visitOrder", [["a", "b"], ["b", "a"]], False),
         ("price", [0.9, 0.95, 0.8], False),
         ("confidence", [0.9, 0.95, 0.8], True),
         ("story", [f"The dock came broken, so we asked for plan {one}" for one in "ABACA"], True),
