@@ -27,9 +27,7 @@ class Unconfirmed(BestFirst):
 
 WAYS = {
     "one rating": {"search_algorithm": Unconfirmed()},
-    "three ratings": {"search_algorithm": Unconfirmed(), "n_evaluate_samples": 3},
     "default": {},
-    "auto": {"n_evaluate_samples": "auto"},
 }
 
 

@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from swarms_tot.result import TreeOfThoughtsResult, agreement_of
+from swarms_tot.strategies.voting import declines
 from swarms_tot.text import count, one_line, printable
 from swarms_tot.tree import Budget, Spend
 from swarms_tot.tree.budget import limit_reached
@@ -56,8 +57,10 @@ def standing(votes: dict[str, int]) -> str:
 
 
 def details(result: TreeOfThoughtsResult) -> str:
-    """Why it ended so, where tests or a baseline tell more than the verdict does."""
-    return result.reason if (result.tests or result.baseline is not None) and not result.error else ""
+    """Why it ended so, where that tells more than the verdict does."""
+    is_refused = not result.solved and result.best_node and declines(result.best_node)
+    tells_more = result.tests or result.baseline is not None or result.field_agreement or is_refused
+    return result.reason if tells_more and not result.error else ""
 
 
 def verdict(result: TreeOfThoughtsResult, limit: str | None = None) -> tuple[str, str]:

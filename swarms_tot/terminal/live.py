@@ -12,6 +12,7 @@ from rich.text import Text
 
 from swarms_tot import events
 from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.strategies import AUTO
 from swarms_tot.terminal.formatting import clipped, details, plain, spending, standing, verdict
 from swarms_tot.terminal.outline import Outline
 from swarms_tot.text import count
@@ -39,7 +40,7 @@ class LiveTree:
         self._lock = threading.Lock()  # Frames are drawn on rich's thread.
         self._switching = threading.Lock()  # A reviewer pauses the view from a thread of its own.
         self._live: Live | None = None
-        self._searching = self._paused = False
+        self._searching = self._paused = self._chooses = False
         self._begin("", Budget())
 
     def __call__(self, event: events.Event) -> None:
@@ -74,7 +75,7 @@ class LiveTree:
         match event:
             case events.SearchStarted():
                 self._begin(event.task, event.budget)
-                self._searching = True
+                self._searching, self._chooses = True, event.algorithm == AUTO
             case events.NodeAdded() | events.NodeUpdated():
                 self._outline.note(event)
                 self._working = True
@@ -160,7 +161,8 @@ class LiveTree:
         if result.stop_reason != "error" or self._outline.nodes:
             words, style = verdict(result, limit)
             totals = self._totals(result.seconds)
-            more = filter(None, [details(result), "" if result.votes is None else standing(result.votes)])
+            chosen = f"Method: {result.method}" * self._chooses
+            more = filter(None, [chosen, details(result), "" if result.votes is None else standing(result.votes)])
             rest = plain(self.console, "".join(f". {part.removesuffix('.')}" for part in more))
             self.console.print(Text.assemble((words, style), f" ({totals})", rest), soft_wrap=True)
 

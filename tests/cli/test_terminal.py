@@ -166,6 +166,19 @@ def test_votes_are_shown_as_text_while_they_come_and_at_the_end(terminal):
     assert closing.endswith(r'Agreement 43% of 7 votes: 3 for "[/x]\x1b[2J", 2 for "b", 1 for "c", 1 other answer')
 
 
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        ("42", "Method: consensus. Agreement 100%"),
+        ("I don't know", "Method: one_call. The model said that it could not"),
+    ],
+)
+def test_auto_says_what_it_ran(answer, said):
+    view, model = LiveTree(screen(False)), ScriptedModel(answer=lambda steps: answer)
+    run_sync(Search(Settings(model=model, search_algorithm="auto", on_event=view), "Go.").run())
+    assert said in view.console.file.getvalue().splitlines()[-1]
+
+
 def test_an_objective_is_shown_in_place_of_a_score():
     view = LiveTree(screen())
     settings = {"search_algorithm": "refine", "minimize": lambda task, answer: 106.5, "max_expansions": 1}
