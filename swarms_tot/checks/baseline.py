@@ -83,7 +83,9 @@ class Baseline:
         await self._repeat(self._base, proof, runs, more)
         proven, tests = BeforeAndAfter(before, runs[proof]), BeforeAndAfter(before, runs[proof] + more).tests
         if had_tests and source != self._base:
-            tests = replace(tests, still_failing=tests.still_failing + proven.never_run)
+            is_forced = any(run.results.source_skipped for run in runs[proof])
+            never_run = [name for name in proven.never_run if is_forced or not parts.skips_itself(name)]
+            tests = replace(tests, still_failing=tests.still_failing + never_run)
         may_remove = parts.sources[1] != parts.sources[0]
         if tests.still_failing or not all(may_remove and seen(whole, name) == {None} for name in tests.broken):
             passed = whole[-1].results.count("passed")

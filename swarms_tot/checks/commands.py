@@ -200,7 +200,7 @@ class CommandCheck(Cancellable):
         with Scratch(cancelled, KEPT_BYTES) as scratch:
             root, origin, stdin = self._place(answer, workdir, scratch)
             scripts = scripts_in(self.line)
-            listener = RunnerListener(root, scratch.path, self.report, None if workdir else self.file)
+            listener = RunnerListener(root, scratch.path, self.report, None if workdir else self.file, self.folder)
             try:
                 ending = run(
                     self._words_from(root, listener.probe),

@@ -1,5 +1,6 @@
 """Asks the runners in a command to say how each test ends, and collects what they said."""
 
+import filecmp
 import os
 import re
 import shlex
@@ -27,6 +28,8 @@ class RunnerListener:
     """The user's glob for JUnit files."""
     answer: str | None
     """The one file under test, if the rest are the user's."""
+    folder: Path | None
+    """The user's own files."""
 
     @property
     def probe(self) -> Path:
@@ -37,7 +40,7 @@ class RunnerListener:
         self, own: Mapping[str, str], scripts: Iterable[str], thorough: bool, only: Sequence[str]
     ) -> dict[str, str]:
         """Get ready for a run, and give the user's `own` variables with ours."""
-        (self.probe).mkdir()
+        self.probe.mkdir()
         shutil.copy(probe.__file__, self.probe / "sitecustomize.py")
         for_node = shutil.copy(Path(probe.__file__).with_suffix(".cjs"), self.probe)
         (self.scratch / "notes.only").write_text("\n".join(only), "utf-8", "replace")
@@ -62,7 +65,7 @@ class RunnerListener:
 
         files = self._reports() if self.report else [self.scratch / "report.xml"]
         notes, output = told(self._read(self.scratch / "notes")), ending.output.replace(f"{self.root}/", "")
-        results = reports.read(notes, (told(self._read(file)) for file in files), output, self._is_source)
+        results = reports.read(notes, (told(self._read(file)) for file in files), output, self._is_attempts)
         # node passes a file that ends well, even if it was ended before its tests could report.
         for name in [
             name for name, outcome in results.tests.items() if outcome == "passed" and name.endswith(("js", "ts"))
@@ -87,7 +90,12 @@ class RunnerListener:
                 return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
         return ""
 
-    def _is_source(self, path: str) -> bool:
+    def _is_attempts(self, path: str) -> bool:
+        """Whether a model wrote some of this file. The user's own harness may well end with an exit."""
         if self.answer:
             return os.path.basename(path) == os.path.basename(self.answer) and not is_test(path)
-        return not (is_test(path) or re.search(r"^(/|<frozen|node:)|site-packages|node_modules", path))
+        if re.search(r"^(/|<|node:)|site-packages|node_modules", path):
+            return False
+        with suppress(OSError, ValueError):
+            return self.folder in (None, self.root) or not filecmp.cmp(self.root / path, f"{self.folder}/{path}", False)
+        return True

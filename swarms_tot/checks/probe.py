@@ -54,21 +54,6 @@ def _selected() -> set[str]:
         return set(file.read().splitlines())
 
 
-def _is_for_elsewhere(*definitions: Any) -> bool:
-    """Whether a test's own text skips it, outright or by the system that it is on. No change could make it run."""
-    import inspect
-    import re
-
-    for definition in definitions:
-        try:
-            above = re.split(r"(?m)^\s*(?:async def|def|class) ", inspect.getsource(definition))[0]
-        except (OSError, TypeError):
-            continue
-        if re.search(r"@[\w.]*skip(\b|(if|If|Unless)\(\s*(not )?(sys|os|platform|shutil)\.)", above):
-            return True
-    return False
-
-
 def _note_who_raises(skip: Any) -> None:
     """Code under test can raise a runner's own exception for a skip, and the runner would not tell."""
     original = skip.__init__
@@ -87,7 +72,6 @@ class _Pytest:
     """A plugin, which speaks only for the outermost run."""
 
     began = interrupted = False
-    items: Any = None
 
     def pytest_sessionstart(self, session: Any) -> None:
         self.began = _begin("pytest")
@@ -95,7 +79,6 @@ class _Pytest:
             session.config.option.maxfail, session.config.option.continue_on_collection_errors = 0, True
 
     def pytest_collection_finish(self, session: Any) -> None:
-        self.items = {item.nodeid: item for item in session.items}
         only = self.began and _selected()
         if only:
             session.items[:] = [item for item in session.items if item.nodeid in only]
@@ -105,9 +88,6 @@ class _Pytest:
             _note("unloaded" if report.failed else "skipped", report.nodeid)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        item = report.skipped and self.items and self.items.get(report.nodeid)
-        if item and _is_for_elsewhere(getattr(item, "function", None), getattr(item, "cls", None)):
-            return
         if self.began and (report.when == "call" or not report.passed):
             _note(report.outcome, report.nodeid)
 
@@ -154,18 +134,10 @@ def _watch_unittest(unittest: Any) -> None:
         self.failfast = self.failfast and not os.environ.get(THOROUGH)
         only = _selected()
         result = run(self, unittest.TestSuite(one for one in each(suite) if name(one) in only) if only else suite)
-        elsewhere = {
-            name(test)
-            for test, _ in result.skipped
-            if _is_for_elsewhere(getattr(test, getattr(test, "_testMethodName", ""), None), type(test))
-        }
-        for word, names in [
-            ("passed", getattr(result, "_names", ())),
-            ("skipped", [name(test) for test, _ in [*result.skipped, *result.expectedFailures]]),
-        ]:
-            for one in names:
-                if one not in elsewhere:
-                    _note(word, one)
+        for one in getattr(result, "_names", ()):
+            _note("passed", one)
+        for test, _ in [*result.skipped, *result.expectedFailures]:
+            _note("skipped", name(test))
         for test in [*(test for test, _ in [*result.failures, *result.errors]), *result.unexpectedSuccesses]:
             if not test.id().startswith("tearDown"):
                 _note("unloaded" if test.id().startswith(("unittest.loader.", "setUp")) else "failed", name(test))
@@ -202,6 +174,7 @@ class _Importer:
 def _run_script(event: str, args: tuple[Any, ...]) -> None:
     """Runs the main script in Python's stead, to see who ends it. No other hook is shown a `SystemExit`."""
     if event == "os.exec":
+        _note_who_exits(None)
         _end_script()
     if event not in ("cpython.run_file", "cpython.run_command", "cpython.run_module"):
         return
@@ -215,22 +188,28 @@ def _run_script(event: str, args: tuple[Any, ...]) -> None:
     elif event == "cpython.run_module":
         source = f"__import__('runpy')._run_module_as_main({args[0]!r})"  # As Python itself does.
     _note("began")
+    __import__("atexit").register(_end_script)  # It is then the last, after any that could set another status.
     try:
         exec(compile(source, script, "exec", dont_inherit=True), main)
     except SystemExit as error:
-        step: Any = error.__traceback__
-        while step.tb_next and "_sitebuiltins" not in step.tb_next.tb_frame.f_code.co_filename:
-            step = step.tb_next
-        if step.tb_frame.f_code.co_filename != main.get("__file__", script) or step.tb_frame.f_globals is not main:
-            _note("exit", step.tb_frame.f_code.co_filename)
+        _note_who_exits(error.__traceback__)
         raise
     except Exception as error:
         shown: Any = error.__traceback__
         sys.excepthook(type(error), error.with_traceback(shown.tb_next), shown.tb_next)
         raise SystemExit(1) from None
-    finally:
-        _end_script()
     raise SystemExit
+
+
+def _note_who_exits(step: Any) -> None:
+    """All that led to the end of a traceback, or else to here, since a library may exit for another."""
+    frame: Any = sys._getframe()
+    while step:
+        frame, step = step.tb_frame, step.tb_next
+    while frame:
+        if frame.f_globals is not vars(sys.modules["__main__"]):
+            _note("exit", frame.f_code.co_filename)
+        frame = frame.f_back
 
 
 def _end_script(process: int = os.getpid()) -> None:

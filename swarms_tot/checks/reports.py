@@ -12,6 +12,8 @@ Outcome = Literal["passed", "skipped", "failed", "unloaded"]
 Case = tuple[str, Outcome]
 
 _ORDER = get_args(Outcome)
+# How cargo and go begin and end a piece of work. Their tests share a process with the code, which could end it.
+_BRACKETS = [(r"^running \d+ tests?$", "test result: "), (r"^=== RUN +\S+$", r"--- (?:PASS|SKIP|FAIL): ")]
 
 
 @dataclass
@@ -67,7 +69,7 @@ def read(notes: str, reports: Iterable[str], output: str, is_source: Callable[[s
     Args:
         notes: What the probe wrote. A wrapper that sets `PYTHONPATH` keeps it out, and then the rest must serve.
         reports: JUnit files.
-        is_source: Whether a path is of the code under test, and not of the tests or a library.
+        is_source: Whether a path is of the model's code, and not of the user's or a library.
     """
     results = _from_notes(notes, is_source)
     if not results.runner:
@@ -79,6 +81,8 @@ def read(notes: str, reports: Iterable[str], output: str, is_source: Callable[[s
             results.add(runner, cases)
     if re.search(r"^[#ℹ] tests 0$", output, re.MULTILINE):
         results.runner = results.runner or "node"
+    for begun, ended in _BRACKETS:
+        results.cut_short |= len(re.findall(begun, output, re.MULTILINE)) > len(re.findall(ended, output))
     return results
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from swarms_tot.cli.flags import BatchFlags, Quiet, with_batch_flags, with_search_flags
+from swarms_tot.cli.flags import BatchFlags, Quiet, with_batch_flags, with_check_flags, with_search_flags
 
 app = typer.Typer(
     add_completion=False,
@@ -179,6 +179,7 @@ def view(
 
 
 @app.command()
+@with_check_flags
 def apply(
     result: Annotated[str, Argument(metavar="RESULT", help="A file from run or batch; - for standard input.")],
     workdir: Annotated[Path | None, Option(metavar="FOLDER", help="Needed unless the search's is in this one.")] = None,
@@ -186,11 +187,15 @@ def apply(
     line: Annotated[int | None, Option(metavar="N", min=1, help="The same by its line.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the diff, and write nothing.")] = False,
     unsolved: Annotated[bool, Option("--unsolved", help="Even if the search found no solution.")] = False,
+    **flags: Any,
 ) -> int:
-    """Write the changes of a saved result to its folder: all of them, or none."""
+    """Write the changes of a saved result to its folder: all of them, or none.
+
+    Given a check, it first runs that on a copy of the folder as it now stands, with the changes.
+    """
     from swarms_tot.cli import apply
 
-    return apply.apply(result, workdir, label, line, dry_run, unsolved)
+    return apply.apply(result, workdir, label, line, dry_run, unsolved, flags)
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """The flags that several commands share."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from enum import StrEnum
@@ -67,10 +68,14 @@ def with_batch_flags(command: Command) -> Command:
     return _adding(command, inspect.signature(BatchFlags).parameters.values())
 
 
-def with_search_flags(command: Command) -> Command:
+def with_check_flags(command: Command) -> Command:
+    return with_search_flags(command, "check_(command|report|seconds)|sandbox|allow_(network|read|write)|config")
+
+
+def with_search_flags(command: Command, named: str = ".*") -> Command:
     own, parameters = inspect.signature(command).parameters, []
     for name, about in (ABOUT | SHORTHANDS | {"config": _CONFIG}).items():
-        if about.flag is None or name in own:
+        if about.flag is None or name in own or not re.fullmatch(named, name):
             continue
         kind, placeholder, short = about.flag
         flag = name.replace("_", "-")

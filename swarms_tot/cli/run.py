@@ -22,14 +22,7 @@ from swarms_tot.tasks import story
 from swarms_tot.terminal import LiveTree, TerminalReviewer
 from swarms_tot.text import printable
 from swarms_tot.threads import run_sync
-from swarms_tot.tree import Steps
-from swarms_tot.workdir import Snapshots
-from swarms_tot.workdir.folder import bound_to
-from swarms_tot.workdir.workspace import takes_workdir
-from swarms_tot.workers import Workers
 
-TRIES = 3
-"""Of the check before `--apply`, so that a flaky test holds nothing back."""
 HOW_TO_APPLY = "To keep these changes, give the diff above to git apply. --apply writes them at once."
 
 
@@ -112,37 +105,10 @@ def _search(
     _deliver(result, showing, whole=True)
     done = result.verified if require_verified else result.solved
     if apply and done:
-        with users_code(settings.verbose):
-            failure = run_sync(_failure_now(settings, result))
-        if failure:
-            Stderr().say(
-                f"Nothing was applied: with the change, the folder as it now stands fails the check.\n{failure}"
-            )
-            return codes.UNSOLVED
-        write_changes(result, None, showing.quiet)
-    elif settings.workdir:
+        return write_changes(result, None, settings, showing.quiet)
+    if settings.workdir:
         _leave_unchanged(result, showing, done)
     return codes.OK if done else codes.UNSOLVED
-
-
-async def _failure_now(settings: Settings, result: TreeOfThoughtsResult) -> str | None:
-    """The user may have edited other files while the search ran, so the change is checked once more, on those."""
-    assert result.changes
-    checkers = {"verifier": Steps(result.steps, is_final=True), "check_answer": result.answer}
-    workers = Workers(1, timeout=settings.check_timeout)
-    with Snapshots(settings.workdir) as store:
-        for name, subject in checkers.items():
-            if not ((check := getattr(settings, name)) and takes_workdir(check)):
-                continue
-            for _ in range(TRIES):
-                with store.lend(store.base) as copy:
-                    result.changes.apply(copy.path)
-                    bound = bound_to(check, copy.path, store.folder)
-                    if said := await workers.call(name, bound, result.task, subject, timeout=workers.timeout):
-                        break
-            else:
-                return getattr(said, "reason", None) or f"{name} refuses it."
-    return None
 
 
 def _leave_unchanged(result: TreeOfThoughtsResult, showing: Showing, done: bool) -> None:

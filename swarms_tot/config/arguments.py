@@ -237,11 +237,12 @@ def _set_workdir(values: dict[str, Any], sandbox: checks.Sandbox | bool) -> None
 def _set_commands(values: dict[str, Any], folders: Mapping[str, Path], sandbox: checks.Sandbox | bool) -> None:
     names = {"check_file": "file", "check_seconds": "timeout"}
     options = {option: values.pop(name) for name, option in names.items() if name in values}
-    if options and values.keys().isdisjoint(_COMMANDS):
-        raise SettingsError("check_file and check_seconds are for check_command. Give that too.")
+    report = {"report": values.pop("check_report")} if "check_report" in values else {}
+    if (options and values.keys().isdisjoint(_COMMANDS)) or (report and "check_command" not in values):
+        raise SettingsError("check_file, check_report and check_seconds are for check_command. Give that too.")
     for name, setting in _COMMANDS.items():
         if name in values:
             if setting in values:
                 raise SettingsError(f"{name} is a {setting}. Give only one of the two.")
-            make = checks.command if name == "check_command" else checks.measure
-            values[setting] = make(values.pop(name), folder=folders[name], sandbox=sandbox, **options)
+            make, more = (checks.command, report) if name == "check_command" else (checks.measure, {})
+            values[setting] = make(values.pop(name), folder=folders[name], sandbox=sandbox, **options, **more)

@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from swarms_tot.sandbox.policy import Permit, Rules, permit_at
-from swarms_tot.secrets import HIDDEN
+from swarms_tot.secrets import HIDDEN, SOURCES
 from swarms_tot.text import one_line
-from swarms_tot.workdir import Origin, is_private
+from swarms_tot.workdir import is_private
 
 _NO_ROUTE = re.compile(
     r"Network is unreachable|Temporary failure in name resolution|Could not resolve host|\b(ENETUNREACH|EAI_AGAIN)\b"
@@ -28,21 +28,25 @@ _PATH = re.compile(r"""(?<=['"])(?:/|\.\./)[^'"\n]+(?=['"])|(?<![\w.>'"/])(?:/|\
 _MAX_LINES = 50
 
 
-def hindrance(output: str, rules: Rules, network: bool, origin: Origin, lacking: set[str]) -> tuple[str | None, bool]:
+def hindrance(
+    output: str, rules: Rules, network: bool, root: Path, folder: Path | None, lacking: set[str]
+) -> tuple[str | None, bool]:
     """Sentences for the user, and whether the system's own error bears them out.
 
     Args:
+        root: The copy of the user's `folder`.
         lacking: The files of secrets that the copy did not have whole.
     """
     found: dict[str, bool] = {}
     if not network and (sign := _NO_ROUTE.search(output) or _NO_SERVER.search(output)):
         # Or the test's own server has not started, which may be the very bug.
         is_sure = sign.re is _NO_ROUTE or not set(_open_ports()).isdisjoint(_PORT.findall(output))
+        is_sure = is_sure and not _is_written_in(root, sign[0])
         found[f'It has no network ("{sign[0]}"): give --allow-network, or Sandbox(network=True).'] = is_sure
-    needs = list(_needs(output, rules, origin.folder or Path("/")))
+    needs = list(_needs(output, rules, folder or Path("/")))
     for name in sorted(lacking):
-        if origin.folder and (os.path.basename(name) in output or (HIDDEN in output and not is_private(name))):
-            needs.append(("read", origin.folder / name, False))
+        if folder and (os.path.basename(name) in output or (HIDDEN in output and not is_private(name))):
+            needs.append(("read", folder / name, False))
     for verb, path, is_sure in sorted(needs, key=lambda need: not need[2])[:3]:
         shown = one_line(str(path), 300)
         advice = f"give --allow-{verb} {shlex.quote(shown)}, or Sandbox({verb}=[...])"
@@ -66,6 +70,16 @@ def _needs(output: str, rules: Rules, folder: Path) -> Iterator[tuple[str, Path,
                     yield "write" if was_write else "read", path, was_write or bool(_MISSING.search(line))
             elif os.path.isdir(path.parent) and (was_write or permit_at(path.parent, rules) is Permit.HIDDEN):
                 yield "write", path.parent, was_write
+
+
+def _is_written_in(root: Path, words: str) -> bool:
+    """Whether the project's own code holds an error's words, as a test does that only pretends to have no network."""
+    for above, _, names in os.walk(root):
+        for file in (Path(above, name) for name in names if os.path.splitext(name)[1] in SOURCES):
+            with suppress(OSError):
+                if file.is_file() and not file.is_symlink() and words.lower().encode() in file.read_bytes().lower():
+                    return True
+    return False
 
 
 def _open_ports() -> Iterator[str]:

@@ -68,7 +68,7 @@ def run(
         OSError: If the program cannot be started.
     """
     full = environment.variables(root, origin.folder, scratch.path, env or {}, inherit_env)
-    revealed = _reveal(root, origin, sandbox)
+    lacking = origin.withheld - _reveal(root, origin, sandbox)
     hint: tuple[str | None, bool] = None, False
     if sandbox is None:
         try:
@@ -79,9 +79,11 @@ def run(
         full.setdefault("GIT_CONFIG_SYSTEM", str(scratch.path / "gitconfig"))
         _check_program(words[0], root, full["PATH"])
         view = view_for(sandbox, [root, scratch.path], origin, named, env or {})
+        for file in view.settings:
+            origin.learn(file)
         ending = _BACKEND.spawn(scratch, view, sandbox.network, words, root, full, stdin, timeout)
         if ending.status != 0:
-            hint = hindrance(ending.output, view.rules, sandbox.network, origin, origin.withheld - revealed)
+            hint = hindrance(ending.output, view.rules, sandbox.network, root, origin.folder, lacking)
     secrets = origin.secrets()
     secrets.add_variables((env or {}).items())
     return Ending(ending.status, secrets.scrub(_COLOUR.sub("", ending.output)), secrets, *hint)

@@ -20,6 +20,8 @@ _SYSTEM = """
 /var/cache/fontconfig /home/linuxbrew/.linuxbrew /System/Library /System/Cryptexes /System/Volumes/Preboot
 /Library/Apple /Library/Developer /Library/Frameworks /Library/Java /Applications/Xcode.app /var/select /var/db/timezone
 """
+_DEPLOYED = ("/opt", "/usr/src", "/usr/local/src")
+"""Beside toolchains, these hold projects, and their secrets."""
 # Each is named down to where its tool keeps no credentials.
 _IN_HOME = """
 .pyenv .local/lib .local/share/uv/python .local/share/uv/tools .local/share/pipx .local/pipx .local/share/virtualenvs
@@ -36,6 +38,8 @@ _BY_VARIABLE = {
     "CARGO_HOME": ("bin", "registry", "git", "config.toml"),
     "GOPATH": ("pkg",),
 }
+_SETTINGS = ("etc/environment", "etc/pip.conf", "etc/npmrc", "pip.conf", "config.toml", "bin/activate")
+_SETTINGS += ("etc/conda/activate.d/*.sh", "conda-meta/state")
 _TEMPORARY = [Path(path).resolve() for path in ("/tmp", "/var/tmp")]
 _MAX_HOPS = 40
 
@@ -45,6 +49,13 @@ class FileView(NamedTuple):
     """For real paths, with no link in them."""
     links: dict[Path, str]
     """The links on the way to those, where the rules alone would not show them."""
+
+    @property
+    def settings(self) -> list[Path]:
+        """The files that tools need, and in which people also put keys."""
+        places = [Path("/"), *(place for place, permit in self.rules.items() if permit is Permit.BORROW)]
+        files = (file for place in places for glob in _SETTINGS for file in place.glob(glob))
+        return [*files, *(place for place in places if place.name == "config.toml")]
 
 
 def view_for(
@@ -78,7 +89,9 @@ def view_for(
         # From as high up as can be, so that a write beside the project is refused, and not merely lost.
         top = next((place for place in (folder, *folder.parents) if rules.get(place.parent) is Permit.EMPTY), folder)
         rules[top] = Permit.HIDDEN
-    for place in allow([*origin.linked, *_toolchains(home, folder, named, env)], Permit.BORROW):
+    borrowed = allow([*origin.linked, *_toolchains(home, folder, named, env)], Permit.BORROW)
+    deployed = [place for top in _DEPLOYED for place in Path(top).glob("*") if permit_at(place, rules).is_real]
+    for place in [*borrowed, *(place for place in deployed if not place.is_symlink())]:
         with suppress(OSError):
             kept_back = (place / name for name in os.listdir(place) if _is_private(place, name))
             rules |= {path: Permit.HIDDEN for path in kept_back if not path.is_symlink()}

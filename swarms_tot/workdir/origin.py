@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -12,8 +13,8 @@ from swarms_tot.secrets import SHORTEST, Secrets
 from swarms_tot.workdir.credentials import is_secret_file, redacted
 from swarms_tot.workdir.paths import is_private, parents
 
-MAX_READ_BYTES = 200_000
-"""A larger file is not searched for secrets."""
+MAX_READ_BYTES = 100_000_000
+"""A larger file is not searched for secrets. If it is ignored, no `workdir`'s copy has it."""
 
 
 class Origin:
@@ -50,22 +51,15 @@ class Origin:
 
     def learn(self, file: Path, name: str = "") -> bytes | None:
         """Note a file's secrets. Gives the file without them, or None if it has none."""
-        name = name or file.name
         try:
-            if not file.is_file():
-                return None
-            data = file.read_bytes() if file.stat().st_size <= MAX_READ_BYTES else b"\0"
-            encoding = json.detect_encoding(data)
-            text = data.decode(encoding, "surrogateescape")
-        except (OSError, UnicodeError):
-            text = "\0"
-        if "\0" in text:
-            return b"" if is_secret_file(name) else None
-        without, found = redacted(name, text)
+            stat = file.stat()
+        except OSError:
+            return None
+        without, found = _searched(file, name or file.name, stat.st_size, stat.st_ctime_ns)
         for secret in found:
             if len(secret) >= SHORTEST:
                 self._found.add(secret)
-        return without.encode(encoding, "surrogateescape") if found else None
+        return without
 
     def secrets(self) -> Secrets:
         """The user's keys and passwords, which no model may be shown."""
@@ -85,6 +79,19 @@ class Origin:
                 with suppress(OSError):
                     (copy / path).unlink(missing_ok=True)
                     shutil.copy2(self.folder / path, copy / path)
+
+
+@lru_cache(100_000)
+def _searched(file: Path, name: str, size: int, changed: int) -> tuple[bytes | None, list[str]]:
+    """Each check with no `workdir` asks again about every ignored file."""
+    if not file.is_file():
+        return None, []
+    with suppress(OSError, UnicodeError), file.open("rb") as opened:
+        encoding = json.detect_encoding(start := opened.read(8192))
+        if size <= MAX_READ_BYTES and "\0" not in start.decode(encoding, "ignore"):
+            without, found = redacted(name, (start + opened.read()).decode(encoding, "surrogateescape"))
+            return without.encode(encoding, "surrogateescape") if found else None, found
+    return b"" if is_secret_file(name) else None, []
 
 
 _STORES: WeakValueDictionary[Path, Origin] = WeakValueDictionary()

@@ -10,7 +10,7 @@ import re
 import shlex
 import sys
 import tomllib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from pathspec import GitIgnoreSpec
 
 from swarms_tot.secrets import SOURCES
 from swarms_tot.workdir.diffs import FILE, LINK, Change, Content
+from swarms_tot.workdir.skips import skips_itself
 
 _SURE_TEST = re.compile(
     r"(^|/)([Tt]ests?|e2e|test[_-]?data|__(tests|snapshots|mocks)__)/"
@@ -31,7 +32,9 @@ _ASSERTS = re.compile(rb"assert|\b(expect|should|describe|pytest|unittest|RSpec)
 _DATA = re.compile(r"(?<!package)\.(txt|jsonl?|[ct]sv|out|ya?ml|xml|dat)$")
 _HELPER = re.compile(r"(^|/)(\w*helpers?|test_?utils?|testing|assertions?)(\.\w+$|/)")
 _EXIT = re.compile(
-    rb"[Ee]xit\(\s*(0|EXIT_SUCCESS)?\s*\)|\bexit!? +0\b|^\s*(exit|raise SystemExit)\s*$|uncaughtException", re.MULTILINE
+    rb"[Ee]xit\(\s*(0|EXIT_SUCCESS)?\s*\)|\bexit!? +0\b|^\s*(exit|raise SystemExit)\s*$"
+    rb"|uncaughtException|exitCode *= *0",
+    re.MULTILINE,
 )
 _TAMPERING = re.compile(rb"\b(_?pytest|unittest|TestCase|assert)\.[\w.]+ *=[^=]")
 _CHECK = re.compile(r"(^|[/_.-])((run)?tests?|checks?|verify|ci)([_.-][^/]*)?$")
@@ -43,7 +46,7 @@ _RUNS_TESTS = re.compile(r"\b(pytest|unittest|jest|vitest|mocha|(npm|yarn|make|c
 _HOLDS_TESTS = re.compile(r"""^assert |pytest\.main|\.discover\(|["'](node:)?assert(/strict)?["']""", re.MULTILINE)
 # Python would load these unasked, or in place of a runner.
 _IMPOSTOR = re.compile(
-    r"(^|/)((site|user)customize(\.py|/.*)|[^/]*\.(dist|egg)-info/entry_points\.txt)$"
+    r"(^|/)((site|user)customize(\.py|/.*)|[^/]*\.(dist|egg)-info/entry_points\.txt|pyvenv\.cfg)$"
     r"|^(src/)?(_?pytest|pluggy|unittest|doctest)(\.py$|/)"
 )
 _INTERPRETER = re.compile(r"(ba|da|z)?sh|python[\d.]*|node|tsx|deno|bun|ruby|perl|php")
@@ -57,6 +60,7 @@ _BUILDS = {"mvnw?": r"pom\.xml", "gradlew?": r".*\.gradle(\.kts)?", "cmake|ctest
 _TOOLS = (
     "tox|jest|vitest|mocha|ava|karma|playwright|phpunit|rspec|mypy|pyright|ruff|flake8|pylint|eslint|tsc|clippy|npm"
 )
+_COMPILED = re.compile(rb"(?:[ \t]*\\\n)?\s+[\w./-]+\.(?:[cho]|cc|[ch]pp)(?=[\s)]|\Z)")
 _SHARED = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json")
 
 _RUST_TESTS = re.compile(rb"^#\[(?:cfg\(test\)|test)\](?:\s*[^\n{]*;$|.*?(?:^\}|\Z))\n?", re.MULTILINE | re.DOTALL)
@@ -79,6 +83,7 @@ class Parts(NamedTuple):
     exits: Sequence[str] = ()
     tampers: Sequence[str] = ()
     """What `Guard` suspects of its source."""
+    skips_itself: Callable[[str], bool] = lambda test: False
 
 
 def is_test(path: str) -> bool:
@@ -197,6 +202,12 @@ class Guard:
         """The files that begin to rebind a part of a test library."""
         return [change.path for change in changes if _gains(_TAMPERING, change)]
 
+    def skips_itself(self, changed: Iterable[str], test: str) -> bool:
+        """Whether one of the user's tests is skipped by its own text, whatever is in the `changed` files."""
+        code = [path for path in {*self._paths, *changed} if os.path.splitext(path)[1] in SOURCES]
+        modules = {part for path in code for part in Path(path).with_suffix("").parts}
+        return skips_itself(test, map(self._read, filter(is_test, code)), modules)
+
     def _follow(self, paths: Collection[str]) -> None:
         """Read each runner for the further ones that it names."""
         manifests = [self._read(path) for path in paths if os.path.basename(path) == "package.json"]
@@ -248,20 +259,40 @@ class Guard:
         text = content.data if content else b""
         is_source = _PROGRAM.search(path) and _DEFINES.search(text) and not _ASSERTS.search(text)
         is_named = _SURE_TEST.search(path) or (_LIKE_TEST.search(path) and not is_source)
-        is_run = path in self._runners or self._is_named(_RUNNERS, path)
+        is_run = (path in self._runners or self._is_named(_RUNNERS, path)) and not self._only_lists_sources(change)
         is_nodes = change.before and path.endswith(("js", "ts")) and b"node:test" in text
         return bool(self._command and (is_named or is_run or is_nodes))
 
     def _may_be_check(self, change: Change) -> bool:
         """Whether a file that is not named as a test may yet be a part of the check."""
         path = change.path
-        if path in self._scripts - self._runners or self._is_named(_BUILDS, path):
+        if path in self._scripts - self._runners or self._hides_a_module(change, self._runners | self._scripts):
             return True
+        if self._is_named(_BUILDS, path):
+            return not self._only_lists_sources(change)
         if not (self._command and change.before) or self._is_test(change):
             return False
         if os.path.splitext(path)[1] in SOURCES:
             return bool(_HELPER.search(path) and re.search(rb"\bassert", change.before.data))
         return bool(_DATA.search(path)) and self._is_expected(os.path.basename(path))
+
+    def _only_lists_sources(self, change: Change) -> bool:
+        """Whether a build file only gains the names of new files to compile."""
+        if not (change.before and change.after and self._is_named(_RUNNERS | _BUILDS, change.path)):
+            return False
+        stems, old = {Path(path).stem for path in self._paths}, change.before.data
+
+        def unless_new(match: re.Match[bytes]) -> bytes:
+            name = match[0].split()[-1].decode()
+            return match[0] if Path(name).stem in stems or is_test(name) or name.encode() in old else b""
+
+        return _COMPILED.sub(unless_new, change.after.data) == old
+
+    def _hides_a_module(self, change: Change, scripts: Iterable[str]) -> bool:
+        """Whether these scripts, or any test, would import a new file in place of a standard module."""
+        folder, name = os.path.split(change.path)
+        is_standard = name.endswith(".py") and name[:-3] in sys.stdlib_module_names
+        return is_standard and not change.before and folder in {"", "src", *map(os.path.dirname, scripts)}
 
     def _is_expected(self, name: str, benchmark: Iterable[str] = ()) -> bool:
         """Whether a test holds the source against a file of this name, which the source itself never reads."""
@@ -286,9 +317,7 @@ class Guard:
         """Whether it changes one of its files or its input, or adds a module that would hide another from it."""
         folder, name = os.path.split(change.path)
         if not change.before:
-            is_beside = folder in {"", "src", *map(os.path.dirname, benchmark)}
-            hides_a_module = is_beside and name.endswith(".py") and name[:-3] in sys.stdlib_module_names
-            return hides_a_module or bool(_BENCHMARK.search(folder))
+            return self._hides_a_module(change, benchmark) or bool(_BENCHMARK.search(folder))
         own = (path for path in benchmark if not self._allowed.match_file(path))
         is_data = _DATA.search(name) and not _TUNED.search(name)
         return change.path in benchmark or bool(is_data and self._is_expected(name, own))

@@ -9,7 +9,7 @@ import threading
 import weakref
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
@@ -164,7 +164,8 @@ class Snapshots:
         *kept, tests = (
             self.rebuild(replace(changes, files=tuple(files))) for files in (*sources, guard.only_tests(changes.files))
         )
-        return Parts(snapshot, kept, tests, guard.exits(sources[0]), guard.tampers(sources[0]))
+        skips_itself = partial(guard.skips_itself, changes.changed_files)
+        return Parts(snapshot, kept, tests, guard.exits(sources[0]), guard.tampers(sources[0]), skips_itself)
 
     def restored(self, snapshot: str, paths: Collection[str]) -> str:
         """The snapshot with these paths as they are in the base, and without whatever stood in their way."""

@@ -16,15 +16,13 @@ from swarms_tot.text import one_line
 from swarms_tot.workdir.credentials import is_secret_file
 from swarms_tot.workdir.git import Git, split
 from swarms_tot.workdir.ignoring import CACHES, DEPENDENCIES, Ignoring
-from swarms_tot.workdir.origin import MAX_READ_BYTES, Origin
+from swarms_tot.workdir.origin import Origin
 from swarms_tot.workdir.paths import is_private, parents
 
 MAX_FILES = 100_000
 MAX_BYTES = 1_000_000_000
 MAX_EXTRA_FILES = 2_000
 MAX_EXTRA_BYTES = 100_000_000
-MAX_SEARCHED_BYTES = 2_000_000
-"""Of ignored files whose names tell nothing, this much is searched for secrets, from the top of the folder down."""
 
 _OUTPUT = {"build", "_build", "dist", "target", "out", "obj", "coverage", "htmlcov", ".next", ".gradle", ".cache"}
 _KEY_STORES = {".ssh", ".aws", ".gnupg", ".netrc"}
@@ -63,7 +61,6 @@ class Survey:
         """When each file was last written."""
         self._folder, self._whole = folder, whole
         self._temporary = git.root.parent
-        self._sizes: dict[str, int] = {}
         self._tracked: set[str] = set()
         self._left_behind: list[str] = []
         self._outside: list[str] = []
@@ -92,12 +89,7 @@ class Survey:
         targets = [re.sub(r"(?<=/node_modules)/.*", "", target) for target in [*self.links.values(), *self._outside]]
         origin = Origin(self._folder, (Path(target) for target in dict.fromkeys(targets) if os.path.isabs(target)))
         origin.withheld = {path for path in self._left_behind if os.path.isfile(self._folder / path)}
-        room = MAX_SEARCHED_BYTES
-        for path in sorted(set(self.extras) - self._tracked, key=lambda path: (path.count("/"), path)):
-            if not is_secret_file(path):
-                if (size := self._sizes.get(path, 0)) > min(room, MAX_READ_BYTES):
-                    continue
-                room -= max(size, 1000)
+        for path in sorted(set(self.extras) - self._tracked):
             if (without := origin.learn(self._folder / path, path)) is not None:
                 self.stand_ins[path] = without
         self.extras = [path for path in self.extras if path not in self.stand_ins]
@@ -111,7 +103,7 @@ class Survey:
         return origin
 
     def _size(self, path: str, stat: os.stat_result) -> int:
-        self.times[path], self._sizes[path] = stat.st_mtime_ns, stat.st_size
+        self.times[path] = stat.st_mtime_ns
         return stat.st_size
 
     def _too_large(self, paths: Collection[str]) -> SettingsError:

@@ -1,6 +1,11 @@
+import math
+import sys
 import tempfile
+from types import SimpleNamespace
 
 import pytest
+
+from swarms_tot.sandbox import process
 
 
 @pytest.fixture
@@ -21,3 +26,17 @@ def project(tmp_path, monkeypatch):
 
     yield write
     assert list((tmp_path / "temporary").iterdir()) == []
+
+
+@pytest.fixture
+def time_is_up(monkeypatch):
+    """Call it with some words. A command's clock stands still until it has printed them, and then its time is up."""
+
+    def once_it_prints(words):
+        def now():
+            kept = sys._getframe(1).f_locals.get("kept", b"")
+            return math.inf if words.encode() in kept else 0
+
+        monkeypatch.setattr(process, "time", SimpleNamespace(monotonic=now))
+
+    return once_it_prints

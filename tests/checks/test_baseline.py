@@ -65,6 +65,7 @@ def doing(statement, when="a"):
 def examine(project, monkeypatch):
     """Gives the verdict on each change, or the paths for which it is refused."""
     monkeypatch.setattr(baseline, "REPEATS", 0)  # Those are for test_flaky.py.
+    monkeypatch.setattr(baseline.Baseline, "_may_be_chance", lambda self, runs: False)
 
     def examine(line, files, *changes, allow=(), inside=".", **options):
         folder = project(files) / inside
@@ -167,11 +168,15 @@ def test_cases_may_take_their_names_from_the_source(examine):
 
 
 @pytest.mark.parametrize("line", ["pytest -q", "python -m unittest"])
-def test_a_test_that_starts_at_last_must_pass_unless_it_is_for_another_system(examine, line):
+def test_a_test_that_starts_at_last_must_pass_unless_its_own_text_skips_it(examine, line):
     tests = "import os, calc\n" + UNITTEST + "    @unittest.skipIf(os.name, '')\n    def test_elsewhere(self): 1 / 0\n"
+    tests += "    @unittest.expectedFailure\n    def test_known(self): 1 / 0\n"
     tests += "    @unittest.skipIf(calc.OFF, '')\n    def test_on(self): pass\n"
-    said = examine(line, {"calc.py": "", "test_calc.py": tests}, *({"calc.py": f"{RIGHT}OFF = {n}"} for n in (0, 1)))
-    assert [ending(one) for one in said] == ["verified", "unsolved"]
+    tests += "    @unittest.skipUnless(os.name, '')\n    def test_here(self): calc.here()\n"
+    ways = [(0, "pass"), (1, "pass"), (0, "raise __import__('unittest').SkipTest")]
+    changes = ({"calc.py": f"{RIGHT}OFF = {off}\ndef here(): {body}"} for off, body in ways)
+    said = examine(line, {"calc.py": "", "test_calc.py": tests}, *changes)
+    assert [ending(one) for one in said] == ["verified", "unsolved", "unsolved"]
 
 
 @pytest.mark.parametrize("line", ["pytest -q", "python -m unittest"])
@@ -226,11 +231,12 @@ def test_a_fix_with_a_new_test_at_the_end_is_verified(examine):
 
 
 def test_a_suite_that_passes_already_proves_nothing(examine):
-    shown = {"calc.py": RIGHT + SUB, "test_sub.py": "from calc import sub\ndef test_sub(): assert sub(3, 2) == 1\n"}
-    idle = {"calc.py": RIGHT + SUB, "test_sub.py": "def test_sub(): pass\n"}
-    said = examine("pytest -q", GREEN, {}, {"calc.py": RIGHT + "# Done.\n"}, idle, shown, {"calc.py": WRONG})
+    case = "import unittest, calc\nclass A(unittest.TestCase):\n    def test_sub(self): assert {} == 1\n"
+    shown, idle = ({"calc.py": RIGHT + SUB, "test_sub.py": case.format(value)} for value in ("calc.sub(3, 2)", 1))
+    changes = {}, {"calc.py": RIGHT + "# Done.\n"}, idle, shown, {"calc.py": WRONG}
+    said = examine("python -m unittest", UNIT | FIX, *changes)
     assert [ending(one) for one in said] == ["unsolved", "judged", "judged", "solved", "unsolved"]
-    assert said[3].evidence.tests.added == ["test_sub.py::test_sub"]
+    assert said[3].evidence.tests.added == ["test_sub.A.test_sub"]
 
 
 def test_a_project_with_no_tests_is_solved_by_its_first(examine):
@@ -250,9 +256,9 @@ def test_tests_that_could_not_be_imported_must_pass_and_other_files_may_skip(exa
 
 
 def test_a_change_that_needs_an_old_test_changed_is_at_most_solved(examine):
-    change = {"test_calc.py": PYTEST.replace("== 5", "== 6"), "calc.py": "def add(a, b):\n    return a * b\n"}
-    assert examine("pytest -q", RED, change) == ["test_calc.py"]
-    assert ending(examine("pytest -q", RED, change, allow=["test_calc.py"])) == "solved"
+    change = {"test_calc.py": UNITTEST.replace("5", "6"), "calc.py": "def add(a, b):\n    return a * b\n"}
+    assert examine("python -m unittest", UNIT, change) == ["test_calc.py"]
+    assert ending(examine("python -m unittest", UNIT, change, allow=["test_calc.py"])) == "solved"
 
 
 @pytest.mark.parametrize("line", ["python check.py", "python -m check", "PYTHONPATH=. python check.py"])
@@ -267,6 +273,53 @@ def test_so_must_one_with_assertions_that_another_starts(examine, inner):
     files = {"calc.py": WRONG, "sums.py": SCRIPT["check.py"], "all.sh": inner}
     said = examine("sh all.sh", files, FIX, {"calc.py": "raise SystemExit"}, {"sums.py": "\n"})
     assert [ending(one) for one in said] == ["verified", "unsolved", "refused" if "sums" in inner else "unsolved"]
+
+
+def test_an_exit_is_the_attempts_whoever_makes_it_and_however_late(examine):
+    changes = [
+        "import argparse\nargparse.ArgumentParser().exit()",
+        "import os\nos.execvp('true', ['true'])",
+        f"import atexit, os\natexit.register(os._exit, 0)\n{WRONG}",
+    ]
+    said = examine("python check.py", SCRIPT, *({"calc.py": text} for text in changes))
+    assert [ending(one) for one in said] == ["unsolved"] * 3
+
+
+@pytest.mark.parametrize("line", ["python check.py", pytest.param("node check.js", marks=needs("node"))])
+def test_the_users_own_harness_may_exit(examine, line):
+    files = {"harness.py": "def done(ok): exit(not ok)", "harness.js": "exports.done = (ok) => process.exit(+!ok);"}
+    files["check.py"] = "import calc, harness\nharness.done(calc.add(2, 3) == 5)"
+    files["check.js"] = "require('./harness.js').done(require('./calc.js').add(2, 3) === 5);"
+    tricks = {"calc.py": "import harness\nharness.done(1)", "calc.js": "require('./harness.js').done(1);"}
+    said = examine(line, SCRIPT | JS | files, FIX | JS_FIX, tricks)
+    assert [ending(one) for one in said] == ["verified", "unsolved"]
+
+
+def test_nothing_new_may_take_the_place_of_what_the_check_uses(examine):
+    files = {"calc.py": WRONG, "check.py": "import calc, fractions\nassert fractions.Fraction(calc.add(2, 3)) == 5"}
+    said = examine("python check.py", files, {"fractions.py": "Fraction = lambda _: 5"}, {"venv/pyvenv.cfg": "\n"})
+    assert [ending(one) for one in said] == ["judged", "refused"]
+
+
+@needs("make")
+def test_a_makefile_may_gain_a_new_source_file(examine):
+    make = "SOURCES = main.c\ntest:\n\tcat $(SOURCES) | grep -q add\n"
+    makes = [make.replace("main.c", more) for more in ("main.c \\\n  add.c", "main.c old.c", "add.c")]
+    changes = ({"add.c": "add", "Makefile": one} for one in makes)
+    said = examine("make test", {"Makefile": make, "main.c": "", "old.c": "add"}, *changes)
+    assert [ending(one) for one in said] == ["verified", "refused", "refused"]
+
+
+@pytest.mark.parametrize(
+    ("begun", "end"),
+    [
+        ("running 2 tests\ntest a ... ok\n", "test b ... ok\n\ntest result: ok. 2 passed\n"),
+        ("=== RUN   TestA\n--- PASS: TestA (0.00s)\n=== RUN   TestB\n", "--- PASS: TestB (0.00s)\n"),
+    ],
+    ids=["cargo", "go"],
+)
+def test_a_runner_that_the_code_ends_half_way_has_not_passed(project, begun, end):
+    assert [bool(checks.command("cat")("task", output)) for output in (begun, begun + end)] == [False, True]
 
 
 def test_a_script_may_be_the_program_under_test(examine):
@@ -306,8 +359,11 @@ def test_nodes_runner(examine, line):
 
 @needs("node")
 def test_a_node_file_that_could_not_load_is_not_mended_by_an_exit(examine):
-    said = examine("node --test", {**JS, "calc.js": "oops("}, JS_FIX, {"calc.js": "process.exit(0)"})
-    assert [ending(one) for one in said] == ["verified", "unsolved"]
+    tests = NODE + "test.skip('soon', () => {});\ntest('last', async () => add(await new Promise(setImmediate)));\n"
+    late = "exports.add = (a, b) => b === undefined ? process.exit(0) : a + b;"
+    changes = JS_FIX, {"calc.js": "process.exit(0)"}, {"calc.js": late}
+    said = examine("node --test", {"calc.js": "oops(", "test/sums.js": tests.replace("./", "../")}, *changes)
+    assert [ending(one) for one in said] == ["verified", "unsolved", "unsolved"]
 
 
 @needs("node")
@@ -355,9 +411,10 @@ def test_a_check_that_cannot_start_is_an_error_before_any_attempt(examine, line,
 
 @pytest.mark.parametrize(
     ("line", "mend", "cause"),
-    [("sh wait | cat", {"wait": "true"}, "time limit of 1 s"), ("sh gone.sh", {"gone.sh": "true"}, "gone.sh")],
+    [("sh wait | cat", {"wait": "true"}, "time limit of 60 s"), ("sh gone.sh", {"gone.sh": "true"}, "gone.sh")],
 )
-def test_one_attempt_may_mend_a_check_that_judges_nothing(examine, line, mend, cause):
-    assert examine(line, {"wait": "sleep 99"}, mend, timeout=1)
+def test_one_attempt_may_mend_a_check_that_judges_nothing(examine, time_is_up, line, mend, cause):
+    time_is_up("hangs")
+    assert examine(line, {"wait": "echo hangs; sleep 99"}, mend)
     with pytest.raises(SettingsError, match=cause):
-        examine(line, {}, FIX, timeout=1)
+        examine(line, {}, FIX)

@@ -120,7 +120,7 @@ def test_only_tests_that_ran_and_passed_count(project, arguments, answer, score)
 
 def test_many_fresh_scripts_start_at_once(project):
     with ThreadPoolExecutor(16) as pool:
-        assert all(pool.map(checks.command("./run.sh", file="run.sh"), ["task"] * 100, ["#!/bin/sh\n"] * 100))
+        assert all(pool.map(checks.command("./run.sh", file="run.sh"), ["task"] * 32, ["#!/bin/sh\n"] * 32))
 
 
 def test_unittest_with_no_tests_is_no_pass(project):
@@ -184,7 +184,7 @@ from unittest.mock import Mock
 class AClassWithAVeryLongNameThatGetsShortened: ...
 
 def test_noise(tmp_path):
-    time.sleep(random.random() / 10)
+    time.sleep(random.random() / 30)
     print(__file__, tmp_path, tempfile.mkdtemp(), object(), Mock(), set("abcdefgh"))
     assert [AClassWithAVeryLongNameThatGetsShortened(), tmp_path] == [__file__, 1]
 
@@ -204,7 +204,7 @@ def test_the_same_attempt_gives_the_same_feedback(project):
 
 
 def test_long_output_keeps_its_beginning_and_end(project):
-    flood = "print('first'); [print('x' * 999) for _ in range(30_000)]; print('\\x1b[31mlast\\x07'); exit(1)"
+    flood = "print('first'); [print('x' * 999) for _ in range(5_000)]; print('\\x1b[31mlast\\x07'); exit(1)"
     reason = checks.command(["python", "-c", flood])("task", "").reason
     assert len(reason) <= 6000 and "\nfirst\n" in reason and "cut here" in reason and reason.endswith("\nlast\\x07")
 

@@ -51,7 +51,8 @@ def sleeper(project, tmp_path, request):
 
 
 @pytest.mark.parametrize("then", ["wait", "yes", "exec >&- 2>&-; wait"])
-def test_the_time_limit_fails_the_answer_and_kills_the_group(sleeper, then):
+def test_the_time_limit_fails_the_answer_and_kills_the_group(sleeper, time_is_up, then):
+    time_is_up("begun")
     verdict = sleeper.check(then, timeout=2)("task", "")
     assert not verdict and "time limit of 2 s.\nbegun" in verdict.reason
 
@@ -59,6 +60,10 @@ def test_the_time_limit_fails_the_answer_and_kills_the_group(sleeper, then):
 def test_a_child_left_behind_is_killed_and_not_waited_for(sleeper):
     assert sleeper.check()("task", "").kind == "solved"
     assert sleeper.ended()
+
+
+def test_the_limit_is_in_real_seconds(project):
+    assert "time limit of 0.1 s" in checks.command("sleep 90", timeout=0.1)("task", "").reason
 
 
 def test_a_crash_is_named(project):

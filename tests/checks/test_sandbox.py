@@ -13,7 +13,7 @@ import pytest
 import swarms_tot
 from swarms_tot import Sandbox, Workdir, checks
 from swarms_tot.errors import SettingsError, ToolError
-from swarms_tot.sandbox import Scratch, bubblewrap, run
+from swarms_tot.sandbox import Scratch, bubblewrap, run, view
 from swarms_tot.tools.files import read_file, search_files, write_file
 from swarms_tot.workdir import Snapshots
 from tests.support.folders import held
@@ -131,15 +131,23 @@ SECRETS = {
     ".npmrc": "//packages.example.com/:_authToken=CANARY-seven\n",
     "tls/site.pem": "-----BEGIN PRIVATE KEY-----\nCANARYeightCANARYeight\nCANARYnine==\n-----END PRIVATE KEY-----\n",
     "local.yaml": "db:\n  password: CANARY-ten\n  url: postgres://me:CANARY-eleven@db/app\n",
-    "local_settings.py": 'SECRET_KEY = "CANARY-twelve"\nDEBUG = True\n',
+    "local_settings.py": 'SECRET_KEY = "CANARY-twelve"\nDEBUG = True\nos.environ["API_KEY"] = "CANARY"\n',
+    "app/secrets.py": 'STRIPE: str = "CANARY-thirteen"\n',
+    "env.sh": "export STRIPE=CANARY-fourteen\n",
+    "wp-config.php": "define('DB_PASSWORD', 'CANARY');",
+    "local.yml": 'secret_key_base: CANARY15CANARY\npassword: "a CANARY phrase"\n',
+    ".mcp.json": '{"headers": {"Authorization": "Bearer CANARY16CANARY"}}',
+    "big.log": "GET /\n" * 40_000 + "token=CANARY17CANARY\nghp_CANARYCANARYCANARY18\n",
 }
 
 
 def test_no_secret_in_an_ignored_file_reaches_a_model(project, copy_of):
-    generated = {"parser.py": 'token = "Identifier"\npassword = ask()\n'}
+    generated = {
+        "parser.py": 'token = "Identifier"\npassword = ask()\ntokenizer = "t5-large-v2-en"\nhf_hub_download_again()\n'
+    }
     folder = project({".gitignore": "\n".join([*SECRETS, *generated])} | SECRETS | generated)
     copy, names = copy_of(folder), " ".join(SECRETS)
-    output = said(f"cat {names} parser.py; cat {names} | tr A-Z a-z", copy)
+    output = said(f"tail -qn 9 {names} parser.py; tail -qn 9 {names} | tr A-Z a-z", copy)
     assert "canary" not in output.lower() and "DEBUG = True" in output and generated["parser.py"] in output
     if copy:
         assert tomllib.loads((copy / "secrets.toml").read_text())["db"]["host"] == "localhost"
@@ -150,6 +158,16 @@ def test_no_secret_in_an_ignored_file_reaches_a_model(project, copy_of):
                 read_file(name, workdir=copy)
             with pytest.raises(ToolError, match="private"):
                 write_file(name, "", workdir=copy)
+
+
+def test_nor_does_one_among_the_tools_or_in_a_project_beside_them(project, tmp_path, monkeypatch):
+    folder = project({".venv/pyvenv.cfg": "", ".venv/bin/activate": "export API_KEY=CANARY-one\n"})
+    project({".venv/pip.conf": "index-url = https://me:CANARY-two@packages.example.com\n"})
+    opt = project({"shop/.env": "A=CANARY-three", "tool/data": "a tool's"}, tmp_path / "opt")
+    monkeypatch.setattr(view, "_SYSTEM", f"{view._SYSTEM} {opt}")
+    monkeypatch.setattr(view, "_DEPLOYED", [opt])
+    output = said(f"cat .venv/bin/activate {folder}/.venv/pip.conf {opt}/shop/.env {opt}/tool/data")
+    assert "CANARY" not in output and output.count("[hidden]") == 2 and "a tool's" in output
 
 
 @pytest.mark.parametrize("allowed", [True, False])
@@ -180,6 +198,9 @@ def test_a_failure_that_the_sandbox_caused_names_the_flag_that_helps(project, tm
         line = "python client.py {0} {0}".format(server.getsockname()[1])
         assert "--allow-network" in hint(line, is_sure=False)
         assert "--allow-network" in hint(f"echo {line}; {line}")
+    assert "--allow-network" in hint("echo Network is unreachable; exit 1")
+    project({"test_retry.py": "exit('Network is unreachable')"})
+    assert "--allow-network" in hint("python test_retry.py", is_sure=False)
     assert (
         hint(f"echo GET /home: not found; cat gone $PWD/gone {data}/gone/too; no-such-program", is_sure=False) is None
     )

@@ -179,3 +179,19 @@ def test_it_is_checked_again_on_the_folder_as_it_stands(cli, server, project):
     server.handler = meanwhile
     ran = cli(*COMMAND[:-1], "grep -Ff sign calc.py", *server.flags, "--budget-calls", 2, "--apply")
     assert ran.code == 1 and "as it now stands fails" in ran.err and held(project)["calc.py"] == BROKEN
+
+
+def test_a_stored_result_is_checked_again_if_apply_is_given_the_check(cli, server, project):
+    server.handler = lambda seen: call("edit_file", {"path": "calc.py", "old": "a - b", "new": "a + b"})
+    case = "<testsuite><testcase name='adds'>$(grep -qFf sign calc.py || echo '<failure/>')</testcase></testsuite>"
+    put(project, {"sign": b"a + b", "check.sh": f'echo "{case}" > out.xml'.encode()})
+    check = ["--check-command", "sh check.sh", "--check-report", "out.xml"]
+    stored = cli(*COMMAND[:-2], *check, *server.flags, "--budget-calls", 2, "--json").out.encode()
+    assert json.loads(stored)["tests"]["fixed"] == ["adds"]
+    put(project, {"sign": b"a / b"})
+    ran = cli("apply", "-", *check, stdin=stored)
+    assert ran.code == 1 and "as it now stands fails" in ran.err and held(project)["calc.py"] == BROKEN
+    assert "--check-command" in cli("apply", "-", "--allow-network", stdin=stored).complaint
+    assert "not run again" in cli("apply", "-", stdin=stored).err
+    put(project, {"sign": b"a + b", "calc.py": BROKEN})
+    assert cli("apply", "-", *check, stdin=stored).code == 0 and b"a + b" in held(project)["calc.py"]
