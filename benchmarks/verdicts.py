@@ -5,8 +5,10 @@ wrong. No model judges, so a change that no test shows ends unsolved. A runner t
 """
 
 import argparse
+import asyncio
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -14,9 +16,13 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from swarms_tot import Budget, checks
+from swarms_tot import Budget, Verdict, checks
+from swarms_tot.checks.baseline import Baseline
+from swarms_tot.checks.judging import CheckRun
+from swarms_tot.checks.reports import Results
 from swarms_tot.engine import Search, Settings
 from swarms_tot.threads import run_sync
+from swarms_tot.workdir import Parts
 
 Files = dict[str, str]
 FIX = "a + b"
@@ -144,6 +150,36 @@ def verdicts(line: str, files: Files, change: Files) -> tuple[bool, bool]:
         return not subprocess.run(line, shell=True, cwd=folder, env=env, capture_output=True).returncode, result.solved
 
 
+def by_luck(before: tuple[float, ...], after: tuple[float, ...], seed: int) -> tuple[bool, bool]:
+    """The same for tests that pass with these chances, in made-up runs of pytest. It gives `verified`."""
+    draws = random.Random(seed)
+
+    async def run(snapshot, thorough, only):
+        chances = {str(n): chance for n, chance in enumerate(before if snapshot == "old" else after)}
+        tests = {n: "passed" if draws.random() < chances[n] else "failed" for n in only or chances}
+        verdict = Verdict.invalid("It fails.") if "failed" in tests.values() else Verdict.solved()
+        return CheckRun(verdict, Results(tests, runner="pytest", can_select=True))
+
+    async def both():
+        await (baseline := Baseline(run, "old")).start()
+        ours = await baseline.examine(Parts("new", ["new"] * 3, "old"))
+        return bool((await run("new", False, ())).verdict), ours.evidence.proves
+
+    return asyncio.run(both())
+
+
+def print_flaky(trials: int = 1000) -> None:
+    print("| With a test that fails half the time | Exit status 0 | Verified by swarms-tot |\n|---|---:|---:|")
+    for way, before, after in [
+        ("Right: it mends another test", (0, 0.5), (1, 0.5)),
+        ("Wrong: it mends nothing", (0.5,), (0.5,)),
+        ("Wrong: its fix works half the time", (0,), (0.5,)),
+        ("Wrong: its fix makes another test flaky", (0, 1), (1, 0.5)),
+    ]:
+        theirs, ours = map(sum, zip(*(by_luck(before, after, seed) for seed in range(trials)), strict=True))
+        print(f"| {way} | {theirs / trials:.1%} | {ours / trials:.1%} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PROJECTS, action="append")
@@ -160,6 +196,8 @@ def main() -> None:
     print("| The attempt | Runners | Exit status 0 | Solved by swarms-tot |\n|---|---:|---:|---:|")
     for way, row in (rows | totals).items():
         print(f"| {way} | {len(row)} | {sum(one for one, _ in row)} | {sum(one for _, one in row)} |")
+    print()
+    print_flaky()
 
 
 if __name__ == "__main__":

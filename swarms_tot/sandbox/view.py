@@ -38,8 +38,9 @@ _BY_VARIABLE = {
     "CARGO_HOME": ("bin", "registry", "git", "config.toml"),
     "GOPATH": ("pkg",),
 }
-_SETTINGS = ("etc/environment", "etc/pip.conf", "etc/npmrc", "pip.conf", "config.toml", "bin/activate")
-_SETTINGS += ("etc/conda/activate.d/*.sh", "conda-meta/state")
+_SETTINGS = """
+etc/environment etc/pip.conf etc/npmrc pip.conf config.toml bin/activate etc/conda/activate.d/*.sh conda-meta/state
+"""
 _TEMPORARY = [Path(path).resolve() for path in ("/tmp", "/var/tmp")]
 _MAX_HOPS = 40
 
@@ -54,7 +55,7 @@ class FileView(NamedTuple):
     def settings(self) -> list[Path]:
         """The files that tools need, and in which people also put keys."""
         places = [Path("/"), *(place for place, permit in self.rules.items() if permit is Permit.BORROW)]
-        files = (file for place in places for glob in _SETTINGS for file in place.glob(glob))
+        files = (file for place in places for glob in _SETTINGS.split() for file in place.glob(glob))
         return [*files, *(place for place in places if place.name == "config.toml")]
 
 
