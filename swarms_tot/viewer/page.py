@@ -4,6 +4,7 @@ import base64
 import hashlib
 import html
 import json
+import re
 from importlib.resources import files
 from string import Template
 from typing import Any
@@ -12,6 +13,7 @@ from swarms_tot.errors import SettingsError
 from swarms_tot.text import one_line, printable
 from swarms_tot.viewer.nodes import Node, flatten
 from swarms_tot.viewer.progress import progress
+from swarms_tot.viewer.votes import fields, votes
 
 MAX_NODES = 200_000
 MAX_NOTEBOOK_NODES = 20_000
@@ -19,18 +21,21 @@ MAX_NOTEBOOK_NODES = 20_000
 
 # They share one scope. As it loads, each uses only those before it.
 _SCRIPTS = (
-    *("dom.js", "tree.js", "diff.js", "compare.js", "text.js", "highlight.js", "changes.js", "votes.js", "progress.js"),
-    *("cards.js", "layout.js", "stage.js", "minimap.js", "node.js", "summary.js", "panel.js"),
-    *("selection.js", "find.js", "replay.js", "controls.js", "start.js"),
+    *("dom", "tree", "diff", "patch", "edits", "text", "highlight", "changes", "votes", "progress"),
+    *("cards", "layout", "stage", "minimap", "node", "transcript", "compare", "verdict", "summary", "panel"),
+    *("selection", "find", "replay", "controls", "start"),
 )
-_STYLES = ("page.css", "panel.css", "charts.css", "tree.css")
+_STYLES = ("page", "panel", "evidence", "charts", "tree")
+_NOT_SHOWN = ("children", "status", "pruned", "snapshot", "patch")
+_INEXACT = re.compile(r"^\[\.\.\. .* left out \.\.\.\]$|^Binary files |\[hidden\]|\\x[89a-f]", re.MULTILINE)
+"""The signs that a diff was made only to be read."""
 
 
 def to_html(data: dict[str, Any]) -> str:
     """One page that fetches nothing. It is pure ASCII, so any encoding can save it.
 
-    All that users and models wrote is shown, and copied, as text: control characters are spelled out, and each line
-    ends in a line feed. The page's Content-Security-Policy allows only its own script and style, by their hashes.
+    All that users and models wrote is shown, and copied, as text: control characters are spelled out, and line ends
+    are kept. The page's Content-Security-Policy allows only its own script and style, by their hashes.
     It needs a browser of 2023 or later, and is tested in Chromium only.
 
     Raises:
@@ -43,10 +48,14 @@ def to_html(data: dict[str, Any]) -> str:
             "to_mermaid() shows its best path and first levels."
         )
     summary = {key: value for key, value in data.items() if key not in ("tree", "steps", "changes")}
-    summary |= {"parsed": _json_text(data["parsed"]), "votes": _votes(data, nodes), "progress": progress(data, nodes)}
-    payload = _printable({**summary, "nodes": list(map(_node, nodes))})
-    script = "\n".join(map(_asset, _SCRIPTS)).encode("ascii", "backslashreplace").decode()
-    style = "\n".join(map(_asset, _STYLES))
+    summary |= {"parsed": _json_text(data["parsed"]), "has_workdir": bool(nodes[0].get("snapshot"))}
+    summary |= {"votes": votes(data, nodes), "fields": fields(data), "progress": progress(data, nodes)}
+    patches = {node.get("snapshot"): node.get("patch") for node in nodes}
+    if data.get("diff"):  # The best node's is whole at any size, and in any release.
+        patches |= {node["snapshot"]: data["diff"] for node in nodes if node["id"] == data["best_node"]}
+    payload = _printable({**summary, "nodes": [_node(node, patches[node.get("snapshot")]) for node in nodes]})
+    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS).encode("ascii", "backslashreplace").decode()
+    style = "\n".join(_asset(f"{name}.css") for name in _STYLES)
     page = Template(_asset("page.html")).substitute(
         title=html.escape(one_line(data["task"], 60)),
         script=script,
@@ -73,29 +82,29 @@ def to_iframe(data: dict[str, Any]) -> str:
     )
 
 
-def _node(node: Node) -> Node:
+def _node(node: Node, patch: str | None) -> Node:
     """What the page shows of a node. Empty fields are left out, which halves a large page."""
     shown = {
-        **{key: value for key, value in node.items() if key not in ("children", "status", "pruned", "snapshot")},
+        **{key: value for key, value in node.items() if key not in _NOT_SHOWN},
+        **_diffs(node.get("diff"), node.get("total_diff"), patch),
         "answer": None if node["answer"] == node["content"] else node["answer"],
-        "total_diff": None if node.get("total_diff") == node.get("diff") else node.get("total_diff"),
         "state": _json_text(node["state"]),
-        "tool_calls": [{**call, "arguments": _json_text(call["arguments"])} for call in node["tool_calls"]],
+        "tool_calls": [
+            {**call, "arguments": [[name, _json_text(value) or ""] for name, value in call["arguments"].items()]}
+            for call in node["tool_calls"]
+        ],
         "marks": [{"name": name, **mark} for name, mark in node["marks"].items()],
     }
     return {key: value for key, value in shown.items() if value is not False and value not in (None, [])}
 
 
-def _votes(data: dict[str, Any], nodes: list[Node]) -> list[dict[str, Any]] | None:
-    """Each answer with the node that first gave it. A list, since JavaScript would sort keys such as "42"."""
-    if data.get("votes") is None:
-        return None
-    firsts: dict[str, int] = {}
-    for node in nodes[1:]:
-        if not node["pruned"] and node["kind"] != "merged":
-            firsts.setdefault(node["answer"] or "", node["id"])
-            firsts[f"{node['answer'] or ''} (node {node['id']})"] = node["id"]  # The same words, with other files.
-    return [{"answer": answer, "count": count, "node": firsts.get(answer)} for answer, count in data["votes"].items()]
+def _diffs(own: str | None, total: str | None, patch: str | None) -> Node:
+    """The patch stands for the branch's diff, which may be cut. `applies` says that git would take what is shown."""
+    if not total:
+        return {"diff": own, "undoes_all": bool(own)}
+    whole = patch or total
+    applies = _printable(whole, "diff") == whole and bool(patch or not _INEXACT.search(total))
+    return {"diff": whole if own == total else own, "total_diff": None if own == total else whole, "applies": applies}
 
 
 def _json_text(value: Any) -> str | None:
@@ -106,12 +115,17 @@ def _json_text(value: Any) -> str | None:
     return line if len(line) <= 80 else json.dumps(value, ensure_ascii=False, default=str, indent=2)
 
 
-def _printable(value: Any) -> Any:
+def _printable(value: Any, key: str = "") -> Any:
+    """A copy must have the line ends of its original, and a diff its form feeds too."""
     if isinstance(value, dict):
-        return {key: _printable(item) for key, item in value.items()}
+        return {key: _printable(item, key) for key, item in value.items()}
     if isinstance(value, list):
         return [_printable(item) for item in value]
-    return printable(value) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    if key.endswith("diff"):
+        return "\f".join(map(_printable, value.split("\f")))
+    return "\r\n".join(map(printable, value.split("\r\n")))
 
 
 def _asset(name: str) -> str:

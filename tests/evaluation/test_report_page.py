@@ -1,4 +1,5 @@
 import pytest
+from playwright.sync_api import expect
 
 from swarms_tot import evaluate
 from swarms_tot.evaluation import trees
@@ -28,7 +29,14 @@ def test_text_stays_text_and_each_tree_opens(load, tmp_path, width):  # noqa: F8
         tree = page.frame_locator("iframe")
         tree.locator(".card").nth(cards - 1).wait_for(state="attached")
         assert f"What is 3 + 3? {MARKUP}" in tree.locator("body").text_content()
-        page.get_by_role("button", name="Close").click()
+        if place:
+            page.get_by_role("button", name="Close").click()
+        else:
+            tree.locator("#find").fill("what")
+            page.keyboard.press("Escape")  # This one only ends the find.
+            expect(tree.locator("#find")).to_be_empty()
+            page.keyboard.press("Escape")
+        expect(page.locator("dialog")).to_be_hidden()
 
 
 def test_trees_share_the_viewer_and_stop_at_a_limit(tmp_path, monkeypatch):

@@ -49,7 +49,7 @@ def load(browser, tmp_path):
 def show(load):
     def show(result, **options):
         page = load(result.to_html(), **options)
-        page.wait_for_selector(".card")
+        page.wait_for_selector(".card", state="attached")
         return page
 
     return show

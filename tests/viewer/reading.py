@@ -21,10 +21,12 @@ def texts(page, selector):
 
 
 def pasted(page):
-    """What is on the clipboard, as pasting it shows."""
-    page.evaluate("document.body.append(Object.assign(document.createElement('textarea'), {id: 'paste'}))")
+    """What is on the clipboard, as pasting it gives. The box's own value would have lost any carriage return."""
+    page.evaluate("""() => document.body.append(Object.assign(document.createElement("textarea"), {
+        id: "paste", onpaste({clipboardData}) { this.given = clipboardData.getData("text/plain") }
+    }))""")
     page.press("#paste", "ControlOrMeta+v")
-    return page.eval_on_selector("#paste", "box => (box.remove(), box.value)")
+    return page.eval_on_selector("#paste", "box => (box.remove(), box.given)")
 
 
 def highlighted(page, name="in-panel"):

@@ -7,13 +7,12 @@ from importlib.resources import files
 import pytest
 from playwright.sync_api import expect
 
-from swarms_tot import Verdict
 from tests.support.folders import put
 from tests.support.searching import nodes, search
-from tests.viewer import searches
+from tests.viewer import projects, searches
 from tests.viewer.reading import highlighted, ids, pasted, selected, texts
 from tests.viewer.searches import DRAFT, PROGRAMS
-from tests.viewer.trees import HOSTILE, HOSTILE_SHOWN, with_text
+from tests.viewer.trees import Tree, with_text
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +96,29 @@ def test_essays_that_differ_in_one_word_look_different(show):
     assert highlighted(page) == [["experiment is finishedover", True]]
 
 
+def revised(show, *versions):
+    tree = Tree()
+    for parent, text in enumerate(versions):
+        tree.add(parent, text, whole=True)
+    return show(tree.result(len(versions)))
+
+
+@pytest.mark.parametrize("fence", ["```", "~~~"])
+def test_fenced_code_is_compared_by_line_and_the_prose_around_it_by_word(show, fence):
+    text = f"Run this {{}}:\n\n{fence}sh\nmake clean\n{{}}make all\n{fence}\n\nThat is all {{}}."
+    page = revised(show, text.format("first", "", "there is"), text.format("now", "  ", "it takes"))
+    assert texts(page, ".line:is(.removed, .added)") == ["make all", "  make all"]
+    expect(page.locator(".line.added")).to_have_css("font-family", re.compile("monospace"))
+    assert texts(page, ".worded ins") == ["now", "it takes"]
+
+
+@pytest.mark.parametrize(("ends", "side"), [(("", "\n"), "del"), (("\n", ""), "ins")])
+@pytest.mark.parametrize("text", [DRAFT, "A line of prose."], ids=["code", "prose"])
+def test_a_change_of_the_last_newline_is_shown(show, text, ends, side):
+    page = revised(show, *(text + end for end in ends))
+    expect(page.locator(f"#panel-node .changes {side} .no-newline")).to_be_visible()
+
+
 def test_siblings_that_differ_in_one_word_look_different(show):
     steps = [DRAFT.replace("/ 60", f"/ {word}") for word in ("60", "sixty", "MINUTE")]
     page = show(search(generator=lambda task, path: steps, evaluator=lambda task, path: 0.9, max_depth=1))
@@ -140,21 +162,6 @@ def test_a_branch_shows_its_files(show, tmp_path):
     assert pasted(page) == result.diff
     page.fill("#find", "news.md")
     assert ids(page, ".card.match") == [2]
-
-
-def test_a_long_diff_that_was_cut_still_names_every_file(show, tmp_path):
-    def write(task, steps, workdir):
-        put(workdir, {f"{name}.txt": f"{name} {HOSTILE[:40]}\n".encode() * 2000 for name in "abc"})
-        yield "Wrote three files."
-
-    (folder := tmp_path / "project").mkdir()
-    page = show(search(generator=write, verifier=lambda task, steps: Verdict.solved(), workdir=folder))
-    assert texts(page, "#panel-result .file summary") == [f"{name}.txt+2,000 −0" for name in "abc"]
-    assert page.locator(".line").count() < 2000 and page.locator("img").count() == 0
-    assert HOSTILE_SHOWN[:40] in page.text_content("#panel-result .added")
-    page.click("#node-1")
-    assert texts(page, "#panel-node .file summary") == ["a.txt", "Further on"], "no count, which would be too low"
-    assert re.search("characters left out.*Also changed: b.txt, c.txt", page.text_content(".revision"))
 
 
 def test_files_and_writers_keep_their_names_as_text(show, tmp_path):
@@ -201,6 +208,17 @@ def test_the_chart_shows_the_best_so_far(show, direction, told):
     assert selected(page) == 3
     page.fill("#time", "1")
     assert "940 at #1, after 1 call" in page.text_content("#overview")
+
+
+def test_each_fields_agreement_is_shown_with_the_doubtful_first(show):
+    page = show(projects.extracted(), viewport={"width": 390, "height": 780})
+    assert texts(page, ".fields li") == [
+        "total71%1204.5Also given: 1024.5 ×2",
+        'currency86%"EUR"Also given: "USD" ×1',
+        'vendor100%"Acme <b>Ltd</b>"',
+    ]
+    expect(page.locator(".fields")).to_be_in_viewport(ratio=1)
+    assert "Read this answer" in page.inner_text(".verdict")
 
 
 def test_an_unknown_cost_is_said_and_a_share_is_labelled(show, code):

@@ -30,7 +30,9 @@ def test_the_panel_resizes_by_mouse_and_keys(show):
     press(page, "Home")
     assert panel(page)["width"] == pytest.approx(260, abs=1)
     press(page, "End")
-    assert panel(page)["x"] == pytest.approx(110, abs=1)
+    assert panel(page)["x"] == pytest.approx(260, abs=1)
+    for button in page.locator("#tools :is(button, input):visible").all():
+        assert (box := button.bounding_box())["x"] + box["width"] < panel(page)["x"]
 
 
 def test_on_a_phone_a_tap_shows_the_details_and_a_finger_resizes_them(show):
@@ -42,7 +44,7 @@ def test_on_a_phone_a_tap_shows_the_details_and_a_finger_resizes_them(show):
     assert page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]") == [390, 780]
     first, finger = panel(page), page.context.new_cdp_session(page)
     for kind, rises in ("touchStart", [0]), ("touchMove", [40]), ("touchMove", [80]), ("touchEnd", []):
-        points = [{"x": 290, "y": first["y"] + 20 - rise} for rise in rises]
+        points = [{"x": 195, "y": first["y"] + 10 - rise} for rise in rises]
         finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
     assert panel(page)["height"] == pytest.approx(first["height"] + 80, abs=2)
 
@@ -56,6 +58,27 @@ def test_a_replay_steps_by_button_and_keeps_solutions_to_its_end(show):
     assert ids(page, ".card.match") == []
     page.get_by_role("button", name="One node on").click()
     assert ids(page, ".card.verified.match") == [9]
+
+
+def test_a_replay_of_refine_shows_each_rejection_at_once_and_best_path_ends_it(show):
+    result = searches.refined_code()
+    page = show(result)
+    for time in range(1, result.best_node.id):
+        page.fill("#time", str(time))
+        assert ids(page, ".card.open, .card.expanded") == [] and time in ids(page, ".card.rejected")
+    for leave in (lambda: page.click("#fold-best"), lambda: page.press("#stage", "End")):
+        page.fill("#time", "2")
+        leave()
+        assert [selected(page)] == ids(page, ".card.verified") == [result.best_node.id]
+
+
+def test_find_reaches_an_answer_that_is_in_no_node(show):
+    page = show(searches.synthesized())
+    page.click("#node-1")
+    page.fill("#find", "sell the car")
+    assert (page.inner_text("#found"), highlighted(page)) == ("1 of 1", [["Sell the car", True]])
+    page.fill("#time", "2")
+    assert page.inner_text("#found") == "No match"
 
 
 def test_a_replay_leaves_the_selection_to_a_reader_who_types(show):
@@ -119,10 +142,12 @@ def test_best_path_ends_a_find(show):
     assert (selected(page), ids(page, ".card.faded"), page.input_value("#find")) == (9, [], "")
 
 
-def test_the_arrows_work_after_a_click_on_any_button(show):
+def test_the_arrows_move_in_the_tree_after_a_click_on_any_button_but_the_panels(show):
     page = show(every_status())
-    for button in ("#unfold", "#fold-best", "#zoom-in", "#theme", "#tab-node", "header .copy", "#panel-node .copy"):
+    for button in ("#unfold", "#fold-best", "#zoom-in", "#theme", "#tab-node", "header .copy"):
         page.click(button)
         assert press(page, "ArrowLeft", "ArrowRight") == [7, 9], button
+    page.click("#panel-node .copy")
+    assert press(page, "ArrowLeft", "ArrowUp", "Home") == [9, 9, 9]
     page.press("#theme", "Enter")
     assert page.get_attribute("#theme", "aria-pressed") == "false", "Enter is still the button's"

@@ -23,7 +23,7 @@ def test_any_text_stays_inside_the_pages_data(text):
     assert page.isascii()
     assert (page.count("<script"), page.count("</script"), page.count("<!--")) == (2, 2, 0)
     data = json.loads(re.search(r'type="application/json">([^<]*)</script>', page)[1])
-    assert data["task"] == data["nodes"][1]["content"] == printable(text)
+    assert data["task"] == data["nodes"][1]["content"] == "\r\n".join(map(printable, text.split("\r\n")))
 
 
 @given(texts)

@@ -38,7 +38,7 @@ def test_a_selected_node_shows_all_that_is_known_of_it(show):
     text = page.inner_text("#panel-node")
     for fact in [
         *("Six is a factor of 24.", "A four is within reach", "progress", "0.90", "One factor is made."),
-        *("calculate", '{"sum": "10 - 4"}', "failed", "no page", str(2**63 + 1), "1,234", "$0.0042"),
+        *("calculate", "sum 10 - 4", "failed", "no page", str(2**63 + 1), "1,234", "$0.0042"),
     ]:
         assert fact in text
     page.click("#node-3")
@@ -51,7 +51,7 @@ def test_the_result_is_summed_up(show):
     page = show(every_status())
     for fact in ("Verified", "(10-4)*(13-9)", "4,321", "$0.0123", "3.2 s"):
         assert fact in page.inner_text("header")
-    page.get_by_role("tab", name="Node").press("ArrowRight")
+    page.get_by_role("tab", name="Node").press("ArrowLeft")
     assert "generator\t9\t4,321\t$0.0123" in page.inner_text("#panel-result")
     assert "rate_limit" in page.inner_text("#panel-result")
     page.click("#panel-result [data-node='10']")
@@ -157,11 +157,13 @@ def test_hostile_text_is_shown_as_text(show):
     assert page.locator("script").count() == 2
     assert page.title().startswith("</script><img")
     assert page.text_content("#node-1 .step") == page.text_content("#task") == HOSTILE_SHOWN
-    # Step, writer, reason, rationale, critique and state; two in the mark; two in the tool call.
-    assert page.text_content("#panel-node").count(HOSTILE_SHOWN) == 10
+    # Step, writer, reason, rationale, critique and state; two in the mark; five in the tool call.
+    assert page.text_content("#panel-node").count(HOSTILE_SHOWN) == 13
     page.click("#tab-result")
-    # Error, answer, parsed answer, vote, task and stage.
-    assert page.text_content("#panel-result").count(HOSTILE_SHOWN) == 6
+    # Error, answer, vote, task and stage.
+    assert page.text_content("#panel-result").count(HOSTILE_SHOWN) == 5
+    page.click("#tab-transcript")
+    assert page.text_content("#panel-transcript").count(HOSTILE_SHOWN) == 10 and page.locator("img").count() == 0
 
 
 def test_the_policy_stops_any_script_but_our_own(load):
@@ -183,6 +185,7 @@ def test_long_and_chinese_text_stays_inside_the_page(show, width):
     text = "先把十减去四得到六。" * 500 + "x" * 5000
     page = show(with_text(text), viewport={"width": width, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == width
+    page.click("#tab-node")
     assert page.text_content("#panel-node .lead") == text
     expect(page.locator("#node-1")).to_be_in_viewport(ratio=0.99)
 

@@ -83,7 +83,7 @@ def with_text(text):
     """The text stands in every field that can hold any."""
     tree = Tree()
     fields = dict.fromkeys(["rationale", "evaluation", "reason", "answer", "generated_by"], text)
-    extras = {"marks": {text: Mark(1, text)}, "tool_calls": (ToolCall(text, {text: text}, text),)}
+    extras = {"marks": {text: Mark(1, text)}, "tool_calls": (ToolCall(text, {text: text}, text, said=text),)}
     tree.add(0, text, status="solved", state=text, **fields, **extras)
     return tree.result(1, task=text, answer=text, error=text, stages=[text], parsed=text, votes={text: 1})
 

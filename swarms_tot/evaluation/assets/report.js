@@ -9,6 +9,11 @@ function unpack() {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
+// Keys that are pressed in the frame do not come here, so it says when Escape was.
+addEventListener("message", ({ source, data }) => {
+  if (data === "Escape" && source === dialog.querySelector("iframe")?.contentWindow) dialog.close();
+});
+
 document.getElementById("tasks").addEventListener("click", async ({ target }) => {
   if (!target.dataset.tree) return;
   const { lines, pages } = await (pack ??= unpack());

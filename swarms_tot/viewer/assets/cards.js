@@ -49,7 +49,7 @@ function excerpt(node) {
       element("div", clip(text, 80)),
       changed.map((line) => element("code", line)),
     );
-  if (asCode && changed.length)
+  if ((asCode || hasFence(text)) && changed.length)
     return element(
       "div.step.lines",
       changed.map((line) => element("code", line)),
@@ -75,7 +75,9 @@ function cardFoot(node) {
   const names =
     files.length > 2 ? plural(files.length, "file") : files.map((path) => path.split("/").at(-1)).join(", ");
   const words = [SEVERAL_WRITERS && node.generated_by, names].filter(Boolean).join(" · ");
-  const isChange = (node.diff ? !CUT.test(node.diff) : HAS_CODE && isRevision(node)) && editsOf(node).length > 0;
+  const isChange =
+    (node.diff ? !filesChangedBy(node).some((file) => file.isPart) : HAS_CODE && isRevision(node)) &&
+    editsOf(node).length > 0;
   const same = !node.original && repeated(node) && element("span", `same as #${repeated(node).id}`);
   return element("div.foot", element("span.by", words), isChange ? tally(editsOf(node)) : same);
 }

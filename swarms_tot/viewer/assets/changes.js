@@ -3,7 +3,14 @@
 const CONTEXT = 3;
 const MOST_ROWS = 400;
 
-const marked = (tag, parts) => parts.map(({ text, changed }) => (changed ? element(tag, text) : text));
+/** How a line ends is a sign, and not text. */
+function withEnds(text) {
+  const signs = { "\r": "span.return", [NO_NEWLINE]: "span.no-newline" };
+  return text.split(/([\r\0])/).map((piece, place) => (place % 2 ? element(signs[piece]) : piece || null));
+}
+
+const marked = (tag, parts) =>
+  parts.map(({ text, changed }) => (changed ? element(tag, withEnds(text)) : withEnds(text)));
 
 function lineRow(kind, number, ...text) {
   const row = element(`div.line.${kind}`, element("span.text", text));
@@ -13,18 +20,21 @@ function lineRow(kind, number, ...text) {
 
 /** Prose is shown once, with the old words struck out among the new. */
 function rewordedRow(words) {
-  const side = (tag, part) => part.length > 0 && element(tag, part.join(""));
-  return lineRow(
-    "same",
-    null,
-    words.map((part) => part.same?.join("") ?? [side("del", part.removed), side("ins", part.added)]),
-  );
+  const side = (tag, part) => part.length > 0 && element(tag, withEnds(part.join("")));
+  const shown = (part) =>
+    part.same ? withEnds(part.same.join("")) : [side("del", part.removed), side("ins", part.added)];
+  return lineRow("same.worded", null, words.map(shown));
 }
 
-/** Each row as `{make, text, changed}`. It is made only when it is to be seen. */
-function rowsOf(runs, asProse) {
+/** Each row as `{make, text, changed}`. It is made only when it is to be seen. In prose, what is fenced is code. */
+function rowsOf(runs, asProse, line) {
   const rows = [];
-  let line = 1;
+  let inFence = false;
+  const styleOf = (lines, old = []) => {
+    const isProse = asProse && !inFence && ![...lines, ...old].some((text) => FENCE.test(text));
+    for (const text of lines) inFence = inFence !== FENCE.test(text);
+    return isProse ? ".worded" : "";
+  };
   for (const run of runs) {
     if (run.line != null) {
       if (rows.length && run.line > 1) rows.push({ make: () => element("div.note", "⋯"), text: "", changed: true });
@@ -32,17 +42,22 @@ function rowsOf(runs, asProse) {
     } else if (run.note != null) {
       rows.push({ make: () => element("div.note", run.note), text: "", changed: true });
     } else if (run.same) {
-      for (const text of run.same) rows.push({ make: lineRow.bind(null, "same", line++ || null, text), text });
-    } else if (asProse && wordsOf(run)) {
-      rows.push({ make: () => rewordedRow(run.words), text: run.added.join("\n"), changed: true });
+      for (const text of run.same) {
+        const [style, number] = [styleOf([text]), line++ || null];
+        rows.push({ make: () => lineRow(`same${style}`, number, withEnds(text)), text });
+      }
     } else {
-      for (const [side, tag] of [
-        ["removed", "del"],
-        ["added", "ins"],
-      ]) {
+      const style = styleOf(run.added, run.removed);
+      if (style && wordsOf(run)) {
+        rows.push({ make: () => rewordedRow(run.words), text: run.added.join("\n"), changed: true });
+        line += run.added.length;
+        continue;
+      }
+      for (const [side, tag] of Object.entries({ removed: "del", added: "ins" })) {
         sideOf(run, side).forEach((parts, place) => {
           const number = side === "added" ? line++ || null : null;
-          rows.push({ make: () => lineRow(side, number, marked(tag, parts)), text: run[side][place], changed: true });
+          const make = () => lineRow(side + style, number, marked(tag, parts));
+          rows.push({ make, text: run[side][place], changed: true });
         });
       }
     }
@@ -51,36 +66,44 @@ function rowsOf(runs, asProse) {
 }
 
 /** Lines far from any change are folded, as is the rest of a very long diff. What was sought is always shown. */
-function changeBlock(runs, asProse = false) {
-  const rows = rowsOf(runs, asProse);
+function changeBlock(runs, { asProse = false, numbered = true } = {}) {
+  const rows = rowsOf(runs, asProse, numbered ? 1 : NaN);
   const isNear = (place) => rows.slice(Math.max(0, place - CONTEXT), place + CONTEXT + 1).some((row) => row.changed);
-  const [shown, folded] = [[], []];
+  const [shown, far] = [[], []];
   const closeFold = () => {
-    const hidden = folded.splice(0);
+    const hidden = far.splice(0);
     const make = () => hidden.map((row) => row.make());
-    const open = ({ currentTarget: fold }) => fold.replaceWith(element("div", make()));
+    const open = ({ currentTarget: fold }) => {
+      fold.closest("section").focus({ preventScroll: true });
+      fold.replaceWith(element("div", make()));
+    };
     shown.push(
       hidden.length > CONTEXT ? button("button.note", open, `Show ${plural(hidden.length, "more line")}`) : make(),
     );
   };
   rows.forEach((row, place) => {
-    if (!holdsSought(row.text) && !(shown.length < MOST_ROWS && isNear(place))) return folded.push(row);
-    if (folded.length) closeFold();
+    if (!holdsSought(row.text) && !(shown.length < MOST_ROWS && isNear(place))) return far.push(row);
+    if (far.length) closeFold();
     shown.push(row.make());
   });
   closeFold();
-  return element(asProse ? "div.changes.prose" : "div.changes", shown);
+  // Carriage returns are shown only where a change has lines with one and lines without.
+  const ends = (run) => [...run.removed, ...run.added].filter((text) => !text.endsWith(NO_NEWLINE));
+  const isMixed = runs.some((run) => run.added && new Set(ends(run).map((text) => text.endsWith("\r"))).size > 1);
+  return element(`div.changes${asProse ? ".prose" : ""}${isMixed ? ".mixed" : ""}`, shown);
 }
 
-/** Each file of a diff. `paths` may name more, since a long diff is cut in the middle. */
-function fileBlocks(diff, paths) {
-  const files = filesOf(diff);
-  const block = ({ path, runs, isPart }) => {
-    const heading = element("summary", path ? element("span.text", path) : "Further on", !isPart && tally(runs));
-    const details = element("details.file", heading, changeBlock(runs));
-    return Object.assign(details, { open: true });
-  };
+/** The changes that led to this text. */
+const textChanges = (runs, text) => changeBlock(runs, { asProse: !isCode(text.replace(FENCED, "")) });
+
+function fileBlock({ path, runs, isPart }) {
+  const heading = [path ? element("span.text", path) : "Further on", !isPart && tally(runs)];
+  return folded(".file", heading, () => changeBlock(runs), true);
+}
+
+/** `paths` may name more files, since a long diff is cut in the middle. */
+function fileBlocks(files, paths = []) {
   const unseen = paths.filter((path) => !files.some((file) => file.path === path));
-  const isCut = CUT.test(diff);
-  return [files.map(block), isCut && unseen.length > 0 && element("p.hint.text", `Also changed: ${unseen.join(", ")}`)];
+  const isCut = unseen.length > 0 && files.some((file) => file.isPart);
+  return [files.map(fileBlock), isCut && element("p.hint.text", `Also changed: ${unseen.join(", ")}`)];
 }

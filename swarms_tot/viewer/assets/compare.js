@@ -1,43 +1,70 @@
-// Which earlier node a node is best compared with, and how it differs.
+// The Compare tab: two nodes side by side, and what leads from the first to the second.
 
-const ALIKE = 0.75;
-const HAS_FILES = timeline.some((node) => node.diff);
-const isLong = (text) => text.length > 70 || text.includes("\n");
+const MOST_CHOICES = 500;
 
-/** `{base, runs}`: a revision against its parent, or a long text against a near copy of it. Otherwise null. */
-function comparisonOf(node) {
-  if (node.comparison !== undefined) return node.comparison;
-  const against = (base) => ({ base, runs: runs(base.content.split("\n"), node.content.split("\n")) });
-  if (node === root || node.diff) return (node.comparison = null);
-  if (isRevision(node)) return (node.comparison = against(node.parent));
-  const others = isLong(node.content) ? [node.parent, node.parent.children[0]] : [];
-  const comparisons = others.filter((other) => other !== root && other !== node).map(against);
-  return (node.comparison = comparisons.find((comparison) => isAlike(comparison, node)) ?? null);
+/** The reader's choice, else the winner, else what the selected node came from or stood beside. */
+function rivalOf(node) {
+  const others = [view.rival, !replaying() && bestNode, node.parent, ...timeline.slice(1, 3)];
+  return others.find((other) => other && other !== node && other !== root && exists(other));
 }
 
-function isAlike({ base, runs }, node) {
-  const kept = runs.flatMap((run) => run.same ?? wordsOf(run)?.flatMap((part) => part.same ?? []) ?? []);
-  return size(kept) >= ALIKE * Math.max(size(base.content.split("\n")), size(node.content.split("\n")));
+function picker(pair, place) {
+  const first = Math.max(1, pair[place].time - MOST_CHOICES / 2);
+  const near = timeline.slice(first, first + MOST_CHOICES).filter(exists);
+  const option = (node) => new Option(`#${node.id} ${KINDS[kindOf(node)]}`, node.id, false, node === pair[place]);
+  const box = element("select", near.map(option));
+  box.ariaLabel = ["Compare from", "Compare to"][place];
+  box.onchange = () => {
+    const chosen = nodeById.get(Number(box.value));
+    const [from, to] = chosen === pair[1 - place] ? pair.toReversed() : pair.with(place, chosen);
+    view.rival = from;
+    choose(to);
+    byId("panel-compare").querySelectorAll("select")[place].focus();
+  };
+  return box;
 }
 
-/** The runs of lines that the node changed, in its files or in its text. */
-function editsOf(node) {
-  node.edits ??= (node.diff ? filesOf(node.diff) : [comparisonOf(node)])
-    .flatMap((each) => each?.runs ?? [])
-    .filter((run) => run.added);
-  return node.edits;
+function differences(from, to) {
+  const title = `From #${from.id} to #${to.id}`;
+  if (!HAS_FILES) {
+    const changes = lineRuns(from.content, to.content);
+    if (!changes.some((run) => run.added)) return section(title, element("p", "Their texts are the same."));
+    return section([title, tally(changes)], textChanges(changes, to.content));
+  }
+  if (![from, to].every(isExact)) {
+    // Part of a diff is missing, so the files cannot be set against each other.
+    return [from, to].map((node) => section(`What #${node.id} changed`, fileBlocks(filesOf(wholeDiff(node)))));
+  }
+  const files = filesBetween([from, to]);
+  return section(title, files.length ? files.map(fileBlock) : element("p", "Their files are the same."));
 }
 
-/** The earlier node whose very text this one has. With files, the text is only a summary. */
-const repeated = (node) => !HAS_FILES && comparisonOf(node) && !editsOf(node).length && node.comparison.base;
+function comparePanel() {
+  const to = view.selected === root ? timeline[view.time] : view.selected;
+  const pair = [rivalOf(to), to];
+  if (!pair[0]) return element("p.hint", "There are no two nodes to compare.");
+  const row = (title, cell) => {
+    const cells = pair.map(cell);
+    return cells.some(Boolean) && [element("h3", title), cells.map((each) => element("div", each || "–"))];
+  };
+  const words = (text, blocks) => text && blocks(text);
+  return [
+    element(
+      "div.pair",
+      [0, 1].map((place) => picker(pair, place)),
+      row("Outcome", (node) => element("p.group", cardStatus(node, kindOf(node)), cardValue(node, kindOf(node)))),
+      SEVERAL_WRITERS && row("Written by", (node) => words(node.generated_by, proseBlock)),
+      row("Tests", testList),
+      HAS_FILES && row("Summary", (node) => proseBlock(node.content)),
+      row("Feedback", (node) => words(feedbackOn(node), feedback)),
+      row("Work", (node) => [tabLink(node, "transcript", "Transcript"), " ", workDone(node)]),
+    ),
+    differences(...pair),
+  ];
+}
 
-/** "+2 −1", in lines. */
-function tally(runs) {
-  const lines = (side) => count(runs.reduce((sum, run) => sum + (run[side]?.length ?? 0), 0));
-  return element(
-    "span.tally",
-    element("span.more", `+${lines("added")}`),
-    " ",
-    element("span.fewer", `−${lines("removed")}`),
-  );
+function workDone(node) {
+  const calls = lineage(node).flatMap((each) => each.tool_calls ?? []).length;
+  const lines = node.applies && tally(filesOf(wholeDiff(node)).flatMap((file) => file.runs));
+  return element("span.hint", calls > 0 && `${plural(calls, "tool call")} `, lines);
 }

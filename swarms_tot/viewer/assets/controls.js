@@ -10,7 +10,7 @@ function setDark(dark) {
 const BUTTONS = {
   previous: () => nextMatch(-1),
   next: () => nextMatch(1),
-  "fold-best": () => (find(""), foldAround(goal())),
+  "fold-best": showBest,
   unfold: unfoldAll,
   "zoom-in": () => zoomBy(1.25),
   "zoom-out": () => zoomBy(0.8),
@@ -25,7 +25,7 @@ const ARROW_KEYS = {
   ArrowLeft: () => choose(view.selected.parent ?? root),
   ArrowRight: () => choose(view.selected.children.find(isBest) ?? childrenOf(view.selected)[0] ?? view.selected),
   Home: () => choose(root),
-  End: () => choose(goal()),
+  End: () => (seek(END), choose(goal)),
 };
 const TREE_KEYS = {
   ...ARROW_KEYS,
@@ -45,38 +45,43 @@ const PAGE_KEYS = {
   "-": BUTTONS["zoom-out"],
   "[": BUTTONS.back,
   "]": BUTTONS.on,
-  "?": () => showTab(byId("tab-help")),
+  "?": () => showTab("help"),
+  // A frame keeps its keys, and the page around it may be waiting for this one.
+  escape: () => self !== top && parent.postMessage("Escape", "*"),
 };
 const FINDER_KEYS = {
   Enter: (event) => nextMatch(event.shiftKey ? -1 : 1),
-  Escape: () => (find(""), stage.focus()),
+  Escape: () => (finder.value ? find("") : PAGE_KEYS.escape(), focusTab()),
 };
 
 for (const [id, action] of Object.entries(BUTTONS)) byId(id).onclick = action;
 
 /** The keys that are ours where the focus is. A button keeps Enter, and the slider and the panel keep the arrows. */
 function keysAt(target) {
-  if (target === stage || target === document.body) return TREE_KEYS;
-  return target.matches("button, summary") ? ARROW_KEYS : {};
+  if (target === stage || (target === document.body && view.tab === "node")) return TREE_KEYS;
+  return target.matches("button") && !aside.contains(target) ? ARROW_KEYS : {};
 }
 
 document.onkeydown = (event) => {
   const { target, key } = event;
   if (!layout || event.ctrlKey || event.metaKey || event.isComposing || (event.altKey && key.length > 1)) return;
+  if (target.matches("select") && key !== "Escape") return;
   const action = target === finder ? FINDER_KEYS[key] : (keysAt(target)[key] ?? PAGE_KEYS[key.toLowerCase()]);
   if (!action) return;
   event.preventDefault();
   action(event);
 };
 
-document.onclick = ({ target, detail: clicks }) => {
-  const node = nodeById.get(Number(target.closest("[data-node]")?.dataset.node));
-  if (node) {
-    setPlaying(false);
-    (target.matches(".fold") ? toggleFold : choose)(node);
-  }
-  // After a click, the arrows move in the tree. From the keyboard, they go on to the next tab.
-  if (node || (clicks && target.matches("[role=tab]"))) stage.focus({ preventScroll: true });
+document.onclick = ({ target, shiftKey }) => {
+  const link = target.closest("[data-node]")?.dataset;
+  if (!link) return;
+  const [node, inTree] = [nodeById.get(Number(link.node)), stage.contains(target)];
+  setPlaying(false);
+  if (target.matches(".fold")) toggleFold(node);
+  else if (shiftKey && END > 1) ((view.rival = view.selected), choose(node, "compare"));
+  else choose(node, link.tab);
+  if (inTree) stage.focus({ preventScroll: true });
+  else focusTab();
 };
 
 stage.onscroll = () => (frameMinimap(), draw());

@@ -1,8 +1,8 @@
 // What differs between two texts, by line and then by word.
 
 const MOST_EDITS = 1000;
-/** The mark in the middle of a node's diff, if it was too long to keep. */
-const CUT = /^\[\.\.\. [\d,]+ characters left out \.\.\.\]$/m;
+/** Ends a line that has no line feed. No text holds it, since control characters come spelled out. */
+const NO_NEWLINE = "\0";
 const WORD = /\p{Script=Han}|[\p{L}\p{N}_]+|[^\S\n]+|[^]/gu;
 
 /** The stretches in which two lists agree, as `[start in a, start in b, length]`, by Myers's method. */
@@ -52,6 +52,13 @@ function runs(a, b, isWorthKeeping = () => true) {
   return made;
 }
 
+/** Two texts as runs of lines. If only one ends in a line feed, the other's last line says so. */
+function lineRuns(a, b) {
+  const mark = a.endsWith("\n") === b.endsWith("\n") ? "" : NO_NEWLINE;
+  const lines = (text) => (!text ? [] : (text.endsWith("\n") ? text.slice(0, -1) : text + mark).split("\n"));
+  return runs(lines(a), lines(b));
+}
+
 const size = (pieces) => pieces.reduce((sum, piece) => sum + piece.length, 0);
 
 /** The words of a changed run of lines, as runs, or null if the two sides have too little in common. */
@@ -77,44 +84,4 @@ function sideOf(run, side) {
       });
   }
   return lines;
-}
-
-/** The file that a diff's heading names. A name in quotes has some of its bytes in octal. */
-function pathIn(heading) {
-  const [, quote, path = ""] = heading.match(/^diff --git ("?)a\/(.*)\1 \1b\/\2\1$/) ?? [];
-  const decoded = (escapes) =>
-    new TextDecoder().decode(Uint8Array.from(escapes.match(/\d+/g), (byte) => parseInt(byte, 8)));
-  // What is invisible, or would reorder the line, stays spelled out.
-  const shown = (escapes) => (/[\p{C}\p{Zl}\p{Zp}\ufffd]/u.test(decoded(escapes)) ? escapes : decoded(escapes));
-  return quote ? path.replace(/(\\[0-7]{3})+/g, shown) : path;
-}
-
-/** A unified diff in git's form as files, each with runs of lines. A run may also be a `{note}` or a `{line}` number. */
-function filesOf(diff) {
-  const files = [];
-  let inHunk = false;
-  for (const line of diff.replace(/\n$/, "").split("\n")) {
-    const isHeading = line.startsWith("diff --git ");
-    if (isHeading || !files.length) {
-      files.push({ path: pathIn(line), runs: [] });
-      inHunk = false;
-      if (isHeading) continue;
-    }
-    if (CUT.test(line)) {
-      // What follows may belong to any later file.
-      files.at(-1).isPart = true;
-      files.push({ path: "", isPart: true, runs: [{ line: NaN }, { note: line }] });
-      inHunk = true;
-      continue;
-    }
-    const made = files.at(-1).runs;
-    const hunk = line.match(/^@@ -\S+ \+(\d+)/);
-    const side = inHunk && { " ": "same", "-": "removed", "+": "added" }[line[0]];
-    if (hunk) ((inHunk = true), made.push({ line: Number(hunk[1]) }));
-    else if (side) {
-      if (!made.at(-1)[side]) made.push(side === "same" ? { same: [] } : { removed: [], added: [] });
-      made.at(-1)[side].push(line.slice(1));
-    } else if (!/^(---|\+\+\+|index|\\) /.test(line)) made.push({ note: line });
-  }
-  return files;
 }

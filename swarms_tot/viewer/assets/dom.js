@@ -32,6 +32,14 @@ function section(title, ...body) {
   return element("div.part", element("div.bar", element("h3", name), buttons), body);
 }
 
+/** A `details` whose body is made when it is first opened. */
+function folded(classes, heading, body, open = false) {
+  const details = element(`details${classes}`, element("summary", heading), open && body());
+  if (!open)
+    details.addEventListener("toggle", () => details.append(...element("div", body()).childNodes), { once: true });
+  return Object.assign(details, { open });
+}
+
 const clip = (text, length) =>
   text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…` : text;
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

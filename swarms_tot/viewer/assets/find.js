@@ -11,18 +11,40 @@ const STATUSES = {
 /** The view before the reader began to type. It comes back if nothing matches, as "#99999" passes through "#999". */
 let beforeFind = null;
 
+/** A diff's files and lines, without git's own words. */
+const diffText = (files) =>
+  files.map(({ path, runs }) => [path, runs.map((run) => run.same ?? [run.removed, run.added])]);
+const joined = (...parts) => parts.flat(Infinity).join("\n");
+
 function searchText(node) {
-  node.text ??= [
+  node.text ??= joined(
     [node.content, node.rationale, node.evaluation, node.reason, node.state, node.answer, node.generated_by],
-    node.changed_files,
-    // Only its own lines: the rest of a diff is git's, or was there before.
-    node.diff && editsOf(node).flatMap((run) => [...run.removed, ...run.added]),
+    [node.changed_files, Object.values(node.tests ?? {})],
+    node.diff && diffText(filesChangedBy(node)),
     (node.marks ?? []).map((mark) => [mark.name, mark.reason]),
-    (node.tool_calls ?? []).map((call) => [call.name, call.arguments, call.observation]),
-  ]
-    .flat(2)
-    .join("\n");
+    (node.tool_calls ?? []).map((call) => [
+      call.name,
+      call.said,
+      call.arguments.map(([, value]) => value),
+      call.observation,
+    ]),
+  );
   return node.text;
+}
+
+/** What only the Result tab shows, such as an answer that was written from the steps, counts as the best node's. */
+function isInResult(node) {
+  if (node !== goal || replaying()) return false;
+  result.text ??= joined(result.answer, result.reason, result.error, result.parsed, diffText(filesOf(result.diff)));
+  return holdsSought(result.text);
+}
+
+/** In the tab that is open, if the match is there, and otherwise in one that has it. */
+function showMatch(node) {
+  const tabs = [view.tab, "node", "result"].filter(
+    (tab) => tab !== "compare" && (tab !== "result" || isInResult(node)),
+  );
+  if (!view.sought || !tabs.some((tab) => (choose(node, tab), drawn.match))) choose(node, "node");
 }
 
 /** Finds the nodes so far that hold the text, or have the id ("#12") or the status ("is:pruned"). */
@@ -37,7 +59,7 @@ function updateMatches() {
           "gi",
         )
       : null;
-  const test = byField || ((node) => holdsSought(searchText(node)));
+  const test = byField || ((node) => holdsSought(searchText(node)) || isInResult(node));
   view.matches = query ? new Set(timeline.filter((node) => exists(node) && test(node))) : null;
 }
 
@@ -60,7 +82,7 @@ function find(query) {
     beforeFind = { selected: view.selected, folded: new Set(view.folded), replaying: replaying() };
   updateMatches();
   const [first] = view.matches ?? [];
-  if (first) choose(first);
+  if (first) showMatch(view.tab === "result" && isInResult(goal) ? goal : first);
   else if (view.matches && exists(beforeFind.selected)) {
     if (beforeFind.replaying === replaying()) rearrange(null, () => (view.folded = new Set(beforeFind.folded)));
     select(beforeFind.selected);
@@ -71,7 +93,7 @@ function find(query) {
 function nextMatch(step) {
   const matches = step > 0 ? [...(view.matches ?? [])] : [...(view.matches ?? [])].reverse();
   const next = matches.find((node) => (node.time - view.selected.time) * step > 0) ?? matches[0];
-  if (next) choose(next);
+  if (next) showMatch(next);
 }
 
 finder.oninput = () => find(finder.value);

@@ -1,29 +1,26 @@
 // The Node tab: all that is known of the selected node.
 
 const PATH_SHOWN = 12;
-let nodeShown;
 
-/** It is left alone while nothing in it changes, so that a replay does not disturb its reader. */
-function showNode() {
-  const [node, panel] = [view.selected, byId("panel-node")];
+const titleOf = (node) => (!node.whole ? "Step" : result.has_workdir ? "Summary" : "Answer");
+
+function nodePanel() {
+  const node = view.selected;
   const [kind, settled, duplicates] = [kindOf(node), isSettled(node), node.duplicates.filter(isSettled)];
-  const look = [node.id, kind, settled, duplicates.length, replaying(), view.whole, view.sought].join();
-  if (nodeShown === look) return;
-  nodeShown = look;
   const why = ["pruned", "rejected", "merged"].includes(kind) ? `Why it was ${kind}` : "Reason";
   const voted = node.original ?? node;
-  fill(
-    panel,
+  return [
     element("h2", `Node ${node.id}`, statusTag(kind), cardValue(node, kind)),
     origin(node),
     node === root ? mainText("Task", node.content) : work(node),
-    settled && !node.original && passage(why, node.reason, feedbackBlock),
+    settled && !node.original && passage(why, node.reason, feedback),
+    testList(node) && section("Tests", testList(node)),
     settled && node.original && section(node.whole ? "Same answer as" : "Merged into", stepList([node.original])),
     !replaying() && mainText("Answer", node.answer),
     passage("Rationale", node.rationale),
-    passage(node.objective == null ? "Critique" : "Feedback", node.evaluation, feedbackBlock),
+    passage(node.objective == null ? "Critique" : "Feedback", node.evaluation, feedback),
     node.marks && section("Rubric", node.marks.map(markRow)),
-    node.tool_calls && section("Tool calls", node.tool_calls.map(toolCall)),
+    node.tool_calls && section("Tool calls", turns(node)),
     passage("State", node.state, outputBlock),
     node.depth > 1 && section(node.whole ? "Versions" : "Path", pathList(node)),
     duplicates.length > 0 &&
@@ -37,13 +34,8 @@ function showNode() {
     section("Facts", element("dl.facts", nodeFacts(node, votesFor(voted)))),
     // These are totals for the whole search, and would tell where a replay is heading.
     !replaying() && share(node),
-  );
-  const first = highlight("in-panel", [...panel.querySelectorAll(".text")]);
-  if (first) scrollToRange(first);
+  ];
 }
-
-const feedbackBlock = (text) => (text.trim().includes("\n") && isOutput(text) ? outputBlock(text) : proseBlock(text));
-const isOutput = (text) => isCode(text) || /Error\b|\bassert|\bFAIL|^[-=_]{4}/m.test(text);
 
 function origin(node) {
   const writer = node.generated_by && ["Written by ", element("b.text", node.generated_by), ". "];
@@ -55,11 +47,13 @@ function origin(node) {
 /** The node's text and its changes, with the feedback that led to a revision beside them. */
 function work(node) {
   const { parent } = node;
-  const feedback =
-    isRevision(node) && [isRefused(parent) && parent.reason, parent.evaluation].filter(Boolean).join("\n\n");
-  const cause = passage([["Feedback on ", nodeLink("button", parent), " that led to it"]], feedback, feedbackBlock);
+  const title = [["Feedback on ", isRevision(node) && nodeLink("button", parent), " that led to it"]];
+  const cause = isRevision(node) && passage(title, feedbackOn(parent), feedback);
   if (!node.diff && !node.total_diff) return element("div.revision", cause, ownText(node));
-  return [mainText(node.whole ? "Summary" : "Step", node.content), element("div.revision", cause, changedFiles(node))];
+  return [
+    element("div.brief", mainText(titleOf(node), node.content)),
+    element("div.revision", cause, changedFiles(node)),
+  ];
 }
 
 /** Two buttons, for what the node changed and for the whole. */
@@ -67,7 +61,7 @@ function wholeSwitch(...labels) {
   const choice = (label, place) => {
     const onclick = () => {
       view.whole = place === 1;
-      showNode();
+      showPanel();
       byId("panel-node").querySelector(".switch [aria-pressed=true]").focus({ preventScroll: true });
     };
     return Object.assign(button("button.small", onclick, label), { ariaPressed: view.whole === (place === 1) });
@@ -76,7 +70,7 @@ function wholeSwitch(...labels) {
 }
 
 function ownText(node) {
-  const [title, comparison] = [node.whole ? "Answer" : "Step", comparisonOf(node)];
+  const [title, comparison] = [titleOf(node), comparisonOf(node)];
   if (!comparison || !editsOf(node).length) return mainText(title, node.content);
   const buttons = [wholeSwitch("Changes", "Whole"), copyButton(node.content)];
   if (view.whole) return section([title, ...buttons], element("div.lead", textBlocks(node.content)));
@@ -84,22 +78,23 @@ function ownText(node) {
     comparison.base === node.parent ? "Changes from " : "Compared with ",
     nodeLink("button", comparison.base),
   ];
-  return section([heading, ...buttons], changeBlock(comparison.runs, !isAllCode(node.content)));
+  return section([heading, ...buttons], textChanges(comparison.runs, node.content));
 }
 
 function changedFiles(node) {
   const hasBoth = node.diff && node.total_diff;
   const ofBranch = !node.diff || (hasBoth && view.whole);
-  const diff = ofBranch ? node.total_diff : node.diff;
+  const files = ofBranch ? filesOf(node.total_diff) : filesChangedBy(node);
   const paths = new Set((ofBranch ? lineage(node) : [node]).flatMap((each) => each.changed_files ?? []));
   return section(
     [
       ofBranch ? "Files its branch changed" : "Files it changed",
       hasBoth && wholeSwitch("Node", "Branch"),
-      copyButton(diff),
+      node.applies && patchButtons(wholeDiff(node)),
     ],
     !node.diff && element("p.hint", "This node changed no file."),
-    fileBlocks(diff, [...paths]),
+    !isExact(node) && element("p.hint", "This diff was not kept exactly, so it is only to be read."),
+    fileBlocks(files, [...paths]),
   );
 }
 
@@ -157,18 +152,12 @@ function stepList(nodes, withFirstStep = false) {
 function pathList(node) {
   const steps = lineage(node).slice(1);
   if (steps.length <= PATH_SHOWN) return stepList(steps);
-  const earlier = element("details", element("summary", `${count(steps.length - PATH_SHOWN)} earlier`));
-  earlier.addEventListener("toggle", () => earlier.append(stepList(steps.slice(0, -PATH_SHOWN))), { once: true });
+  const earlier = folded("", `${count(steps.length - PATH_SHOWN)} earlier`, () =>
+    stepList(steps.slice(0, -PATH_SHOWN)),
+  );
   return element("div", earlier, stepList(steps.slice(-PATH_SHOWN)));
 }
 
 function markRow(mark) {
   return element("div.mark", element("b.text", mark.name), scoreTag(mark.score), proseBlock(mark.reason));
-}
-
-/** Where the changes to files are shown, the calls that made them would say it all again, so they start closed. */
-function toolCall(call) {
-  const heading = element("summary", element("b.text", call.name), call.failed && statusTag("rejected", "failed"));
-  const details = element("details.tool", heading, outputBlock(call.arguments), outputBlock(call.observation));
-  return Object.assign(details, { open: !HAS_FILES || holdsSought(details.textContent) });
 }

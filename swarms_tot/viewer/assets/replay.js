@@ -7,6 +7,7 @@ let foldedBeforeReplay;
 function setTime(time) {
   time = clamp(time, 0, END);
   if (time === view.time) return;
+  if (!replaying() && result.has_workdir && view.tab === "result") showTab("node"); // The verdict waits for the end.
   const follows = view.following || view.selected.time > time;
   rearrange(follows ? timeline[time].parent : view.selected, () => {
     // Folding to the best path would give the outcome away, so a replay starts with none.
@@ -16,7 +17,7 @@ function setTime(time) {
   });
   updateMatches();
   if (follows && !replaying()) stage.scrollLeft = 0;
-  if (follows) select(replaying() ? timeline[time] : goal(), !replaying());
+  if (follows) select(replaying() ? timeline[time] : goal, !replaying());
   else refresh();
   showTime();
 }

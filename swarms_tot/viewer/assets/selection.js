@@ -4,7 +4,7 @@ function refresh() {
   repaintMinimapSoon();
   frameMinimap(); // It measures the page, which is cheap only before the cards change.
   draw();
-  showNode();
+  showPanel();
   showMatches();
 }
 
@@ -15,17 +15,17 @@ function unfoldTo(node) {
 
 function select(node, centre = false) {
   unfoldTo(node);
-  if (node !== view.selected) byId("panel-node").scrollTop = 0;
+  if (node !== view.selected && view.tab !== "result") byId(`panel-${view.tab}`).scrollTop = 0;
   view.selected = node;
   scrollToNode(node, centre);
   refresh();
 }
 
 /** Selects on the reader's word, so the node is shown and a replay leaves it selected. */
-function choose(node) {
+function choose(node, tab = ["transcript", "compare"].includes(view.tab) ? view.tab : "node") {
   view.following = false;
-  showTab(byId("tab-node"));
   select(node);
+  showTab(tab);
 }
 
 function toggleFold(node) {
@@ -41,8 +41,14 @@ function foldAround(node) {
   select(node, true);
 }
 
-/** The best node, unless that would give a replay away. */
-const goal = () => (replaying() ? view.selected : (bestNode ?? root));
+const goal = bestNode ?? root;
+
+/** A replay ends first, since it keeps the best node back. */
+function showBest() {
+  seek(END);
+  find("");
+  foldAround(goal);
+}
 
 function unfoldAll() {
   rearrange(view.selected, () => view.folded.clear());

@@ -13,21 +13,27 @@ function firstView() {
 
 // An answer that was written from several paths is in no node, and the heading holds only a line of it.
 const isOwnAnswer = bestNode && isLong(result.answer) && ![bestNode.content, bestNode.answer].includes(result.answer);
-const opensOnResult = !bestNode || isOwnAnswer || result.diff || (BY_VOTE && !roomForChart.matches);
+const isVerdict = result.has_workdir || result.fields.length > 0;
+const opensOnResult = !bestNode || isOwnAnswer || isVerdict || (BY_VOTE && !roomForChart.matches);
 
-document.body.classList.toggle("long-texts", HAS_CODE || typicalLength > 200 || result.answer.length > 400);
+document.body.classList.toggle("project", result.has_workdir);
+if (result.has_workdir) byId("tab-result").textContent = "Verdict";
+document.body.classList.toggle(
+  "long-texts",
+  HAS_CODE || isVerdict || typicalLength > 200 || result.answer.length > 400,
+);
 byId("scale").hidden = !HAS_SCORES;
 systemDark.onchange = () => setDark(systemDark.matches);
 setDark(systemDark.matches);
 setPlaying(false);
 showTime();
-showTab(byId(opensOnResult ? "tab-result" : "tab-node"));
+showTab(opensOnResult ? "result" : "node");
 roomForChart.onchange = showSummary;
 
 // A frame in a notebook may have no size at first, so the first view waits for one.
 new ResizeObserver(() => {
   if (!stage.clientWidth) return;
-  describeHandle();
+  describePanel();
   if (!layout) return firstView();
   rearrange(view.selected);
   if (!replaying() || view.following) scrollToNode(view.selected);

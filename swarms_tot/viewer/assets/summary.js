@@ -1,25 +1,17 @@
 // The search as a whole: the heading, the chart, the Result tab and the legend.
 
-const STOPS = { exhausted: "nothing left to try", budget: "out of budget", cancelled: "cancelled" };
 const roomForChart = matchMedia("(min-width: 721px) and (min-height: 600px)");
-
-function outcomeTag() {
-  if (replaying()) return statusTag("play", "Replay");
-  if (result.stop_reason === "error") return statusTag("rejected", "Error");
-  if (result.verified) return statusTag("verified", "Verified");
-  if (result.solved) return statusTag("solved", "Solved, unverified");
-  return statusTag("pruned", `Unsolved: ${STOPS[result.stop_reason] ?? result.stop_reason}`);
-}
 
 function showHeading() {
   const answer = replaying() ? "" : (result.error ?? result.answer);
   const lines = answer.trim().split("\n").length;
   fill(byId("task"), clip(result.task, 400));
-  fill(byId("outcome"), outcomeTag());
+  fill(byId("outcome"), statusTag(...ending()));
   fill(byId("answer"), replaying() ? "The outcome shows at the end." : clip(firstLine(answer), 400));
   byId("answer").classList.toggle("mono", isAllCode(answer));
   byId("answer").classList.toggle("more-lines", lines > 1);
-  fill(byId("whole-answer"), answer !== "" && copyButton(answer, lines > 1 ? `Copy ${plural(lines, "line")}` : "Copy"));
+  const copy = answer !== "" && copyButton(answer, lines > 1 ? `Copy ${plural(lines, "line")}` : "Copy");
+  fill(byId("whole-answer"), !result.has_workdir && copy);
   const totals = [
     result.agreement > 0 && !replaying() && ["agreement", percent(result.agreement)],
     [END ? "nodes" : "node", count(timeline.length)],
@@ -30,7 +22,7 @@ function showHeading() {
   ];
   fill(
     byId("totals"),
-    totals.filter(Boolean).map((row) => element(row[0] === "time" ? "div.time" : "div", facts([row]))),
+    totals.filter(Boolean).map((row) => element("div", facts([row]))),
   );
 }
 
@@ -43,32 +35,29 @@ function showOverview() {
   fill(overview, !overview.hidden && chart());
 }
 
-function showResult() {
-  const panel = byId("panel-result");
-  if (panel.hidden) return fill(panel);
-  const [heading, task] = [element("h2", outcomeTag()), passage("Task", result.task)];
-  const ownChart = byId("overview").hidden && chart();
-  if (replaying()) return fill(panel, heading, ownChart, task);
+function resultPanel() {
+  const [task, ownChart] = [passage("Task", result.task), byId("overview").hidden && chart()];
+  if (replaying()) return [element("h2", statusTag(...ending())), ownChart, task];
   const faults = Object.entries(result.faults).map(([kind, times]) => [kind, count(times)]);
   const summary = facts([
     ["Stop reason", result.stop_reason],
+    result.method && ["Method", result.method],
     ["Route", result.route],
     ["Expansions", count(result.nodes_expanded)],
     ["Model calls", count(result.llm_calls)],
     ["Cache hits", count(result.cached_calls)],
     ["Input tokens", count(result.usage.input_tokens ?? 0)],
+    ["Of those, cached", count(result.usage.cached_tokens ?? 0)],
     ["Output tokens", count(result.usage.output_tokens ?? 0)],
     result.usage_estimated && ["Token counts", "partly estimated"],
     ["Cost", dollars(result.cost_usd)],
+    result.seconds > 0 && ["Time", duration(result.seconds)],
   ]);
-  const changed = `${plural(result.changed_files?.length ?? 0, "file")} changed`;
-  fill(
-    panel,
-    heading,
-    passage("Error", result.error),
-    mainText("Answer", result.answer),
-    result.diff ? section([changed, copyButton(result.diff)], fileBlocks(result.diff, [])) : null,
-    passage("Parsed answer", result.parsed, outputBlock),
+  return [
+    banner(),
+    result.fields.length > 0 && fieldsChart(),
+    result.has_workdir ? [tiles(), testList(result), changeParts()] : [mainText("Answer", result.answer), tiles()],
+    result.parsed !== result.answer && passage("Parsed answer", result.parsed, outputBlock),
     result.solutions.length > 1 &&
       section(
         "Solutions",
@@ -91,7 +80,7 @@ function showResult() {
     spendTable("Role", result.usage_by_role),
     spendTable("Model", result.usage_by_model),
     faults.length > 0 && section("Faults", element("dl.facts", facts(faults))),
-  );
+  ];
 }
 
 function spendTable(name, spends = {}) {
@@ -131,6 +120,6 @@ function showLegend() {
 function showSummary() {
   showHeading();
   showOverview();
-  showResult();
+  showPanel();
   showLegend();
 }

@@ -7,7 +7,8 @@ const SIGNS_OF_CODE = [
 ];
 const INDENTED = /^(\t| {2,})(?![-*•] |\d+[.)] )\S/m;
 const PARAGRAPH = /^[^={}\n]{140,}$/m;
-const FENCED = /^(`{3,})[^`\n]*\n([^]*?)\n\1$/gm;
+const FENCE = /^ *(```|~~~)/;
+const FENCED = /^ *(`{3,}|~{3,})[^`\n]*\n([^]*?)\r?\n *\1$/gm;
 
 /** A guess, since a result does not say. Either way the lines are kept. */
 function isCode(text) {
@@ -15,9 +16,10 @@ function isCode(text) {
   return SIGNS_OF_CODE.some((sign) => sign.test(start)) || (INDENTED.test(start) && !PARAGRAPH.test(start));
 }
 
-/** Whether it is code throughout, and not prose around a fenced block. */
-const isAllCode = (text) => isCode(text) && text.search(FENCED) <= 0;
-const firstLine = (text) => text.match(/^(?!```).*\S.*/m)?.[0].trim() ?? "";
+const hasFence = (text) => text.search(FENCED) >= 0;
+/** Whether it is code from the start, and not prose around a fenced block. */
+const isAllCode = (text) => (hasFence(text) ? text.search(FENCED) === 0 : isCode(text));
+const firstLine = (text) => text.match(/^(?!```|~~~).*\S.*/m)?.[0].trim() ?? "";
 
 function codeBlock(text) {
   const numbers = element("span.numbers");
@@ -32,6 +34,10 @@ function codeBlock(text) {
 const proseBlock = (text) => Object.assign(element("p.prose.text", text), { dir: "auto" });
 /** What a program printed, which may be wrapped. */
 const outputBlock = (text) => element("pre.text.output", text);
+
+const isOutput = (text) =>
+  text.trim().includes("\n") && (isCode(text) || /Error\b|\bassert|\bFAIL|^[-=_]{4}/m.test(text));
+const feedback = (text) => element("div.feedback", (isOutput(text) ? outputBlock : proseBlock)(text));
 
 /** Code, or prose with any fenced code in it set apart. */
 function textBlocks(text) {
@@ -78,4 +84,15 @@ function copyButton(text, label = "Copy") {
     setTimeout(() => (words.textContent = label), 1500);
   };
   return button("button.small.copy", onclick, icon("copy"), words);
+}
+
+/** For a diff that `git apply` takes. A file keeps every byte, as a clipboard on Windows may not. A frame cannot save. */
+function patchButtons(patch) {
+  const save = () => {
+    const href = URL.createObjectURL(new Blob([patch], { type: "text/x-diff" }));
+    Object.assign(element("a"), { href, download: "change.patch" }).click();
+  };
+  const title = "All the changes from the untouched folder, for git apply";
+  const buttons = [copyButton(patch, "Copy diff"), self === top && button("button.small.save", save, "Save")];
+  return buttons.filter(Boolean).map((each) => Object.assign(each, { title }));
 }

@@ -35,12 +35,13 @@ const OF_WHOLE_ANSWERS = END > 0 && timeline.every((node) => node === root || no
 
 // A result holds each node's last status, with no date. So a replay shows it from the first moment at
 // which it could be known: a pruning, once the search has left that depth; a merge, once the original exists.
-// A solution waits for the end.
+// Code refuses a node as it is made, and a solution waits for the end.
 let depthLeft = END;
 for (const node of timeline.toReversed()) {
   if (node.time < END && timeline[node.time + 1].depth !== node.depth) depthLeft = node.time + 1;
   const waitsFor = [node.time, node.children.at(-1)?.time, node.original?.time, node.kind === "pruned" && depthLeft];
-  node.settled = isSolution(node) ? END : Math.max(...waitsFor.map((time) => time || 0));
+  const isRefusedAtOnce = node.kind === "rejected" || (node.whole && isRefused(node));
+  node.settled = isSolution(node) ? END : isRefusedAtOnce ? node.time : Math.max(...waitsFor.map((time) => time || 0));
 }
 
 const bestNode = nodeById.get(result.best_node);
@@ -58,6 +59,10 @@ const view = {
   following: false,
   /** Whether the panel shows a node's whole text, or its whole branch's changes, and not what the node changed. */
   whole: false,
+  /** The panel in sight: "result", "node", "transcript", "compare" or "help". */
+  tab: null,
+  /** What the reader has chosen to compare the selected node with. */
+  rival: null,
 };
 
 const replaying = () => view.time < END;
@@ -89,6 +94,15 @@ function nodeLink(tag, node, ...children) {
   link.dataset.node = node.id;
   return link;
 }
+
+/** A click on it selects the node, and shows it in that tab. */
+function tabLink(node, tab, label) {
+  const link = nodeLink("button", node, label);
+  link.dataset.tab = tab;
+  return link;
+}
+
+const nameOf = (node) => `${node.whole ? "Attempt" : "Step"} #${node.id}`;
 
 /** Its objective or its score, if it has one. */
 function valueTag(node) {

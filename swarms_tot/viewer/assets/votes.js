@@ -22,13 +22,34 @@ function standings() {
 
 const votesCast = () => standings().reduce((sum, vote) => sum + vote.count, 0);
 
+function track(share) {
+  const bar = element("span.fill");
+  bar.style.width = percent(share);
+  return element("span.track", bar);
+}
+
+/** The fields that the samples differed on come first, since those are the ones to read. */
+function fieldsChart() {
+  const other = ({ value, count: number }) => element("span", element("code.text", clip(value, 200)), ` ×${number}`);
+  const row = ({ name, share, value, others }) =>
+    element(
+      share < 1 ? "li.split" : "li",
+      element("b.text", name),
+      track(share),
+      element("b", percent(share)),
+      value != null && element("code.text", clip(value, 400)),
+      others.length > 0 && element("p.hint", "Also given: ", others.slice(0, 5).map(other), others.length > 5 && "…"),
+    );
+  const split = result.fields.filter((field) => field.share < 1).length;
+  const told = `The samples differ on ${split ? count(split) : "none"} of ${count(result.fields.length)}.`;
+  return section(["Agreement by field", element("span.hint", told)], element("ol.fields", result.fields.map(row)));
+}
+
 function votesChart() {
   const [votes, total] = [standings(), votesCast()];
   if (!total) return section("Votes", element("p.hint", "No answer has a vote."));
   const row = ({ node, answer, count: number }) => {
-    const bar = element("span.fill");
-    bar.style.width = percent(number / total);
-    const cells = [element("span.said", clip(answer, 200)), element("span.track", bar), element("b", count(number))];
+    const cells = [element("span.said", clip(answer, 200)), track(number / total), element("b", count(number))];
     return element(
       node && isBest(node) ? "li.best" : "li",
       node ? nodeLink("button", node, cells) : element("div", cells),
