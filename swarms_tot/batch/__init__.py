@@ -5,7 +5,7 @@ from swarms_tot.batch.from_file import FileBatch, search_file
 from swarms_tot.batch.job import Entry
 from swarms_tot.batch.many import DEFAULT_IN_FLIGHT, Batch, connected, search_many
 from swarms_tot.batch.output import FINISHED
-from swarms_tot.batch.reading import Fields, Row, as_list, options_in, rows_of
+from swarms_tot.batch.reading import Fields, Row, rows_of, shapes
 from swarms_tot.batch.resumable import Earlier, Resumable
 from swarms_tot.batch.tasklist import TaskFile, TaskList
 
@@ -23,10 +23,9 @@ __all__ = [
     "Row",
     "TaskFile",
     "TaskList",
-    "as_list",
     "connected",
-    "options_in",
     "rows_of",
     "search_file",
     "search_many",
+    "shapes",
 ]

@@ -104,6 +104,7 @@ class Table:
     def _write_sheet(self, file: BinaryIO, rows: Iterator[list[Any]]) -> None:
         from openpyxl import Workbook
         from openpyxl.cell import WriteOnlyCell
+        from openpyxl.utils import get_column_letter
 
         def cell_of(value: Any) -> Any:
             if isinstance(value, Formatted):
@@ -123,7 +124,10 @@ class Table:
         book = Workbook(write_only=True)
         sheet = book.create_sheet("Results")
         sheet.freeze_panes = "A2"
-        for row in rows:
+        top = list(itertools.islice(rows, 100))
+        for place, column in enumerate(zip(*top, strict=True), 1):  # In a narrow column, Excel shows a date as ####.
+            sheet.column_dimensions[get_column_letter(place)].width = min(60, 10 + max(len(str(one)) for one in column))
+        for row in itertools.chain(top, rows):
             sheet.append(list(map(cell_of, row)))
         book.save(file)
 

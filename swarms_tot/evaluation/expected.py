@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from swarms_tot.answers import final_answer, plain_form
-from swarms_tot.batch import Row, as_list, options_in
+from swarms_tot.batch import Row, shapes
 from swarms_tot.errors import FormatError
 from swarms_tot.text import brief, one_line
 
@@ -45,21 +45,29 @@ def expected_of(rows: Sequence[Row], interpreted: bool) -> list[Expected]:
     accepted = [_accepted(value, row) for value, row in zip(values, rows, strict=True)]
     if rows and rows[0].header and rows[0].header.delimiter in (";", "\t"):
         accepted = _with_decimal_points(accepted, rows)
-    options = [options_in(row.fields) or _options_written_in(row.task) for row in rows]
-    base = _first_index(rows, values, options)
+    listed = [shapes.options_in(row.fields) for row in rows]
+    if not any(listed) and {str(value) for value in values} <= {"0", "1"} and all(map(_is_a_labelled_question, rows)):
+        accepted = [[*texts, "Yes" if texts == ["1"] else "No"] for texts in accepted]
+    options = [choices or _options_written_in(row.task) for choices, row in zip(listed, rows, strict=True)]
+    base = _first_index(rows, values, listed)
     return [
         Expected(text, *_with_letters(texts, choices, row, base))
         for text, texts, choices, row in zip(written, accepted, options, rows, strict=True)
     ]
 
 
+def _filled(row: Row) -> list[str]:
+    return [name for name in row.roles.expected if row.fields[name] not in (None, "", [])]
+
+
 def _value(row: Row) -> Any:
-    filled = [name for name in row.roles.expected if row.fields[name] not in (None, "", [])]
-    return row.fields[filled[0]] if len(filled) == 1 else None
+    if names := _filled(row):
+        return None if names[1:] else row.fields[names[0]]
+    return next(filter(None, (shapes.reply_in(name, row.fields[name]) for name in row.roles.sent)), None)
 
 
 def missing(row: Row) -> FormatError:
-    names = [name for name in row.roles.expected if row.fields[name] not in (None, "", [])]
+    names = _filled(row)
     trouble = f"could have its expected answer in {' or '.join(names)}" if names[1:] else "has no expected answer"
     return FormatError(
         f"{row.place} {trouble}; its fields are {one_line(', '.join(row.fields), 300) or 'none'}. "
@@ -72,18 +80,30 @@ def _as_text(value: Any) -> str:
 
 
 def _accepted(value: Any, row: Row) -> list[str]:
+    """A list of them may also be one answer, so it comes last itself."""
+    parsed = shapes.as_list if row.header else lambda value: value
+    found = _answers_in(parsed(value), "".join(row.roles.expected).lower())
+    is_a_list = isinstance(parsed(value), list) and len(found) > 1
+    for name in shapes.among(row.fields, shapes.ALSO_RIGHT) if found else ():
+        more = parsed(row.fields[name])
+        found += _answers_in(more.split("; ") if isinstance(more, str) else more, "answers")
+    return found + [_as_text(value)] * is_a_list
+
+
+def _answers_in(value: Any, name: str) -> list[str]:
     """A list holds answers of which any will do, unless it is all numbers and its field's name is singular."""
-    name = "".join(row.roles.expected).lower()
-    match as_list(value) if row.header else value:
+    match value:
         case None:
             return []
-        case dict(scores) if "scores" in name:
+        case dict() if shapes.among([name], shapes.OPTIONS) and (scores := shapes.scores_in(value)):
             return [text for text, score in scores.items() if score == max(scores.values())]
-        case dict(parts) if known := [parts[key] for key in ("text", "value", "aliases") if key in parts]:
+        case {"number": number, "date": dict(date), "spans": list(spans)}:
+            value = number or ", ".join(map(str, spans)) or " ".join(str(part) for part in date.values() if part)
+        case dict(parts) if known := [parts[key] for key in ("text", "value", "aliases", "spans") if key in parts]:
             if len(parts) > len(known) or len(known) > 1 or name.endswith("s"):
-                return [text for part in known for text in _accepted(part, row)]
+                return [text for part in known for text in _answers_in(part, name)]
         case list(items) if len(items) < 2 or name.endswith("s") or any(isinstance(one, str) for one in items):
-            return [text for item in items for text in _accepted(item, row)] + [_as_text(value)] * (len(items) > 1)
+            return [text for item in items for text in _answers_in(item, name)]
     text = final_answer(_as_text(value))
     return [short[1] if (short := _WITH_A_REASON.fullmatch(text)) else text] if text else []
 
@@ -106,6 +126,11 @@ def _with_decimal_points(accepted: list[list[str]], rows: Sequence[Row]) -> list
     return [[converted(text, row) for text in texts] for texts, row in zip(accepted, rows, strict=True)]
 
 
+def _is_a_labelled_question(row: Row) -> bool:
+    """Where a question on a passage has the label 1, that means yes."""
+    return row.roles.expected == ("label",) and {"question", "passage"} == {*row.roles.sent}
+
+
 def _options_written_in(task: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for letter, text in _OPTION.findall(task[-5000:]):
@@ -118,9 +143,7 @@ def _options_written_in(task: str) -> dict[str, str]:
 
 def _first_index(rows: Sequence[Row], values: Sequence[Any], options: Sequence[dict[str, str]]) -> int | None:
     """0 or 1 if the column counts the options, and None if it names them."""
-    pairs = [
-        (value, choices) for row, value, choices in zip(rows, values, options, strict=True) if options_in(row.fields)
-    ]
+    pairs = [(value, choices) for value, choices in zip(values, options, strict=True) if choices]
     if not pairs or not all(re.fullmatch("[0-9]{1,2}", str(value)) and "A" in choices for value, choices in pairs):
         return None
     bases = [base for base in (0, 1) if all(0 <= int(value) - base < len(choices) for value, choices in pairs)]
@@ -155,5 +178,5 @@ def _with_letters(
         if is_shown and letters and letters[0].isalpha():
             found += letters
         else:
-            found += [text, *(options[letter] for letter in letters)]
+            found += [text, *(one for letter in letters for one in (options[letter], f"{letter}) {options[letter]}"))]
     return tuple(dict.fromkeys(found)), options if "A" in options and is_shown else {}

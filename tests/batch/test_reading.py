@@ -255,6 +255,11 @@ def test_the_key_to_a_choice_is_kept_from_a_search():
 
 SECRET = "It must be the second one."
 LISTED = "Which?\n\nA) tin\nB) lead"
+SORTED = "Which?\n\nA) lead\nB) tin"
+CHAT = [
+    {"role": role, "content": text}
+    for role, text in zip(["system", "user", "assistant"], ["Be brief.", "Which?", SECRET], strict=True)
+]
 PAIRS = [{"label": "A", "text": "tin"}, {"label": "B", "text": "lead"}]
 
 
@@ -274,13 +279,40 @@ PAIRS = [{"label": "A", "text": "tin"}, {"label": "B", "text": "lead"}]
         ({"question": "Which?", "options": {"A": "tin", "B": "lead"}}, LISTED),
         ({"question": "Which?", "options": [{"text": "tin"}, {"text": "lead", "is_correct": True}]}, LISTED),
         ({"question": {"stem": "Which?", "question_concept": "metal", "choices": PAIRS}, "answerKey": "B"}, LISTED),
-        ({"input": "Which?", "target_scores": {"tin": 1, "lead": 0}}, "Which?\n\nA) lead\nB) tin"),
-        ({"question": "Which?", "correct_answer": "tin", "distractor1": "lead"}, "Which?\n\nA) lead\nB) tin"),
+        ({"input": "Which?", "target_scores": {"tin": 1, "lead": 0}}, SORTED),
+        ({"question": "Which?", "correct_answer": "tin", "distractor1": "lead"}, SORTED),
+        ({"goal": "Which?", "sol1": "tin", "sol2": "lead", "label": 1}, LISTED),
+        (
+            {"ctx_a": "Al asks which", "ctx": "Al asks which it is:", "endings": ["tin"]},
+            "Al asks which it is:\n\nA) tin",
+        ),
+        ({"question": "Which?", "answer0": "tin", "answer1": "lead", "label": 1}, LISTED),
+        ({"question": "Which?", "answer1": SECRET, "answer2": SECRET, "answer_aliases": [SECRET, "b"]}, "Which?"),
+        ({"question": "Which?", "opa": "tin", "opb": "lead", "exp": SECRET, "reason": SECRET}, LISTED),
+        ({"question": "Which?", "options": [{"name": "tin", "score": 0}, {"name": "lead", "label": 1}]}, LISTED),
+        ({"question": "Which?", "mc1_targets": {"choices": ["tin", "lead"], "labels": [1, 0]}}, SORTED),
+        ({"Body": "Al has 2.", "Question": "Why?", "question_concat": "Al has 2. Why?"}, "Al has 2.\n\nWhy?"),
+        ({"messages": CHAT}, "system: Be brief.\n\nuser: Which?"),
+        ({"prompt": CHAT[1:2]}, "Which?"),
+        ({"conversations": [{"from": "human", "value": "Which?"}, {"from": "gpt", "value": SECRET}]}, "Which?"),
         ({"task": "Go.", "customer": "Acme Widgets and Sons", "notes": SECRET * 9}, "Go."),
     ],
 )
 def test_published_shapes_are_sent_whole_and_without_their_answers(record, task):
-    assert tasks_in(json.dumps([record]), "a.json") == [task]
+    assert tasks_in(json.dumps([record]), "a.json") == tasks_in(json.dumps(record), "a.jsonl") == [task]
+
+
+def test_a_named_chat_is_sent_whole_unless_its_last_turn_is_the_answer():
+    content = json.dumps([{"messages": CHAT}])
+    assert SECRET in tasks_in(content, "a.json", template="Sum up: {messages}")[0]
+    assert SECRET not in tasks_in(content, "a.json", template="Go on: {messages}", are_marked=True)[0]
+    assert SECRET in tasks_in(json.dumps([{"context": CHAT, "question": "Who spoke?"}]), "a.json")[0]
+
+
+def test_what_tells_two_rows_of_one_question_apart_is_in_doubt():
+    with pytest.raises(FormatError, match=r"line 3 has country, .*{country}"):
+        read("question,country,answer\nWhat is its capital?,Peru,Lima\nWhat is its capital?,Chad,N'Djamena", "a.csv")
+    assert len(read("question,seed,answer\nWhy?,1,So.\nWhy?,2,So.", "a.csv")) == 2
 
 
 @pytest.mark.parametrize(
@@ -290,8 +322,12 @@ def test_published_shapes_are_sent_whole_and_without_their_answers(record, task)
         ({"question": "Which?", "names": ["Al", "Bo"]}, "has names,", "Al\nBo\n\nWhich?"),
         ({"question": "Spell this word.", "word": "cat"}, "has word,", "cat\n\nSpell this word."),
         ({"task": "sums", "question": "Why?"}, "has question,", "Why?\n\nsums"),
-        ({"goal": "Which?", "sol1": "tin", "sol2": "lead"}, "are goal, sol1", LISTED),
-        ({"premise": "It rains.", "hypothesis": "It's wet."}, "are premise", "It rains.\n\nIt's wet."),
+        ({"aim": "Which?", "sol1": "tin", "sol2": "lead"}, "are aim, sol1", LISTED),
+        ({"question": "Why?", "support_ticket": "It is down."}, "has support_ticket,", "It is down.\n\nWhy?"),
+        ({"question": "Solve the equation.", "equation": "x = 2"}, "has equation,", "Solve the equation."),
+        ({"question": "Which is north?", "image": "map.png"}, "has image,", "Which is north?"),
+        ({"question": "Why?", **{f"feedback{n}": SECRET for n in range(5)}}, "has feedback0,", "Why?"),
+        ({"premise": "It rains.", "hypothesis": "Wet."}, "are premise", "premise: It rains.\n\nhypothesis: Wet."),
     ],
 )
 def test_a_field_in_doubt_is_named_with_a_template_that_works(record, named, task):
@@ -313,6 +349,8 @@ def test_templates_and_repeated_fields():
         assert tasks_in(content, "a.jsonl", template=template) == [task]
     assert tasks_in("Title\nsubject;body\nHi;Help", "a.csv", template="{subject}: {body}") == ["Hi: Help"]
     assert tasks_in("subject,body\nHi,Help", "a.csv", task=("subject", "body")) == ["subject:\nHi\n\nbody:\nHelp"]
+    data = json.dumps([{"rows": [["Al", 3], ["Bo", 1]], "bars": [{"label": "May", "score": 2}]}])
+    assert tasks_in(data, "a.json", template=r"{rows}\n{bars}") == ["Al | 3\nBo | 1\nlabel: May\nscore: 2"]
     assert tasks_in("Lima", "a.txt", template="Where is {task}?") == ["Where is Lima?"]
     assert tasks_in(f"[{content}]", "a.json", template="{a.b} {answer}", expected="") == ["1 x"]
     for template, complaint in {

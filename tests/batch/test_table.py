@@ -67,6 +67,7 @@ def test_a_workbook_keeps_its_types_and_text_stays_text(cli):  # noqa: F811
     assert table("14.xlsx")[1][:6] == ["Go.", "007", day, 7, "=HYPERLINK(1)_x0007_", False]
     sheet = openpyxl.load_workbook("14.xlsx").active
     assert (sheet["E2"].data_type, sheet["D2"].number_format) == ("s", "000")
+    assert sheet.column_dimensions["C"].width > len(str(day))  # Or Excel shows ####.
     assert table("40000.xlsx")[1][4].endswith("[cut to fit this cell]") and table("40000.xlsx")[1][5] is True
     agent.search_file("in.xlsx", "out.csv")
     assert table("out.csv")[1][:4] == ["Go.", "007", "2024-03-05", "007"]

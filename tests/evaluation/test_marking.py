@@ -264,6 +264,22 @@ def test_the_column_shows_how_options_are_counted_and_decimals_written():
             accepted(content, name)
 
 
+@pytest.mark.parametrize(
+    ("fields", "shown"),
+    [
+        ({"answers": {"text": ["Al", "Al Bo"], "answer_start": [0, 0]}}, "Al | Al Bo"),
+        ({"answers_spans": {"spans": ["7", "seven"], "types": ["number", "span"]}}, "7 | seven"),
+        ({"answer": {"number": "", "date": {"day": "", "year": "1990"}, "spans": []}}, "1990"),
+        ({"best_answer": "Al", "correct_answers": ["Al", "Bo"], "incorrect_answers": ["Cy"]}, "Al | Bo"),
+        ({"mc1_targets": {"choices": ["tin", "lead"], "labels": [1, 0]}}, "B"),
+        ({"passage": "It is.", "label": 1}, "1 | Yes"),
+        ({"question": [{"role": "user", "content": "Who?"}, {"role": "assistant", "content": "Al"}]}, "Al"),
+    ],
+)
+def test_published_shapes_say_what_they_accept(fields, shown):
+    assert accepted(json.dumps([{"question": "Why?", **fields}]), "a.json") == [shown]
+
+
 numbers = st.builds(lambda n, places: Decimal(n).scaleb(-places), st.integers(-(10**9), 10**9), st.integers(0, 3))
 FRAMES = ["{}", "**{}**", "${}$", r"\boxed{{{}}}", "The answer is {}.", "We add 7 and 4.\nShe has {} eggs.", "#### {}"]
 SPOILERS = ["more than {}", "at most {}", "not {}", "{} or more", "{} or 1000000000001", "maybe {}", "{} squared"]

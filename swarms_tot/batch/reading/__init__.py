@@ -1,8 +1,8 @@
 """The one reader of task files, for every command."""
 
+from swarms_tot.batch.reading import shapes
 from swarms_tot.batch.reading.formats import read_rows
 from swarms_tot.batch.reading.rows import Fields, Row, rows_of
-from swarms_tot.batch.reading.shapes import as_list, options_in
 from swarms_tot.batch.reading.workbooks import Formatted
 
-__all__ = ["Fields", "Formatted", "Row", "as_list", "options_in", "read_rows", "rows_of"]
+__all__ = ["Fields", "Formatted", "Row", "read_rows", "rows_of", "shapes"]

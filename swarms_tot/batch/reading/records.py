@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, TextIO
 
 from swarms_tot.batch.reading.lines import MAX_LINE_CHARS, check_size, damaged_as, filled_lines, without_marks
 from swarms_tot.batch.reading.rows import Fields, Row, listed, rows_of, too_deep
+from swarms_tot.batch.reading.shapes import turns_in
 from swarms_tot.errors import FormatError, needs_extra
 
 MAX_DOCUMENT_CHARS = 100_000_000
@@ -26,7 +27,7 @@ def json_rows(text: TextIO, fields: Fields, by_line: bool = False) -> Iterator[R
         return iter(())
     value = _parsed(whole, 1)
     if isinstance(value, dict):
-        value = _list_in(value, fields, indented="\n" in whole.strip())
+        value = _list_in(value, fields, "\n" in whole.strip(), by_line)
     return rows_of(enumerate(value if isinstance(value, list) else [value], 1), fields)
 
 
@@ -64,7 +65,7 @@ def _parsed(text: str, line: int) -> Any:
         ) from None
 
 
-def _list_in(holder: dict[str, Any], fields: Fields, indented: bool) -> list[Any]:
+def _list_in(holder: dict[str, Any], fields: Fields, indented: bool, by_line: bool) -> list[Any]:
     """The tasks that an object holds, or the object itself if it is one."""
     lists = {name: value for name, value in holder.items() if isinstance(value, list) and value}
     tables = {name: value for name, value in lists.items() if isinstance(value[0], dict)}
@@ -77,6 +78,8 @@ def _list_in(holder: dict[str, Any], fields: Fields, indented: bool) -> list[Any
                 "Name the field of the task with --task-field, or save the list alone."
             )
         return [holder]
+    if not tasks and ((by_line and not indented) or any(map(turns_in, tables.values()))):
+        return [holder]  # A file of one row.
     found = tasks or tables or lists
     if len(found) > 1:
         raise FormatError(f"it holds several lists: {listed(found)}. Save the one with the tasks alone.")

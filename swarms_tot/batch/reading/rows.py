@@ -13,6 +13,8 @@ from swarms_tot.errors import FormatError, SettingsError
 from swarms_tot.text import brief, one_line
 
 MAX_DEPTH = 100
+MAX_IN_DOUBT = 4
+"""More fields than this beside a whole task are annotations, which may discuss its answer."""
 
 _HIDDEN_FROM_CHECKS = re.compile(r"(^|[ _-])(answer|solution)s?( \d+|[ _-]?(key|index|idx|letter|text))?$")
 
@@ -110,17 +112,18 @@ class Uncomputed(str):
 
 def rows_of(records: Iterable[tuple[int, Any]], fields: Fields, unit: str = "item") -> Iterator[Row]:
     """From numbered mappings or bare strings. The first mapping settles which field is the task."""
-    main = ""
+    main, previous = "", dict[str, Any]()
     for number, record in records:
         where = f"{unit} {number}"
         if isinstance(record, str):
-            task = _task_of({"task": record}, fields, "", where)[0] if fields.template else record
+            task = _task_of({"task": record}, fields, "", where, {})[0] if fields.template else record
             record, roles = {}, RowFields()
         elif isinstance(record, Mapping):
             record = dict(zip(map(str, record), record.values(), strict=True))
             check_depth(record, where)
-            is_first, main = not main, main or ("" if fields.named else _task_field(record, where))
-            task, roles = _task_of(record, fields, main, where, is_first)
+            main = main or ("" if fields.named else _task_field(record, where))
+            task, roles = _task_of(record, fields, main, where, previous)
+            previous = record
         else:
             raise FormatError(f'{where} is {brief(record)}. Give a string, or an object such as {{"task": "..."}}.')
         if not task.strip():
@@ -132,26 +135,30 @@ def rows_of(records: Iterable[tuple[int, Any]], fields: Fields, unit: str = "ite
 
 def _task_field(record: Mapping[str, Any], where: str) -> str:
     names = tuple(record)
-    found = first_tier(names, shapes.TASK)
+    found = first_tier(names, [*shapes.TASK, shapes.CHATS, *zip(shapes.STEMS if shapes.option_fields(names) else ())])
     if among(names, ["instruction"]) and among(found, ["input"]) and len(found) == 1:
         return among(names, ["instruction"])[0]  # The input is often empty.
     if len(set(map(folded, found))) != 1 and len({str(record[name]) for name in found}) != 1:
-        texts = [name for name in names if isinstance(record[name], str)]
         trouble = f"could have its task in {' or '.join(found)}" if found else 'has no "task"'
-        raise FormatError(f"{where} {trouble}; its fields are {listed(names)}. {advice(names, found, texts)}")
+        texts = found or [name for name in names if isinstance(record[name], str)]
+        raise FormatError(f"{where} {trouble}; its fields are {listed(names)}. {advice(names, texts)}")
     return found[0]
 
 
-def advice(names: Sequence[str], wanted: Sequence[str] = (), texts: Sequence[str] = ()) -> str:
-    """A template to paste. It holds no field whose name says that it gives the answer away."""
-    options, answers = shapes.option_fields(tuple(names)), among(names, shapes.ALSO_EXPECTED)
-    likely = [name for name in texts or names if shapes.may_belong(name) or among([name], ["subject", "title"])]
-    paths = wanted or [name for name in likely if name not in (*options, *answers)]
-    paths = [*paths, *(options if len(options) == 1 else ["options"] if options else [])]
-    if not paths or any(len(path) > 40 for path in paths):
+def advice(names: Sequence[str], candidates: Sequence[str], known: Sequence[str] = ()) -> str:
+    """A template to paste, with the `known` parts last. It holds no field whose name says that it may be the answer."""
+    options, answers = shapes.option_fields(tuple(names)), among(names, shapes.ALSO_EXPECTED if not known else ())
+    likely = [name for name in candidates if shapes.may_belong(name) or among([name], ["subject", "title"])]
+    likely = [name for name in likely if name not in (*options, *answers, *known) and not shapes.is_media(name)]
+    if known and len(likely) > MAX_IN_DOUBT:
+        likely = []
+    if not (likely or known) or any(len(name) > 40 for name in likely):
         return "If that is a task, add a header above it. Or else name the field of the task with --task-field."
-    template = shlex.quote(r"\n\n".join(f"{{{path}}}" for path in dict.fromkeys(paths)))
-    return f"Name the task's field with --task-field, or keep what the model should see of: --template {template}"
+    known = known or (options if len(options) < 2 else ["options"])
+    parts = [f"{name}: {{{name}}}" if len(likely) > 1 else f"{{{name}}}" for name in likely]
+    template = shlex.quote(r"\n\n".join([*parts, *(f"{{{path}}}" for path in known)]))
+    otherwise = "Say" if known else "Name the task's field with --task-field, or say"
+    return f"{otherwise} what the model should see and do, starting from: --template {template}"
 
 
 def listed(names: Collection[str]) -> str:
@@ -172,12 +179,14 @@ def too_deep(where: str) -> FormatError:
 
 
 def _task_of(
-    record: dict[str, Any], fields: Fields, main: str, where: str, is_first: bool = False
+    record: dict[str, Any], fields: Fields, main: str, where: str, previous: Mapping[str, Any]
 ) -> tuple[str, RowFields]:
     names = tuple(record)
     try:
         paths = fields.named or _guessed(names, main, _stem_of(record, main))
         roles = _roles(names, paths, fields)
+        if main or (fields.are_marked and not roles.expected):
+            record = record | {name: record[name][:-1] for name in roles.sent if shapes.reply_in(name, record[name])}
         texts = {path: text_of(path, record) for path in paths}
     except KeyError as error:
         braces = " Write a brace that is no field as {{ or }}." if fields.template else ""
@@ -191,13 +200,14 @@ def _task_of(
                 f"cell {formula.cell} holds a formula with no stored value. "
                 "Open the workbook in a spreadsheet program, and save it again."
             )
-    doubts = list(_in_doubt(record, roles, main, is_first)) if main and not fields.are_read_by_code else []
-    if main in paths and folded(main) in shapes.TASK[1] and isinstance(record[main], dict | list):
-        doubts.append(main)  # Such as a chat, whose last turn may be the answer.
+    doubts = list(_in_doubt(record, roles, main, previous)) if main and not fields.are_read_by_code else []
+    is_nested = main in paths and folded(main) != "task" and isinstance(record[main], dict | list)
+    if is_nested and not shapes.turns_in(record[main]):
+        doubts.append(main)  # A part of it may be the answer.
     if doubts:
         raise FormatError(
             f"{where} has {listed(doubts)}, and it is not clear what of that is the task. "
-            f"{advice(names, [*doubts, *paths])}"
+            f"{advice(names, doubts, paths)}"
         )
     if not (texts.get(main, True) and any(texts.values())):
         return "", roles
@@ -222,20 +232,30 @@ def _guessed(names: tuple[str, ...], main: str, inside: tuple[str, ...]) -> tupl
     return tuple(dict.fromkeys([*context, *own, *more, *(options if len(options) < 2 else ["options"])]))
 
 
-def _in_doubt(record: Mapping[str, Any], roles: RowFields, main: str, is_first: bool) -> Iterator[str]:
+def _in_doubt(record: Mapping[str, Any], roles: RowFields, main: str, previous: Mapping[str, Any]) -> Iterator[str]:
     """The fields that may belong to the task, and are not sent. `task` is taken at its word, but for a passage."""
-    words = 12 if folded(main) == "task" else 3
     sent = [str(record[name]).strip() for name in roles.sent]
     answers = [str(record[name]).strip() for name in roles.expected]
     unsent = {name: record[name] for name in record if name not in (*roles.sent, *roles.expected, roles.id)}
     if stem := _stem_of(record, main):
         unsent |= {f"{main}.{part}": value for part, value in record[main].items() if part not in stem}
+    is_guessed = folded(main) != "task"
+    first_task = " ".join(sent) if is_guessed and not previous else ""
+    # The same question twice over, and not for the same answer: what differs is part of it.
+    is_repeated = is_guessed and all(record[name] == previous.get(name) for name in roles.sent)
+    is_repeated &= not answers or any(record[name] != previous.get(name) for name in roles.expected)
     for name, value in unsent.items():
-        if not shapes.may_belong(name) or (text := str(value).strip()) in sent or value in (None, ""):
+        if not shapes.may_belong(name, first_task) or (text := str(value).strip()) in sent or value in (None, "", []):
             continue
-        is_spoken_of = is_first and words == 3 and re.search(rf"\b{re.escape(folded(name))}\b", " ".join(sent))
         is_a_transcript = all(one in text for one in sent) and any(one in text for one in answers)
-        if (is_spoken_of or _is_a_task_name(name) or shapes.says_something(value, words)) and not is_a_transcript:
+        is_a_copy = any(text in one for one in sent) or text == " ".join(sent)
+        if not is_a_transcript and (
+            (not is_a_copy and shapes.says_something(value, 3 if is_guessed else 12))
+            or _is_a_task_name(name)
+            or shapes.speaks_of(first_task, name)
+            or (is_guessed and shapes.is_media(name))
+            or (is_repeated and value != previous.get(name, value))
+        ):
             yield name
 
 

@@ -12,26 +12,39 @@ from typing import Any
 
 TASK = (("task",), ("question", "problem", "prompt", "input"), ("instruction",))
 """In tiers: the first that a row has is taken."""
-CONTEXT = ("instruction", "task prefix", "context", "passage", "paragraph", "article", "story", "body")
+CHATS = ("messages", "conversations")
+STEMS = ("question stem", "ctx", "goal", "sentence", "query")
+"""Failing those, a chat is the task; or one of these, where there are options."""
+CONTEXT = ("instruction", "task prefix", "context", "passage", "paragraph", "article", "story", "narrative", "body")
 """Sent before the task, in this order."""
-OPTIONS = ("options", "choices", "answer choices", "endings", "target scores")
+OPTIONS = ("options", "choices", "answer choices", "endings", "target scores", "mc1 targets")
 EXPECTED = (
     ("expected",),
     ("answer", "target", "label", "best answer", "expected answer", "gold answer", "ground truth"),
     *((name,) for name in ("answer key", "answers", "correct answer", "final answer", "solution")),
 )
-ALSO_EXPECTED = ("correct", "correct option", "gold", "answer index", "target scores", "output", "response")
+ALSO_EXPECTED = (
+    *("correct", "correct option", "correct answer num", "gold", "ideal", "answer index", "answers spans"),
+    *("target scores", "mc1 targets", "output", "response"),
+)
 """Failing those. Outside an evaluation, a checker may need them."""
+ALSO_RIGHT = ("correct answers", "answer aliases", "aliases")
+"""Accepted beside the expected answer."""
 
-_GIVES_IT_AWAY = re.compile(
-    r"\b(answer|solution|rationale|equation|formula|explanation|cot|reasoning|step|proof|support|label|target|gold"
-    r"|correct|expected|truth|score)s?\b"
+_AN_ANSWER = re.compile(
+    r"\b(answer|aliase|solution|rationale|explanation|justification|cot|reasoning|gold|correct|expected|truth)s?\d*\b"
 )
+_MAYBE_AN_ANSWER = re.compile(r"\b(equation|formula|step|proof|support|reason|exp|label|target)s?( text| name| ?\d+)?$")
+"""By the last word, since `target_language` and `support_ticket` are no answers."""
 _ABOUT_THE_TASK = re.compile(
-    r"\b(id|idx|index|category|type|source|src|subject|topic|domain|subfield|concept|level|difficulty|split|title|url"
-    r"|license|canary|author|date|note|comment|remark|tag|keyword|meta|metadata|other|test)s?( \d+)?$"
+    r"\b([qu]{0,2}id|idx|index|category|type|source|src|subject|topic|(sub)?domain|subfield|concept|level|difficulty"
+    r"|split|title|url|license|canary|author|date|note|comment|remark|tag|keyword|meta|metadata|other|test|score)"
+    r"s?( \d+)?$"
 )
-_OPTION_COLUMN = re.compile(r"(?:option|choice|answer|op)? ?([a-j])|(?:option|choice|ending|sol) ?(\d)")
+_MEDIA = re.compile(r"\b(image|picture|figure|audio|video)s?( path| file| ?\d+)?$")
+_OPTION_COLUMN = re.compile(r"(?:option|choice|answer|op)? ?([a-j])|(?:option|choice|ending|sol|mc answer) ?(\d)")
+_LABELLED_COLUMN = re.compile(rf"{_OPTION_COLUMN.pattern}|ans(?:wer)? ?(\d)")
+"""With no `label` to choose among them, `answer1` and `answer2` are both right."""
 _WRONG_OPTION = re.compile(r"(incorrect answer|distractor) ?\d")
 _LETTERED = re.compile(r"\(?([A-Z])\s?[).:]\s*(.*)", re.DOTALL)
 
@@ -51,13 +64,26 @@ def first_tier(names: Collection[str], tiers: Iterable[Iterable[str]]) -> list[s
     return next(filter(None, (among(names, tier) for tier in tiers)), [])
 
 
-def gives_it_away(name: str) -> bool:
-    return bool(_GIVES_IT_AWAY.search(folded(name)))
+def is_an_answer(name: str) -> bool:
+    return bool(_AN_ANSWER.search(folded(name)))
 
 
-def may_belong(name: str) -> bool:
-    """Whether its name leaves open that a field is part of the task."""
-    return bool(name) and not (gives_it_away(name) or _ABOUT_THE_TASK.search(folded(name)))
+def may_give_it_away(name: str) -> bool:
+    return is_an_answer(name) or bool(_MAYBE_AN_ANSWER.search(folded(name)))
+
+
+def is_media(name: str) -> bool:
+    return bool(_MEDIA.search(folded(name)))
+
+
+def may_belong(name: str, task: str = "") -> bool:
+    """Whether its name leaves open that a field is part of the task. An `equation` may be, if the task speaks of it."""
+    is_an_aside = not name or is_an_answer(name) or _ABOUT_THE_TASK.search(folded(name))
+    return not is_an_aside and (speaks_of(task, name) or not may_give_it_away(name))
+
+
+def speaks_of(task: str, name: str) -> bool:
+    return bool(task and re.search(rf"\b{re.escape(folded(name))}\b", task))
 
 
 def says_something(value: Any, words: int) -> bool:
@@ -77,7 +103,8 @@ def option_fields(names: tuple[str, ...]) -> tuple[str, ...]:
         return (listing[0],)
     if wrong := [name for name in names if _WRONG_OPTION.fullmatch(folded(name))]:
         return (*among(names, ["correct answer"]), *wrong)
-    columns = {found[1] or found[2]: name for name in names if (found := _OPTION_COLUMN.fullmatch(folded(name)))}
+    column = _LABELLED_COLUMN if among(names, ["label"]) else _OPTION_COLUMN
+    columns = {found[found.lastindex or 0]: name for name in names if (found := column.fullmatch(folded(name)))}
     marks = "".join(sorted(columns))
     is_a_run = len(marks) > 1 and any(run.startswith(marks) for run in ("abcdefghij", "0123456789", "123456789"))
     return tuple(columns[mark] for mark in marks) if is_a_run else ()
@@ -98,19 +125,24 @@ def options_in(record: Mapping[str, Any]) -> dict[str, str]:
 
 def lettered(options: Any) -> dict[str, str]:
     """Only the text of each is taken, since what stands beside it may say which is right."""
+    if scores := scores_in(options):
+        return lettered(sorted(scores))  # Or the right one would always come first.
     match as_list(options):
         case {"label": list(labels), "text": list(texts)}:
             return {str(label): str(text) for label, text in zip(labels, texts, strict=False)}
         case {"text": list(texts)} | {"choices": list(texts)}:
             return lettered(texts)
-        case dict(named) if all(len(key) == 1 for key in named) and not _are_scores(named):
+        case dict(named) if all(len(key) == 1 for key in named):
             return {key.upper(): str(text) for key, text in named.items() if text not in (None, "")}
         case dict(named):
-            return lettered(sorted(named) if _are_scores(named) else list(map(str, named.values())))
+            return lettered(list(map(str, named.values())))
         case [dict(), *_] as items if all(isinstance(one, dict) and "text" in one for one in items):
             labels = [str(one.get("label")) for one in items]
             texts = [one["text"] for one in items]
             return dict(zip(labels, map(str, texts), strict=True)) if labels[0] == "A" else lettered(texts)
+        case [dict(), *_] as items if all(isinstance(one, dict) for one in items):
+            kept = ([one[key] for key in one if not (may_give_it_away(key) or "score" in key)] for one in items)
+            return lettered([", ".join(map(str, parts)) for parts in kept])
         case list(items) if not any(isinstance(one, dict) for one in items):
             letters = string.ascii_uppercase if len(items) <= 26 else [str(n + 1) for n in range(len(items))]
             given = {letter: str(one).strip() for letter, one in zip(letters, items, strict=False)}
@@ -131,5 +163,29 @@ def as_list(value: Any) -> Any:
     return value
 
 
-def _are_scores(named: Mapping[str, Any]) -> bool:
-    return all(isinstance(score, int | float) and 0 <= score <= 1 for score in named.values())
+def scores_in(options: Any) -> dict[str, float]:
+    """Where each option stands beside how right it is."""
+    match as_list(options):
+        case {"choices": list(texts), "labels": list(scores)}:
+            return scores_in(dict(zip(map(str, texts), scores, strict=False)))
+        case dict(named) if all(isinstance(score, int | float) and 0 <= score <= 1 for score in named.values()):
+            return named
+    return {}
+
+
+def turns_in(value: Any) -> list[tuple[str, str]]:
+    """The role and text of each turn, if it is a chat of plain text."""
+    turns = []
+    for turn in value if isinstance(value, list) else ():
+        match turn:
+            case {"role": str(role), "content": str(text)} | {"from": str(role), "value": str(text)}:
+                turns.append((role, text.strip()))
+            case _:
+                return []
+    return turns
+
+
+def reply_in(name: str, value: Any) -> str | None:
+    """The model's turn with which a chat ends. That is the answer, unless the chat is only a task's context."""
+    role, text = (turns_in(value)[1:] or [("", "")])[-1]
+    return text if role.lower() in ("assistant", "gpt", "model") and not among([name], CONTEXT) else None

@@ -52,7 +52,7 @@ def cells_in(line: str, delimiter: str) -> list[str]:
 def no_header(names: Sequence[str], fields: Fields, otherwise: str = "") -> FormatError:
     return FormatError(
         f"it has no column named {listed(fields.named or ['task'])}; it begins with {listed(names)}. "
-        f"{otherwise}{advice(names)}"
+        f"{otherwise}{advice(names, names)}"
     )
 
 

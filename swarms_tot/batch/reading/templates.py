@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from swarms_tot.batch.reading.shapes import OPTIONS, among, folded, gives_it_away, lettered, option_fields, options_in
+from swarms_tot.batch.reading import shapes
+from swarms_tot.batch.reading.shapes import OPTIONS, among, folded, lettered, option_fields, options_in
 
 _PART = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|\\\\n|\\n")
 _ESCAPES = {"{{": "{", "}}": "}", "\\n": "\n", "\\\\n": "\\n"}
@@ -65,10 +66,14 @@ def _listed(options: Mapping[str, str]) -> str:
     return "\n".join(f"{letter}) {text}" for letter, text in options.items())
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, is_an_item: bool = False) -> str:
+    """The items of a list are data: a list among them is a table's row, and a `label` there is no answer."""
+    if turns := shapes.turns_in(value):
+        return "\n\n".join(f"{role}: {text}" if turns[1:] else text for role, text in turns)
     if isinstance(value, list):
-        is_a_row = all(isinstance(item, int | float) for item in value)
-        return (", " if is_a_row else "\n").join(map(_text, value))
+        are_numbers = all(isinstance(item, int | float) for item in value)
+        return (", " if are_numbers else " | " if is_an_item else "\n").join(_text(item, True) for item in value)
     if isinstance(value, dict):
-        return "\n".join(f"{name}: {text_of(name, value)}" for name in value if not gives_it_away(name))
+        is_hidden = shapes.is_an_answer if is_an_item else shapes.may_give_it_away
+        return "\n".join(f"{name}: {text_of(name, value)}" for name in value if not is_hidden(name))
     return "" if value is None else str(value).strip()

@@ -124,4 +124,4 @@ def _text(value: Any) -> str:
         return f"{value:.15g}"  # As many digits as Excel keeps.
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
-    return "" if value is None else str(value).strip()
+    return "" if value is None else str(value).replace("_x000D_", "").strip()  # Excel's carriage return.
