@@ -13,7 +13,7 @@ from swarms_tot.cli.tally import Tally
 from swarms_tot.config import Source, keep_importable
 from swarms_tot.errors import SettingsError
 from swarms_tot.evaluation import Comparison, marker_for, methods_from
-from swarms_tot.text import count, printable
+from swarms_tot.text import count, one_line, printable
 
 
 def evaluate(
@@ -47,6 +47,8 @@ def evaluate(
             raise in_flags(error) from None
         console.say(f"{count(tasks.count, 'task')}, by {', '.join(methods)}. {comparison.most_spent(budget)}")
         console.say(preview)
+        if comparison.first.expected:
+            console.say(f"It expects: {one_line(comparison.first.expected, 200)}")
         searches = tasks.count * len(methods)
         for number, settings in enumerate(comparison.settings.values()):
             if comparison.earlier.outcomes.total() < searches and not shared.scheduler:

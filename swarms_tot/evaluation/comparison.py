@@ -36,6 +36,7 @@ class Comparison:
         self._methods, self._marker, self._folder = methods, marker, folder
         self._expected = {row.id: one for row, one in zip(rows, marker.expected(rows), strict=True)}
         self._cases = {row.id: Case(row.id, row.task, self._expected[row.id].shown) for row in rows}
+        self.first = self._cases[rows[0].id]
         # A model could read the expected answers in these.
         with_answers = [folder, Path(file)] if file else [folder]
         self.settings = {name: leaving_out(method.settings, with_answers) for name, method in methods.items()}

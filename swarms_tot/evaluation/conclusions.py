@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from dateutil import parser
 
-from swarms_tot.answers import LABEL, SCALES, final_answer, last_box, plain_form, without_markup
+from swarms_tot.answers import LABEL, SCALES, final_answer, last_box, plain_form, stated, without_markup
 from swarms_tot.evaluation.quantities import Quantity, as_quantity, quantities_in, same_amount, with_numbers_in_digits
 
 _LOOKED_AT = 2000
@@ -22,10 +22,17 @@ _LOOKED_AT = 2000
 _STOP = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:St|Dr|Mr|Mt|Rs)\.)\s+(?=[^\sa-z0-9])|\n|(?<=。)")
 _BOLD = re.compile(r"\*\*([^*\n]*[^*\n:])\*\*(?!:)")
 _RETRACTS = (
-    r"^\W*(?:or|but|no)\b|\b(?:actually|wait|maybe|perhaps|alternatively|correction|rather|instead|could also)\b"
+    r"^\W*(?:or|but|no)\b"
+    r"|\b(?:actually|wait|maybe|perhaps|alternatively|correction|rather|instead|could also|also possible)\b"
 )
 _CONCLUDES = r"\b(?:so|therefore|thus|hence|final(?:ly)?|total|altogether|result)\b"
-_DOUBT = r"maybe|(?:don't|do not) know,?|not sure,?|perhaps|possibly|either|neither|(?:might|could|may) be|unlikely"
+_DOUBT = (
+    r"maybe|(?:don't|do not) know,?|not sure,?|perhaps|possibly|either|neither|whether|unlikely|possibility"
+    r"|(?:might|could|may|can(?= also))(?: also)? be"
+)
+_NO_CONCLUSION = re.compile(r"\W*(?:(?:to |sanity |double.)?check|verif\w+|note)\b[^:,.]{0,12}[:,]", re.IGNORECASE)
+_EXPLAINS = re.compile(r"(?:It|This|That|He|She|They|Its|His|Her|Their|Because)\b(?!(?: is|'s| was) (?:[A-Z]|wrong))")
+_BULLET = re.compile(r"^(?:[-*•]|[0-9]+[.)]) +(?=\S)", re.MULTILINE)
 _BEFORE = re.compile(
     r"(?:(?:(?:\bnot|n't|\bnever|\bcannot)(?: (?!is\b|are\b|was\b|were\b)[a-z]+){0,2}"
     rf"|\b(?:{_DOUBT})(?: [a-z']+){{0,4}}"
@@ -37,7 +44,7 @@ _BEFORE = re.compile(
 _AFTER = re.compile(
     r"[\s$*)%]*(?:[a-z]+ )?(?:,? ?\(?(?:or|nor)\b(?! in other)|and (?:more|up|above|over)\b|at (?:least|most)\b"
     r"|(?:is|would be) (?:wrong|incorrect|not\b|out\b))|\+(?! ?[0-9])|[\s$*]*(?:squared|cubed|factorial|pi|BCE?)\b"
-    r"|.{0,20}\b(?:only if|unless)\b"
+    r"|.{0,20}\b(?:only if|unless|but only|sometimes|it depends|not sure|also possible)\b"
 )
 _ASIDE = re.compile(
     rf"\s\((?![^()]*\b(?:or|{_DOUBT})\b)(?![A-J]\))[^()]*\)|,?\s(?:because|as opposed to|rather than)\s.*"
@@ -50,6 +57,9 @@ _GOES_ON = re.compile(r"\b(?:so|which|round\w*|thus|therefore|meaning|leav\w+|gi
 _VERB = re.compile(r"(?:\b(?:is|are|was|were|be)|'s)\b:?\s")
 
 _YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
+_ALONE = {"y": "yes", "correct": "yes", "n": "no", "incorrect": "no", "noon": "12:00", "midday": "12:00"}
+_ALONE |= {"midnight": "0:00", "none": "0", "half": "1/2", "once": "1", "twice": "2"}
+"""What these words mean when one is the whole answer."""
 _TRUTH = re.compile(
     r"\b(?:yes|true|false|no(?![ -]+(?!(?:it|he|she|they|i|we|you|there|th\w+|or|and|because)\b)\w))\b", re.IGNORECASE
 )
@@ -80,11 +90,44 @@ class Statement(NamedTuple):
 
 
 def says(answer: str, expected: str, task: str, options: Mapping[str, str]) -> bool | None:
+    if answer.split() == expected.split():
+        return True
+    if len(answer) > 5 * _LOOKED_AT:
+        answer = f"{answer[:_LOOKED_AT]}\n{answer[-3 * _LOOKED_AT :]}"
+    if not options and (meant := _ALONE.get(plain_form(answer))) and _says(meant, expected, task, options):
+        return True
+    if not options and plain_form(answer) == plain_form(expected) and not last_box(answer):
+        return True
+    if {True, False} <= {_says(one, expected, task, options) for one in _guesses(answer)}:
+        return False
+    return _says(_without_questions(answer, task), expected, task, options)
+
+
+def _guesses(answer: str) -> list[str]:
+    """Its lines or sentences, if each is a bare answer and none is put above the rest."""
+    parts = [stated(one) for one in _sentences(_BULLET.sub("", answer), str.strip) if not one.endswith((":", "!"))]
+    is_reasoned = re.search(
+        rf"{_CONCLUDES}|\b(?:not|actually|wait|correction)\b|[=#]|\d ?[-+*×÷] ?\d", answer, re.IGNORECASE
+    )
+    if is_reasoned or len(LABEL.findall(answer)) not in (0, len(parts)) or any(len(one.split()) > 3 for one in parts):
+        return []
+    return parts if parts[1:] else []
+
+
+def _without_questions(answer: str, task: str) -> str:
+    """A question states nothing. If it is the task's own, nor does the rest of what is copied from there."""
+    sentences = _sentences(answer, str.strip)
+    questions = [one for one in sentences if one.endswith("?") and not re.search(_RETRACTS, one, re.IGNORECASE)]
+    is_an_echo = any(one in task for one in questions) or (task and task in answer)
+    for one in sentences:
+        if (one in questions or (is_an_echo and one in task)) and len(one.split()) > 2:
+            answer = answer.replace(one, "", 1)
+    return answer.strip()
+
+
+def _says(answer: str, expected: str, task: str, options: Mapping[str, str]) -> bool | None:
     if not final_answer(answer):
         return None
-    if len(answer) > 5 * _LOOKED_AT:
-        is_copied = answer.split() == expected.split()
-        return is_copied or says(f"{answer[:_LOOKED_AT]}\n{answer[-3 * _LOOKED_AT :]}", expected, task, options)
     form, bare = plain_form(expected), without_markup(expected).removesuffix(".")
     if form.upper() in options or re.fullmatch(r"[A-J]|\([A-Za-z]\)", bare):
         return _says_option(answer, form.upper() if len(form) == 1 else bare[1].upper(), task, options)
@@ -131,7 +174,7 @@ def _conclusion(answer: str, holds: Callable[[str], object], leads: bool = False
     """
     final, box = final_answer(answer), last_box(answer)
     if box and box[1] == final:
-        stated = Statement(final, _STOP.split(box[0][-200:])[-1], _STOP.split(box[2][:200])[0])
+        said = Statement(final, _STOP.split(box[0][-200:])[-1], _STOP.split(box[2][:200])[0])
         later, overrules = _sentences(box[2][-_LOOKED_AT:], holds), f"{_RETRACTS}|{_CONCLUDES}"
     else:
         *before, text = LABEL.split(final[-_LOOKED_AT:])
@@ -140,18 +183,19 @@ def _conclusion(answer: str, holds: Callable[[str], object], leads: bool = False
         if not (before or leads):
             return _in_bold(sentences[-1], holds)
         first = sentences[0] if before else _sentences(final[:_LOOKED_AT], holds)[0]
-        stated, later, overrules = _in_bold(first, holds), sentences[1:], _RETRACTS
+        said, later, overrules = _in_bold(first, holds), sentences[1:], _RETRACTS
         if before and re.search(rf"\b(?:{_DOUBT}|n?or|not think|n't think)(?: the)? $", before[-1], re.IGNORECASE):
-            stated = stated._replace(before="maybe ")
+            said = said._replace(before="maybe ")
     for sentence in later[-1:]:
         is_a_hedge = re.search(rf"^\W*or\b|\b(?:{_DOUBT}|could also|alternatively)\b", sentence, re.IGNORECASE)
-        if re.search(overrules, sentence, re.IGNORECASE) and not _mentions(sentence, stated.text):
+        if re.search(overrules, sentence, re.IGNORECASE) and not _mentions(sentence, said.text):
             return Statement(sentence, "maybe ") if is_a_hedge else _in_bold(sentence, holds)
-    return stated
+    return said
 
 
 def _sentences(text: str, holds: Callable[[str], object]) -> list[str]:
-    return [one.strip() for one in _STOP.split(text) if holds(one)]
+    found = [one.strip() for one in _STOP.split(text) if holds(one)]
+    return [one for one in found if not _NO_CONCLUSION.match(one)] or found
 
 
 def _in_bold(sentence: str, holds: Callable[[str], object]) -> Statement:
@@ -174,7 +218,7 @@ def _says_one(
     text = _CONTRAST.sub("", _ASIDE.sub("", without_markup(conclusion.text)))
     found, given = list(pattern.finditer(text)), {read(one[0]) for one in pattern.finditer(task)}
     found = [one for one in found if read(one[0]) not in given] or found
-    if pattern is _TRUTH and found and re.match(r"[,:;] (?!or\b|and\b|but\b|well\b)", text[found[0].end() :]):
+    if pattern is _TRUTH and found and re.match(r"[,:;] (?!(?:or|and|but|well)\b)[\w']+ ", text[found[0].end() :]):
         found = found[:1]  # "No, it is true that..."
     if not found:
         return None
@@ -212,6 +256,10 @@ def _says_option(answer: str, expected: str, task: str, options: Mapping[str, st
     is_stated = opens[0] or last_box(answer) or LABEL.search(answer)
     if len(answer) > 200 and not (is_stated or letters(ending)) and ending[-1].isalnum():
         return None  # It breaks off while it weighs the options.
+    listed = [line for line, is_an_option in zip(lines, opens, strict=True) if is_an_option]
+    is_one_of_a_list = len({letter[0] for line in listed for letter in letters(line)[:1]}) == len(listed) > 1
+    if is_one_of_a_list and any(text in line for line in listed) and not (last_box(answer) or LABEL.search(answer)):
+        return None
     if len(form := plain_form(text).upper()) == 1 and form in (options or form) and form.isalpha():
         text = form + text[text.index(")") :] if ")" in text else form
     elif named := {letter for letter, option in options.items() if _folded(option) in map(_folded, readings(text))}:
@@ -290,12 +338,19 @@ def _says_words(answer: str, expected: str) -> bool | None:
     if _folded(expected) in map(_folded, readings(answer)):
         return True
     is_hedged = re.search(rf"\b(?:or|not|{_DOUBT})\b|n't", answer[-200:], re.IGNORECASE)
+    first, *reasons = _sentences(answer, str.strip)
+    is_explained = reasons and all(
+        _EXPLAINS.match(one) and not re.search(_RETRACTS, one, re.IGNORECASE) for one in reasons
+    )
+    if is_explained and not (is_hedged or LABEL.search(answer)) and _folded(first) == _folded(expected):
+        return True
     return None if _mentions(answer[-_LOOKED_AT:], expected) and not is_hedged else False
 
 
 def _folded(text: str) -> str:
     """Without what a person overlooks in words: accents, a leading article, and punctuation among letters."""
     text = re.sub("(?<=[A-Za-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", without_markup(text)))
+    text = re.sub(r"\\sqrt\{(\w+)\}|\bsqrt\((\w+)\)", r"√\1\2", re.sub(r"(?:\\|(?<![A-Za-z]))pi\b", "π", text))
     text = re.sub(r"^(?:the|an?) +(?=\w)", "", text.replace("&", " and "), flags=re.IGNORECASE)
     text = re.sub(r"(?<=[A-Za-z])['’]|(?<=\b[A-Z])\.|(?<=\b[A-Z][a-z])\.", "", re.sub(r"^'(.+)'\.?$", r"\1", text))
     return plain_form(

@@ -17,6 +17,7 @@ _WITH_A_REASON = re.compile(
 _OPTION = re.compile(r"(?:^|\s)\(?([A-Z])[).:][ \t]*(\S.*?)(?=\s+\(?[B-Z][).:]\s|$)", re.MULTILINE)
 _COMMA = re.compile(r"[-$€£ ]*(?:[1-9][0-9]{0,2}(?:[. \xa0][0-9]{3})+|[0-9]+),[0-9]+(?: ?[^\d,.]+)?")
 _POINT = re.compile(r"[-$€£ ]*(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]+)\.[0-9]+(?: ?[^\d,.]+)?")
+_SLASHED_DATE = re.compile(r"([0-9]{1,2})[/-][0-9]{1,2}[/-][0-9]{4}")
 _EITHER = re.compile(r"[-$€£ ]*[1-9][0-9]{0,2}[.,][0-9]{3}(?: ?[^\d,.]+)?")
 
 
@@ -45,6 +46,7 @@ def expected_of(rows: Sequence[Row], interpreted: bool) -> list[Expected]:
     accepted = [_accepted(value, row) for value, row in zip(values, rows, strict=True)]
     if rows and rows[0].header and rows[0].header.delimiter in (";", "\t"):
         accepted = _with_decimal_points(accepted, rows)
+    accepted = _with_days_first(accepted, rows)
     listed = [shapes.options_in(row.fields) for row in rows]
     if not any(listed) and {str(value) for value in values} <= {"0", "1"} and all(map(_is_a_labelled_question, rows)):
         accepted = [[*texts, "Yes" if texts == ["1"] else "No"] for texts in accepted]
@@ -124,6 +126,18 @@ def _with_decimal_points(accepted: list[list[str]], rows: Sequence[Row]) -> list
         return re.sub(r"(?<=[0-9])[. \xa0](?=[0-9])", "", text).replace(",", ".") if has_comma_style else text
 
     return [[converted(text, row) for text in texts] for texts, row in zip(accepted, rows, strict=True)]
+
+
+def _with_days_first(accepted: list[list[str]], rows: Sequence[Row]) -> list[list[str]]:
+    """Beside 31/01/2024, 05/03/2024 is in March. With dots it is read so. A task that sets the form is left to it."""
+
+    def dotted(text: str, row: Row) -> str:
+        is_free = _SLASHED_DATE.fullmatch(text) and not re.search("dd[/-]mm", row.task, re.IGNORECASE)
+        return re.sub("[/-]", ".", text) if is_free else text
+
+    if not any(int(date[1]) > 12 for texts in accepted for text in texts if (date := _SLASHED_DATE.fullmatch(text))):
+        return accepted
+    return [[dotted(text, row) for text in texts] for texts, row in zip(accepted, rows, strict=True)]
 
 
 def _is_a_labelled_question(row: Row) -> bool:

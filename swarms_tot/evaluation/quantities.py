@@ -31,6 +31,7 @@ _NO_UNIT = re.compile(
     r"(?:^| )(?:a|an|the|in|on|at|of|to|for|from|by|with|and|or|but|so|is|are|was|were|as|if|that|which|when|each|every"
     r"|total|left|remain\w*|altogether|overall|now|more|less|fewer|exactly|after|before|because|since|degrees?$)\b.*"
 )
+_HOURS_AND_MINUTES = re.compile(r"(?<![\w.,])([0-9]{1,4}) ?h(?:ou)?r?s?,?(?: and)? ([0-9]{1,2}) ?min(?:ute)?s?\b")
 _SCALES = {"k": 10**3, "K": 10**3, "m": 10**6, "mn": 10**6, "M": 10**6, "B": 10**9, "bn": 10**9, "": 1}
 _TEMPERATURES = {"c": "degC", "celsius": "degC", "f": "degF", "fahrenheit": "degF"}
 
@@ -49,7 +50,8 @@ def with_numbers_in_digits(text: str, least: float = 0) -> str:
     text = re.sub(r"(?<=[a-z]{2}|\sm)\^\{?([23])\}?", lambda power: "²³"[int(power[1]) - 2], text)
     text = re.sub(r"\\[()\[\]]|[`\"“”]|(?<=[0-9%])\$(?=$|[\s.,])", "", re.sub(r"\$([^$a-z]+)\$(?![0-9])", r"\1", text))
     text = re.sub(r"(?<=[^\W\d]):(?=[-0-9])", ": ", text)
-    return in_digits(re.sub(r" ?\bper ?cent\b", "%", text), least)
+    text = in_digits(re.sub(r" ?\bper ?cent\b", "%", text), least)
+    return _HOURS_AND_MINUTES.sub(lambda time: f"{60 * int(time[1]) + int(time[2])} minutes", text)
 
 
 def quantities_in(text: str) -> list[Quantity]:

@@ -219,6 +219,17 @@ MARKS = [
         ["beyonce knowles", "It was Beyoncé Knowles.", '"Beyoncé Knowles"', "Beyoncé Knowles is the singer."],
         ["Not Beyoncé Knowles", "Beyoncé Knowles or Adele", "Maybe it is Beyoncé Knowles", "Adele"],
     ),
+    ("2.5", ["2½", "2 ½"], ["21/2", "½"]),
+    ("150 minutes", ["2 hours 30 minutes", "2h 30min"], ["2 hours 3 minutes"]),
+    ("12:00", ["noon"], ["midnight"]),
+    (r"2\sqrt{3}", ["2√3", "2 sqrt(3)"], ["3√2"]),
+    (
+        "7",
+        ["3 + 4\n7", "So 3 + 4 = 7.\nCheck: 7 - 4 = 3.", "It is 7. Shall I do 2 more?", "Answer: 6\nFinal answer: 7"],
+        ["Is it 7?", "I cannot tell whether it is 7.", "It could be $6. It could also be $7.", "7 (I am not sure)"],
+    ),
+    ("Lima", ["Lima\n\nIt lies on the coast.", "Sure!\nLima"], ["Lima. It is Cusco.", "Lima. That is wrong."]),
+    ("Yes", ["Y", "Correct."], ["Incorrect", "Yes, but only at times"]),
     ("The U.S.", ["US", "the US"], ["UK"]),
     ("C++", ["It is C++."], ["C", "C#"]),
     (["NYC", "New York"], ["nyc", "It is New York."], ["York", "Boston"]),
@@ -232,6 +243,24 @@ def test_answers_are_marked_as_a_person_would(expected, right, wrong):
     row = row_of(answer=expected)
     assert [answer for answer in right if marked(answer, row) is not True] == []
     assert [answer for answer in wrong if marked(answer, row)] == []
+
+
+@pytest.mark.parametrize("frame", ["{}\n", "- {}\n", "{}, ", "It is {}. ", "Answer: {}\n", "{} or "])
+@pytest.mark.parametrize("answers", [["16", "17", "18"], ["Lima", "Cusco"], ["Yes", "No"], ["(A)", "(B)", "(C)"]])
+def test_to_list_every_answer_earns_none(frame, answers):
+    listing = "".join(map(frame.format, answers)).strip(", ").removesuffix(" or")
+    assert [one for one in answers if marked(listing, row_of(answer=one))] == []
+
+
+def test_to_repeat_the_task_earns_nothing():
+    rows = [
+        row_of(question="Al has 5 hats, and sells 0.\nBo has 3 hats. How many has Bo?", answer="3"),
+        row_of(question="Is it true that ice floats?", answer="Yes"),
+        row_of(question="Name the metal.", choices=["a piece of dry wood", "a small lump of lead"], answer="B"),
+    ]
+    assert [row.task for row in rows if marked(row.task, row) or marked(row.task.partition("\n")[2], row)] == []
+    assert all(marked(f"{row.task}\n{row.fields['answer']}", row) for row in rows)
+    assert marked("Bo has 3 hats.", rows[0])
 
 
 @pytest.mark.parametrize("mark", ["same_answer", "same_text", "same_math"])
@@ -255,6 +284,8 @@ def test_the_column_shows_how_options_are_counted_and_decimals_written():
     assert accepted(choices("1", "2"), "a.json") == accepted(choices(0, 1), "a.json") == ["A", "B"]
     assert accepted("task;answer\na;1234,5\nb;1.234\nc;2,500\nd;7", "a.csv") == ["1234.5", "1234", "2.500", "7"]
     assert accepted("task;answer\na;0.5\nb;2,500", "a.csv") == ["0.5", "2,500"]
+    assert accepted("task,answer\na,05/03/2024\nb,31/01/2024", "a.csv") == ["05.03.2024", "31.01.2024"]
+    assert marked("2024-03-05", row_of(answer="05.03.2024"))
     for content, name, complaint in [
         (choices("1"), "a.json", "from 0 or from 1"),
         ("task;answer\na;7\nb;2,500", "a.csv", "Line 3 expects '2,500'"),
