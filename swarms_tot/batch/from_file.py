@@ -17,7 +17,7 @@ from swarms_tot.files import check_writable
 from swarms_tot.tree import Budget, SharedBudget, Spend
 from swarms_tot.tree.shared import BudgetLoan
 
-_OTHER_TABLES = (".xls", ".xlsm", ".ods", ".parquet")
+_NOT_WRITTEN = (".xls", ".xlsm", ".ods", ".parquet", ".gz", ".zip")
 
 
 class FileBatch:
@@ -26,7 +26,7 @@ class FileBatch:
     def __init__(self, settings: Settings, file: TaskFile, output: Path) -> None:
         if str(output) == "-" or (output.exists() and not output.is_file()):
             raise SettingsError(f"The output must be a file, so that it can be resumed, and {output} is not one.")
-        if output.suffix.lower() in _OTHER_TABLES and not output.exists():
+        if output.suffix.lower() in _NOT_WRITTEN and not output.exists():
             raise SettingsError(f"Cannot write {output}. End its name in .jsonl, {', '.join(ENDINGS)}.")
         check_writable(output, file.name, settings.cache)
         fields = file.fields._replace(are_read_by_code=bool(asking_for_row(settings)))

@@ -67,6 +67,7 @@ class Resumable:
 
     def __init__(self, batch: Batch, output: Output, checkpoint: BatchCheckpoint, redo: bool) -> None:
         self._batch, self._output, self._checkpoint, self._redo = batch, output, checkpoint, redo
+        self._has_run = False
 
     @classmethod
     @contextmanager
@@ -79,13 +80,14 @@ class Resumable:
             if table:
                 table.claim()
             output = stack.enter_context(Output.open(table.results if table else path))
-            if table:
-                stack.callback(table.write, output)
             try:
                 with BatchCheckpoint.open(kept, *map(str, beside)) as checkpoint:
+                    resumable = cls(batch, output, checkpoint, redo)
                     try:
-                        yield cls(batch, output, checkpoint, redo)
+                        yield resumable
                     finally:
+                        if table and resumable._has_run:  # A run that is refused leaves the table as it was.
+                            stack.callback(table.write, output)
                         is_empty = checkpoint.is_empty
             finally:
                 for ending in ("", "-wal", "-shm") if is_empty else ():
@@ -120,7 +122,7 @@ class Resumable:
             on_result: Is given each entry with its outcome and result, once its line is written.
             on_spend: Is given all that this run spends, in parts, however it ends.
         """
-        hopeless, begun = 0, dict[int, Entry]()
+        self._has_run, hopeless, begun = True, 0, dict[int, Entry]()
 
         def left() -> Iterator[Entry]:
             for index, entry in enumerate(entry for entry in entries if not self._finished(entry)):

@@ -90,6 +90,9 @@ def test_a_schema_has_a_column_for_each_field_and_a_stopped_batch_resumes(cli): 
     assert rows[1][:-1] == ["Read 1.", "", "1", "", "1.5", '["a"]', "false"] and float(rows[1][-1]) > 0
     with pytest.raises(SettingsError, match="redo=True"):
         TreeOfThoughts(model=model).search_file("in.jsonl", "out.csv")
+    assert table("out.csv") == [header, *rows]
+    with pytest.raises(SettingsError, match="End its name in"):
+        agent.search_file("in.jsonl", "out.csv.gz")
 
 
 def test_what_a_person_wrote_is_never_lost(batch):
