@@ -50,10 +50,9 @@ _IN_WORDS = (
     (re.compile(r"\ba (?=10{2,}\b)"), ""),
     (re.compile(r"(?<![0-9] )\b(?:minus|negative) (?=[0-9$])"), "-"),
 )
-_LOOKALIKES = str.maketrans("−–\u066b\u066c\xa0\u202f\u2009", "--.,   ")
+_LOOKALIKES = str.maketrans("−–\u066b\u066c\xa0\u202f\u2009\u2044", "--.,   /")
 _LOOKALIKES |= {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F) if wide != 0xFF0C}  # That comma parts no digits.
-_FRACTIONS = "¼½¾⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
-_LOOKALIKES |= {ord(one): unicodedata.normalize("NFKC", one).replace("\u2044", "/") for one in _FRACTIONS}
+_FRACTION = re.compile("([0-9]?)([¼-¾⅐-⅞])")
 _LETTERS = frozenset("abcdefghij")
 _JOINS = frozenset([*"&+*/^=,", "or", "and", "is", "isn", "was", "cannot"])
 _OPTION_IN_FULL = re.compile(r"([A-J])(?:[.:,]| [-–—]) (?!or\b|and\b)(?!.*\b[A-J]\b)(.+)")
@@ -100,7 +99,8 @@ def without_markup(text: str) -> str:
     text = _LATEX_COMMA.sub("", text)
     if not text.isascii():
         text = re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), unicodedata.normalize("NFC", text))
-        text = re.sub(f"(?<=[0-9])(?=[{_FRACTIONS}])", " ", text).translate(_LOOKALIKES)
+        text = _FRACTION.sub(lambda found: f"{found[1]} {unicodedata.normalize('NFKC', found[2])}".lstrip(), text)
+        text = text.translate(_LOOKALIKES)
     for pattern, plain in _MARKUP if "\\" in text or "*" in text else ():
         text = pattern.sub(plain, text)
     text = text.strip()

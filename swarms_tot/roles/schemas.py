@@ -32,7 +32,10 @@ Score = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeValidator
 _SCORE = (
     "From 0 (wrong or hopeless) through 0.5 (middling, or cannot tell) to 1 (surely sound, and could not be better)."
 )
-_FORM = " If it is just a time of day or a date, and the task sets no form, write 24-hour HH:MM or YYYY-MM-DD."
+_FORM = (
+    " If the task asks only for a figure, a name or an option's letter, give that with no sentence around it."
+    " If it is just a time of day or a date, and the task sets no form, write 24-hour HH:MM or YYYY-MM-DD."
+)
 _DEAD_END = "True only if nothing that follows could make this path succeed."
 
 
@@ -77,8 +80,7 @@ class WriteAnswer(BaseModel):
 
     reasoning: str = Field("", description="Your working or, in a revision, what is wrong and what you will change.")
     answer: Text = Field(
-        description="The whole answer and nothing else. It is used as it stands: put no remarks or fence around it. "
-        "If the task asks only for a figure, a name or an option's letter, give that with no sentence around it."
+        description="The whole answer and nothing else. It is used as it stands: put no remarks or fence around it."
         + _FORM
     )
 

@@ -99,7 +99,7 @@ REFINING = {"search_algorithm": "refine", "maximize": lambda task, answer: len(a
         pytest.param(ONE_STEP, 2, RateLimitError("Wait.", 30), Budget(seconds=3), id="the answer waits"),
         pytest.param(ONE_STEP, 2, TransientError("Down.", 0), Budget(calls=3), id="the answer fails"),
         pytest.param(REFINING, 1, RateLimitError("Wait.", 30), Budget(seconds=3), id="revisions wait"),
-        pytest.param(ONE_STEP, 1, CallTimeoutError("Late.", 0), Budget(tokens=2500), id="a timeout takes the tokens"),
+        pytest.param(ONE_STEP, 1, CallTimeoutError("Late.", 0), Budget(tokens=41_500), id="a timeout takes tokens"),
     ],
 )
 def test_a_search_that_the_provider_cut_short_goes_on(tmp_path, shape, passed, fault, budget):
@@ -107,10 +107,10 @@ def test_a_search_that_the_provider_cut_short_goes_on(tmp_path, shape, passed, f
         if len(model.requests) == passed + 1:
             raise fault
 
-    model = ScriptedModel(respond=respond)
-    ((_, first),) = search_many(Settings(model=model, budget=budget, **shape), ["One."], checkpoint=tmp_path / "kept")
+    model, tasks = ScriptedModel(respond=respond), ["One. " * 4000]  # So long that a prompt's wording hardly counts.
+    ((_, first),) = search_many(Settings(model=model, budget=budget, **shape), tasks, checkpoint=tmp_path / "kept")
     forget_paces()
-    ((_, second),) = search_many(Settings(model=model, budget=budget, **shape), ["One."], checkpoint=tmp_path / "kept")
+    ((_, second),) = search_many(Settings(model=model, budget=budget, **shape), tasks, checkpoint=tmp_path / "kept")
     assert (first.error, second.error, second.solved) == (OUTAGE, None, True)
     assert len(model.requests) == 4 + bool(budget.tokens)  # What was kept back paid for a first, unsolved answer.
 
