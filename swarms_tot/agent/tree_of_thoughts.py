@@ -118,6 +118,7 @@ class TreeOfThoughts(QuietAgent):
         workdir: File | Workdir | None = None,
     ) -> None:
         given = locals()
+        self.budget = budget  # First, so that it is a shared budget that says why the agent cannot be pickled.
         super().__init__(name, description, llm=_DirectModel(self))
         for setting in Settings.model_fields:
             value = given[setting]  # It is read at each run, and an iterator would be empty the second time.

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 
+from swarms_tot.calls.forecast import HIGHEST_OUTPUT_CAP
 from swarms_tot.calls.meter import Meter, Ticket
 from swarms_tot.calls.wrapper import Wrapper
 from swarms_tot.errors import (
@@ -107,7 +108,7 @@ class Metered(Wrapper):
         cap, written = ticket.request.max_tokens or self.model.max_tokens, (reply.usage or Usage()).output_tokens
         # A filter cuts a reply off too, but anywhere.
         is_full = reply.truncated and written > (0.9 * cap if cap else LONG_THOUGHT)
-        if is_full and reply.output and ticket.may_grow and not self.model.max_tokens:
+        if is_full and reply.output and not self.model.max_tokens and 0 < (cap or 0) < HIGHEST_OUTPUT_CAP:
             raise OutputCapError(f"{self.name} needs more than {cap:,} tokens.")  # Only the budget set that cap.
         if is_full and not reply.output:
             raise OutputCapError(
@@ -121,8 +122,7 @@ class Metered(Wrapper):
         meter = self._meter
         if isinstance(error, OutputCapError) and ticket.is_last:
             meter.refuse()
-        if isinstance(error, OutputCapError) and ticket.may_grow:
-            meter.raise_cap(ticket)
+        if isinstance(error, OutputCapError) and meter.forecast.raise_cap(self.model, ticket.request.max_tokens or 0):
             return UnsupportedError(str(error))  # So that it is sent again at once.
         if isinstance(error, InvalidReplyError):
             error.output = reply.output

@@ -1,7 +1,6 @@
 """Counts what a search spends, and admits a request only if the budget can bear its worst case."""
 
 import asyncio
-import json
 import math
 import time
 from collections import Counter
@@ -11,18 +10,15 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, NoReturn
 
+from swarms_tot.calls.forecast import Forecast
 from swarms_tot.calls.reserve import Reserve
 from swarms_tot.errors import ModelError, RateLimitError
 from swarms_tot.events import CallFinished, CallStarted, Event
-from swarms_tot.models.base import Model, Price, Reply, Request, most_tokens, text_of
+from swarms_tot.models.base import Model, Price, Reply, Request, most_tokens
 from swarms_tot.storage.journal import Journal
 from swarms_tot.tree import Budget, Spend, Usage
 from swarms_tot.tree.shared import Amounts, BudgetLoan
 
-DEFAULT_OUTPUT_CAP = 4096
-"""Under a budget of tokens or dollars, the output cap of a model that has none of its own."""
-HIGHEST_OUTPUT_CAP = 65_536
-"""How far that cap is raised, if a reply fills it."""
 SHORT_ANSWER = 500
 """Tokens. A shared budget is not cut into parts too thin to write so many."""
 
@@ -47,12 +43,6 @@ class Ticket:
     """In its events."""
     sent_at: float = 0.0
 
-    @property
-    def may_grow(self) -> bool:
-        """Whether its output cap is only our default, which the user did not choose."""
-        is_default = not self.model.max_tokens or self.model._cap_may_grow
-        return is_default and 0 < (self.request.max_tokens or 0) < HIGHEST_OUTPUT_CAP
-
 
 class Meter:
     """A request is reserved for, waits its turn, is admitted as it is sent, and is then settled."""
@@ -69,6 +59,7 @@ class Meter:
         self.emit: Callable[[Event], None] = lambda event: None
         self.journal = Journal(self.snapshot)
         """What is spent is saved with each of its writes."""
+        self.forecast = Forecast()
         self.by_role: dict[str, Spend] = {}
         self.by_model: dict[str, Spend] = {}
         """By the model's name."""
@@ -97,12 +88,6 @@ class Meter:
         self._queue = asyncio.Lock()  # A fair one, so requests are admitted in the order asked.
         self._prepared: set[int] = set()
         self._numbers = count()
-        self._last_usage: dict[tuple[str, ...], Usage] = {}
-        self._caps: dict[str, int] = {}
-        self._miscounts: dict[str, tuple[float, int]] = {}
-        """By model: the most that it has billed above its own count of the input, as a ratio and in tokens."""
-        self._last_read: dict[tuple[str, ...], tuple[Counter[str], int]] = {}
-        """By model and functions: the lines of the last request that was billed, and its input tokens."""
         self._settled = asyncio.Event()
         self._began = time.monotonic()
 
@@ -158,11 +143,12 @@ class Meter:
             if id(model) not in self._prepared:  # A model may need to be loaded before it can count tokens.
                 await model.prepare()
                 self._prepared.add(id(model))
+            is_counted = self._own.tokens is not None or self._own.usd is not None or self.loan.left.keys() - {"calls"}
+            ticket = Ticket(request, model, counted=model.count_tokens(request) if is_counted else 0)
             if self.loan:
-                await self._borrow_for(request, model)
+                await self._borrow_for(ticket)
             self._need_call(request.role)
-            is_counted = self.budget.tokens is not None or self.budget.usd is not None
-            ticket = await self._room_for(request, model) if is_counted else Ticket(request, model)
+            ticket = await self._with_room(ticket) if is_counted else ticket
             self._need_call(request.role)
             self._reserved[id(ticket.request)] = ticket
             return ticket
@@ -206,24 +192,17 @@ class Meter:
         self._held_tokens -= ticket.tokens if is_final else min(ticket.tokens, spend.usage.total_tokens)
         self._held_usd -= ticket.usd if is_final else min(ticket.usd, spend.cost_usd or 0)
         self._add(ticket.request.role, ticket.model, spend)
-        if is_final and (billed := spend.usage.input_tokens):
-            self._last_usage[_kind(ticket.request, ticket.model)] = spend.usage
-            if ticket.counted:
-                self._last_read[_kind(ticket.request, ticket.model)] = _lines(ticket.request), billed
-            if 0 < ticket.counted < billed:
-                ratio, excess = self._miscounts.get(ticket.model.name, (1.0, 0))
-                worst = max(ratio, billed / ticket.counted), max(excess, billed - ticket.counted)
-                self._miscounts[ticket.model.name] = worst
+        if is_final and spend.usage.input_tokens:
+            self.forecast.note(ticket.request, ticket.model, ticket.counted, spend.usage)
         if self.kept and not fault:
             self.kept.note(ticket.counted, most_tokens(output) if ticket.counted else 0, self.seconds - ticket.sent_at)
         self.on_settled()
         self._report(ticket, output, spend, fault)
 
     def likely_usage(self, ticket: Ticket) -> Usage:
-        """What may be billed for a request that was cut off: as much as for the last of its kind, or its input."""
+        """What may be billed for a request that was cut off, within what was set aside for it."""
         self.estimated = True
-        usage = self._last_usage.get(_kind(ticket.request, ticket.model))
-        usage = usage or Usage(ticket.counted or ticket.model.count_tokens(ticket.request))
+        usage = self.forecast.likely_usage(ticket.request, ticket.model)
         if not (ticket.tokens and (cap := ticket.request.max_tokens)):
             return usage
         return replace(
@@ -235,11 +214,6 @@ class Meter:
     def refuse(self) -> NoReturn:
         self.exhausted = True
         raise OverBudget from None
-
-    def raise_cap(self, ticket: Ticket) -> None:
-        """A reply filled the request's cap, so the model's next requests get a higher one."""
-        higher = min(4 * (ticket.request.max_tokens or 0), HIGHEST_OUTPUT_CAP)
-        self._caps[ticket.model.name] = max(self._caps.get(ticket.model.name, 0), higher)
 
     def count_cache_hit(self, request: Request, model: Model, reply: Reply) -> None:
         self._need_call(request.role)
@@ -262,7 +236,7 @@ class Meter:
             "tool_calls": self._tool_calls,
             "held_tokens": self._held_tokens,
             "held_usd": self._held_usd,
-            "miscounts": dict(self._miscounts),
+            "miscounts": dict(self.forecast.miscounts),
             "seconds": self.seconds,
         }
 
@@ -273,7 +247,7 @@ class Meter:
         self.faults.update(snapshot["faults"])
         self.estimated, self._tool_calls = snapshot["estimated"], snapshot["tool_calls"]
         self._held_tokens, self._held_usd = snapshot["held_tokens"], snapshot["held_usd"]
-        self._miscounts = {name: tuple(pair) for name, pair in snapshot.get("miscounts", {}).items()}
+        self.forecast.miscounts = {name: tuple(pair) for name, pair in snapshot.get("miscounts", {}).items()}
         self._began -= snapshot["seconds"]
         self._carried = self.used
 
@@ -299,15 +273,13 @@ class Meter:
         self._short_of = next((name for name in needed if self.loan.held[name] < needed[name] - 1e-12), self._short_of)
         return True
 
-    async def _borrow_for(self, request: Request, model: Model) -> None:
+    async def _borrow_for(self, ticket: Ticket) -> None:
         """Its worst case, and the answer's. Only a search that holds nothing waits, so no two wait for each other."""
-        kept = None if request.role == "answer" else self.kept
-        is_counted = bool(self.loan.left.keys() - {"calls"})
-        read = self._most_input(request, counted := model.count_tokens(request) if is_counted else 0, model)
-        cap = self._cap_of(model)
+        request, model, forecast = ticket.request, ticket.model, self.forecast
+        read, cap = forecast.most_input(request, model, ticket.counted), forecast.cap_of(model)
         calls = [(model, Usage(read, cap))]
-        if kept:
-            answer = kept.usage(Budget(), max(read, counted), self._cap_of(kept.model))
+        if kept := self._kept_from(request.role):
+            answer = kept.usage(Budget(), max(read, ticket.counted), forecast.cap_of(kept.model))
             calls.append((kept.model, answer + Usage(cap)))
         more, least = _worst(calls), _worst([(model, Usage(read, min(cap, max(SHORT_ANSWER, model.min_tokens))))])
         while not self._borrow(more, least, patient=not (self.loan.held or self.loan.is_inner)):
@@ -334,8 +306,11 @@ class Meter:
         if not self._has_call(role):
             self.refuse()
 
+    def _kept_from(self, role: str) -> Reserve | None:
+        return None if role == "answer" else self.kept
+
     def _has_call(self, role: str) -> bool:
-        kept = self.kept is not None and role != "answer"
+        kept = bool(self._kept_from(role))
         if self.loan:
             self._borrow({"calls": 1 + kept}, {"calls": 1}, patient=False)
         has_call = self._has_time(role) and (self.budget.calls is None or self._calls + kept < self.budget.calls)
@@ -347,15 +322,16 @@ class Meter:
         self.out_of_time |= not has_time
         return has_time
 
-    def _cap_of(self, model: Model) -> int:
-        if model.max_tokens and model._cap_may_grow:
-            return max(model.max_tokens, self._caps.get(model.name, 0))
-        return model.max_tokens or max(self._caps.get(model.name, DEFAULT_OUTPUT_CAP), model.min_tokens)
-
-    async def _room_for(self, request: Request, model: Model) -> Ticket:
-        counted, kept = model.count_tokens(request), None if request.role == "answer" else self.kept
+    async def _with_room(self, ticket: Ticket) -> Ticket:
+        """With the highest output cap that the budget can bear."""
+        request, model, counted, kept = (
+            ticket.request,
+            ticket.model,
+            ticket.counted,
+            self._kept_from(ticket.request.role),
+        )
         while True:
-            read, wanted = self._most_input(request, counted, model), self._cap_of(model)
+            read, wanted = self.forecast.most_input(request, model, counted), self.forecast.cap_of(model)
             cap = int(min(wanted, self._output_room(read, model, kept, max(read, counted))))
             if cap == wanted or not (self._in_flight or self._reserved):
                 break
@@ -368,19 +344,9 @@ class Meter:
         usd = model.price.worst(read).of(worst) if model.price else 0.0
         return Ticket(replace(request, max_tokens=cap), model, worst.total_tokens, usd, cap < wanted, counted)
 
-    def _most_input(self, request: Request, counted: int, model: Model) -> int:
-        """The model's own count, corrected by what the provider has billed."""
-        if model.name in self._miscounts:  # It may count in smaller tokens, or may add a prompt of its own.
-            ratio, excess = self._miscounts[model.name]
-            return math.ceil(1.05 * max(counted * ratio, counted + excess))
-        if last := self._last_read.get(_kind(request, model)):  # Only the lines that are new need an estimate.
-            new = "\n".join((_lines(request) - last[0]).elements())
-            return min(counted, math.ceil(1.02 * last[1]) + most_tokens(new))
-        return counted
-
     def _output_room(self, read: int, model: Model, kept: Reserve | None, shown: int) -> float:
         """The most output that the budget can pay for, after this much input. The answer may read that output too."""
-        room, answer = math.inf, kept.usage(self.budget, shown, self._cap_of(kept.model)) if kept else Usage()
+        room, answer = math.inf, kept.usage(self.budget, shown, self.forecast.cap_of(kept.model)) if kept else Usage()
         if self.budget.tokens is not None:
             room = (self.budget.tokens - self._tokens - read - answer.total_tokens) // (2 if kept else 1)
         if self.budget.usd is not None and model.price:
@@ -398,14 +364,3 @@ def _worst(calls: list[tuple[Model, Usage]]) -> Amounts:
     usd = sum(model.price.worst(usage.input_tokens).of(usage) for model, usage in calls if model.price)
     # The margin keeps rounding from costing a token of the cap.
     return {"calls": len(calls), "tokens": sum(usage.total_tokens for _, usage in calls), "usd": usd * 1.000001}
-
-
-def _kind(request: Request, model: Model) -> tuple[str, ...]:
-    """Requests of one kind differ only in their text."""
-    return model.name, model.endpoint, request.role, *(function.name for function in request.functions)
-
-
-def _lines(request: Request) -> Counter[str]:
-    lines = Counter(line for turn in request.messages for line in text_of(turn["content"]).split("\n"))
-    lines.update(json.dumps(turn[part]) for turn in request.messages for part in turn.keys() - {"role", "content"})
-    return lines

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
@@ -20,11 +19,8 @@ class _Prefix:
     kept_until: float = 0.0
 
 
-class Prefixes(defaultdict[Hashable, _Prefix]):
-    """Those that one search has sent."""
-
-    def __init__(self) -> None:
-        super().__init__(_Prefix)
+Prefixes = dict[Hashable, _Prefix]
+"""Those that one search has sent."""
 
 
 class FirstAlone(Wrapper):
@@ -37,7 +33,7 @@ class FirstAlone(Wrapper):
     async def complete(self, request: Request) -> Reply:
         if (name := self.model.cached_prefix(request)) is None:
             return await self.inner.complete(request)
-        prefix = self._prefixes[self.name, self.model.endpoint, name]
+        prefix = self._prefixes.setdefault((self.name, self.model.endpoint, name), _Prefix())
         async with prefix.writing:
             if time.monotonic() > prefix.kept_until:
                 return await self._send(request, prefix)

@@ -20,7 +20,7 @@ from swarms_tot.errors import (
     UnsupportedError,
 )
 from swarms_tot.models import Model, Reply, Request
-from swarms_tot.models.base import Turn
+from swarms_tot.models.base import ENDLESS, Turn
 from swarms_tot.models.reading import MAX_REPLY_CHARACTERS
 from swarms_tot.text import cut_in_the_middle
 
@@ -67,10 +67,8 @@ class Reasking(Wrapper):
 
     def _note(self, error: InvalidReplyError) -> None:
         if len(error.output) > MAX_REPLY_CHARACTERS and str(error) in self._complaints:
-            raise ModelError(
-                f"{self.name} keeps writing replies of over {MAX_REPLY_CHARACTERS:,} characters, so it may be stuck in "
-                "a loop. Set max_tokens in agent_kwargs, or use another model."
-            ) from None
+            fault = f"its reply is over {MAX_REPLY_CHARACTERS:,} characters"
+            raise ModelError(ENDLESS.format(self.name, fault)) from None
         if len(self._complaints) == MAX_REASKS:
             fix = next((fix for sign, fix in _FIXES.items() if sign in str(error)), _USUAL_FIX)
             raise InvalidReplyError(

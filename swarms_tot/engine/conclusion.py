@@ -84,8 +84,8 @@ class Conclusion:
 
     async def _write(self, answerer: Answerer, paths: list[ThoughtNode]) -> bool:
         best, tree = self.best, self._tree
-        # With no node at all, only a search in steps has kept a call for the answer.
-        is_whole = all(node.whole for node in paths) if paths else self._settings.strategy.whole_answers
+        # With no node at all, there is an answer only if a call was kept for it.
+        is_whole = all(node.whole for node in paths) if paths else not answerer.agent.session.meter.kept
         if not (is_whole or self.verified or (best and best.answer is not None and len(paths) == 1)):
             failed = Tried.of(tree.failed) if tree.failed else None
             is_rated = best and best.is_final and not self._context.checks and self._context.meets_threshold(best)

@@ -29,11 +29,11 @@ from swarms_tot.roles.generators import ModelGenerator
 from swarms_tot.roles.prompts import BY_THE_DIFF
 from swarms_tot.roles.questions import Attempting, Judging, Planning, Proposing, Trail
 from swarms_tot.roles.review import Reviewed
-from swarms_tot.roles.subagent import SubAgent
+from swarms_tot.roles.subagent import MAX_FAILED_CALLS, SubAgent
 from swarms_tot.roles.tool import Tool
 from swarms_tot.roles.toolbox import Toolbox
 from swarms_tot.storage.cache import Cache
-from swarms_tot.strategies import Chain, Consensus, Context
+from swarms_tot.strategies import BestOf, Chain, Consensus, Context
 from swarms_tot.tree import Rating, Thought, ThoughtNode
 from swarms_tot.tree.growth import Tree
 
@@ -58,6 +58,8 @@ class Roles:
         self._writers = [self._writer(name, choice) for name, (choice, _) in writer_choices(settings).items()]
         self._down: set[int] = set()
         """The writers whose latest ask met an outage."""
+        self._unusable = [0] * len(self._writers)
+        """How many asks each has failed in another way. These end a search in which no call has succeeded."""
         self.evaluator = self._rater()
         self.judge = self.evaluator if isinstance(self.evaluator, Valuer) else None
         """The evaluator, if it is a model."""
@@ -93,6 +95,9 @@ class Roles:
                 break
             if isinstance(proposal.failure, TransientError) and not isinstance(proposal.failure, RateLimitError):
                 self._down.add(writer)
+            self._unusable[writer] += not isinstance(proposal.failure, TransientError)
+            if min(self._unusable) >= MAX_FAILED_CALLS and not self._session.meter.any_succeeded:
+                raise proposal.failure
         return writer, proposal
 
     async def guess(self, root: ThoughtNode) -> list[Thought]:
@@ -199,6 +204,8 @@ class Roles:
             yield schemas.rating_of(rubric) if in_steps else schemas.review_of(rubric)
             if in_steps and "attempt" in kinds:
                 yield schemas.review_of(rubric)
+            if any(isinstance(one, BestOf) for one in parts):
+                yield schemas.WriteCriteria
             if context.rates_together:
                 yield schemas.ballot_of(None) if context.votes else schemas.batch_of(None, rubric)
         if "answer" in self._agents and self.answerer:

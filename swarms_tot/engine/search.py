@@ -78,19 +78,21 @@ class Search:
         self._broadcast = Broadcast(settings, listeners)
         stages = None if settings.stages == "auto" else settings.stages
         self._tree = GrowingTree(settings.max_depth, stages, settings.max_expansions)
-        self.meter = Meter(limits := settings.limits, self._reserve(), loan)
+        self.meter = Meter(limits := settings.limits, self._reserve(is_shared=bool(loan and loan.left)), loan)
         self.meter.emit = self._broadcast.emit
         self._strategy, self._context = settings.composed(self._start), replace(settings.context, calls=limits.calls)
         self._conclusion: Conclusion | None = None
         self._changes: Changes | None = None
         self._stop_reason: StopReason = "budget"  # Unless the search gets to its end.
 
-    def _reserve(self) -> Reserve | None:
-        settings = self._settings
-        if settings.strategy.whole_answers or "answer" not in self._routes:
+    def _reserve(self, is_shared: bool) -> Reserve | None:
+        settings, route = self._settings, self._routes.get("answer") or self._routes.get("generator")
+        # Tools could use up a share of a budget, and the rest of a workflow is waiting for an answer.
+        may_run_dry = is_shared and settings.tools and not settings.workdir
+        if not route or (settings.strategy.whole_answers and not may_run_dry):
             return None
         schema = json.dumps(function_for(settings.answer_schema).parameters) if settings.answer_schema else ""
-        return Reserve(self._routes["answer"].models[0], most_tokens(schema), reads_all=settings.synthesize)
+        return Reserve(route.models[0], most_tokens(schema), reads_all=settings.synthesize)
 
     async def run(self) -> TreeOfThoughtsResult:
         settings, broadcast = self._settings, self._broadcast

@@ -17,6 +17,7 @@ Turn = dict[str, Any]
 TOKENS_PER_IMAGE = 1600
 TOOL_ERROR = "Error: "
 """Begins the turn of a tool call that failed."""
+ENDLESS = "{} may be stuck in a loop: again {}. Set max_tokens in agent_kwargs, or use another model."
 # What tokenizers pack well: a word with the space before it and a stop after it, or an indent.
 _WORD = re.compile(r" ?(?<![A-Za-z0-9])(?:[A-Za-z][a-z]{1,19}+|(?:a|I)(?= [a-z]{2}))(?![A-Za-z0-9])[.,:]?|  ++")
 _OTHER_SCRIPT = re.compile(r" ?[\x80-\uffff]++")

@@ -100,14 +100,14 @@ class Chat(BaseModel):
 
     def _applied_to(self, settings: Settings) -> Settings:
         changes, kwargs = self.model_dump(include={"temperature"}, exclude_none=True), settings.agent_kwargs or {}
-        tuning = self.model_dump(include={"top_p", "reasoning_effort"}, exclude_none=True)
-        if cap := self.max_completion_tokens or self.max_tokens:
-            own = [model.max_tokens for route in settings.routes().values() for model in route.models]
-            tuning["max_tokens"] = min([cap, *filter(None, own)])
-        if self.seed is not None:
-            tuning["llm_args"] = {**(kwargs.get("llm_args") or {}), "seed": self.seed}
-        if tuning:
-            changes["agent_kwargs"] = {**kwargs, **tuning}
+        tuning = self.model_dump(include={"top_p", "reasoning_effort", "seed"}, exclude_none=True)
+        cap = self.max_completion_tokens or self.max_tokens
+        # Where only code answers, any `agent_kwargs` would call in the default model as a judge.
+        if (tuning or cap) and (models := [model for route in settings.routes().values() for model in route.models]):
+            if cap:
+                lowest = min([cap, *filter(None, (model.max_tokens for model in models))])
+                tuning |= {"max_tokens": lowest, "max_completion_tokens": None}
+            changes["agent_kwargs"] = {**kwargs, "llm_args": {**(kwargs.get("llm_args") or {}), **tuning}}
         if (form := self.response_format) and form.type != "text":
             if not settings.answer_schema:
                 changes["answer_schema"] = _schema(json.dumps(form.json_schema if form.type == "json_schema" else None))

@@ -4,6 +4,7 @@ The loans never add up to more than is left, so it holds across threads and, in 
 """
 
 import math
+import os
 import threading
 import time
 from collections.abc import Iterable
@@ -24,6 +25,12 @@ PATIENCE_SECONDS = 300
 
 _lock = threading.RLock()  # One for all, since a loan may draw on several budgets.
 _is_inside = ContextVar("is_inside", default=False)
+_ONE_PROCESS = (
+    "A SharedBudget cannot be {}, as each copy would spend all of it. "
+    "Use threads, or give it to search_many(), which shares it among processes."
+)
+if hasattr(os, "register_at_fork"):  # Or a child could be born with the lock held by a thread that it lacks.
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 class SharedBudget:
@@ -40,7 +47,7 @@ class SharedBudget:
         self._left: Amounts = {name: most for name, most in asdict(limits).items() if most is not None}
         self._lent: Amounts = dict.fromkeys(self._left, 0)
         self._loans: set[BudgetLoan] = set()
-        self._claims = 0
+        self._claims, self._process = 0, os.getpid()
         self._turns = WeakKeyDictionary[Any, int]()
         """How many searches each agent that holds it has begun."""
         self._awaited = 0.0
@@ -55,10 +62,7 @@ class SharedBudget:
     __copy__ = __deepcopy__
 
     def __reduce__(self) -> NoReturn:
-        raise SettingsError(
-            "A SharedBudget cannot be pickled, as each copy would spend all of it. "
-            "Use threads, or give it to search_many(), which shares it among processes."
-        )
+        raise SettingsError(_ONE_PROCESS.format("pickled"))
 
 
 def enrol(agent: object, old: object, new: object) -> None:
@@ -75,6 +79,8 @@ class BudgetLoan:
 
     def __init__(self, budgets: Iterable[object] = (), agent: object = None) -> None:
         self.budgets = list({id(one): one for one in budgets if isinstance(one, SharedBudget)}.values())
+        if any(budget._process != os.getpid() for budget in self.budgets):
+            raise SettingsError(_ONE_PROCESS.format("used in a forked process"))
         self.held: Amounts = {}
         self.is_inner = False
         """Whether it began within another search that holds a loan, for which it must not wait."""

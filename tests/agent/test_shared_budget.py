@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import math
 import pickle
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 
 from swarms_tot import Budget, SharedBudget, TreeOfThoughts
 from swarms_tot.errors import NoAnswerError, SettingsError
+from swarms_tot.models import FunctionCall
 from swarms_tot.testing import ScriptedModel
 
 PRICE = (2.0, 10.0)
@@ -161,3 +163,45 @@ def test_it_is_never_duplicated_and_dollars_need_a_price():
         agent.run("Go.", budget=shared)
     agent.run("Go.")
     assert agent.cost_usd is None
+
+
+@pytest.mark.parametrize("method", ["auto", "refine", "consensus", "best_of"])
+@pytest.mark.parametrize("limit", [{"calls": 20}, {"tokens": 12_000}])
+def test_tools_do_not_use_up_an_agents_answer(method, limit):
+    def look(word: str) -> str:
+        """Look a word up."""
+        return word * 500
+
+    def keep_looking(request):
+        return FunctionCall("look", {"word": f"word {len(request.messages)}"}) if request.functions[1:] else None
+
+    shared, model = SharedBudget(**limit), scripted(respond=keep_looking)
+    agents = [TreeOfThoughts(model=model, tools=[look], search_algorithm=method, budget=shared) for _ in range(3)]
+    assert [agent.run("Go.") for agent in agents] == ["The answer."] * 3
+    assert len(model.requests) <= 20 and shared.spent.tokens <= limit.get("tokens", math.inf)
+
+
+def test_another_process_gets_no_copy_to_spend(monkeypatch):
+    agent = TreeOfThoughts(model=(model := scripted()), budget=SharedBudget(calls=20))
+    with pytest.raises(SettingsError, match="SharedBudget cannot be pickled"):
+        pickle.dumps(agent)
+    monkeypatch.setattr("os.getpid", lambda: -1)
+    with pytest.raises(SettingsError, match="forked"):
+        agent.run("Go.")
+    assert model.requests == []
+
+
+def test_a_cancelled_search_gives_back_what_it_did_not_spend():
+    async def cancel(request):
+        running.cancel()
+        await asyncio.Event().wait()
+
+    async def main():
+        nonlocal running
+        running = asyncio.create_task(agent.arun("Go.", budget=shared))
+        await asyncio.wait([running])
+
+    running, shared, agent = None, SharedBudget(calls=5), TreeOfThoughts(model=scripted(respond=cancel))
+    asyncio.run(main())
+    assert shared.spent.calls == 1 and shared.spent.cost_usd == agent.cost_usd > 0
+    assert sum(one.llm_calls for _, one in TreeOfThoughts(model=scripted()).search_many(["a"], budget=shared)) == 4

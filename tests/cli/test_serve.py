@@ -67,8 +67,8 @@ def served(command):
 
 
 @contextmanager
-def serving(model, key=None, max_searches=8, **more):
-    endpoint = Endpoint({"bfs": Settings(model=model)}, key, max_searches, **more)
+def serving(model, key=None, max_searches=8, settings=None, **more):
+    endpoint = Endpoint({"bfs": Settings(model=model, **settings or {})}, key, max_searches, **more)
     server = uvicorn.Server(uvicorn.Config(endpoint, lifespan="off", log_config=None, timeout_graceful_shutdown=1))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         (thread := threading.Thread(target=server.run, args=([listener],), daemon=True)).start()
@@ -233,3 +233,30 @@ def test_the_servers_total():
     assert {status for status, _ in replies} == {200, 429}
     assert sum(reply["swarms_tot"]["llm_calls"] for status, reply in replies if status == 200) == 20
     assert len(model.requests) == 20
+
+
+def test_a_value_that_the_provider_refuses_costs_other_clients_nothing(served):
+    address, provider = served
+    provider.handler = lambda seen: (
+        fail(400, "temperature: range: 0..1") if seen.body.get("temperature", 0) > 1 else None
+    )
+    for temperature, sent in ((1.5, None), (0.25, 0.25)):
+        assert send(address, {"temperature": temperature})[0] == 200
+        assert provider.requests[-1].body.get("temperature") == sent
+
+
+@pytest.mark.parametrize(("asked", "sent"), [(300, 300), (9000, 700)])
+def test_a_request_may_lower_the_cap_and_never_raise_it(asked, sent):
+    with Server() as provider:
+        kwargs = provider.agent_kwargs | {"llm_args": {"max_completion_tokens": 700, "top_p": 0.1}}
+        with serving("gpt-4o", settings={"agent_kwargs": kwargs}) as address:
+            assert send(address, {"max_tokens": asked, "top_p": 0.5})[0] == 200
+    assert {(seen.body["max_tokens"], seen.body["top_p"]) for seen in provider.requests} == {(sent, 0.5)}
+
+
+def test_a_request_calls_in_no_model_where_only_code_answers(monkeypatch):
+    rules = {"generator": lambda task, steps: ["42"], "check_answer": lambda task, answer: False}
+    with Server() as provider, serving(None, settings=rules | {"search_algorithm": "refine"}) as address:
+        monkeypatch.setenv("OPENAI_BASE_URL", provider.url)
+        assert send(address, {"max_tokens": 100, "seed": 1})[0] == 200
+    assert provider.requests == []

@@ -5,10 +5,11 @@ from dataclasses import replace
 import pytest
 
 from benchmarks import bill
+from swarms_tot import Budget
 from swarms_tot.models.functions import function_for
 from swarms_tot.models.resolve import resolve
 from swarms_tot.roles.schemas import EvaluateThought, FinalAnswer, ProposeThoughts
-from tests.providers.helpers import TURNS, adapted, exchange, model_at, request
+from tests.providers.helpers import TURNS, adapted, agent_at, exchange, model_at, request
 from tests.support.server import Server, fail
 
 RESULTS = tuple(map(function_for, (ProposeThoughts, EvaluateThought, FinalAnswer)))
@@ -62,6 +63,16 @@ def test_requests_have_one_prefix_only_if_they_can_read_each_others():
 def test_the_bill_is_near_a_hand_written_clients_and_is_reported(case, model):
     result, ours, theirs = bill.compare(case, model)
     assert ours <= bill.MOST_RATIO * theirs and result.cost_usd == pytest.approx(ours, rel=0.02)
+
+
+@pytest.mark.parametrize("method", ["bfs", "mcts", "refine", "consensus", "best_of"])
+def test_each_method_offers_one_list_of_functions(method):
+    def differing(seen):
+        return {"reasoning": "", "answer": str(seen.number)} if seen.function == "WriteAnswer" else None
+
+    with Server(differing) as server:
+        agent_at(server, search_algorithm=method, budget=Budget(calls=8)).search(LONG)
+    assert len({tuple(seen.functions) for seen in server.requests}) == 1
 
 
 def test_a_claude_that_has_no_cache_is_asked_without():

@@ -110,6 +110,17 @@ def test_bedrock_with_thinking_and_a_prompt_cache():
     assert [next(iter(part)) for part in body["messages"][0]["content"]] == ["text", "cachePoint", "text"]
 
 
+def test_bedrock_gets_each_setting_in_its_models_own_form():
+    profile = "bedrock/arn:aws:bedrock:eu-west-1:1:application-inference-profile/mine"
+    with Server(lambda seen: conversed()) as server:
+        complete(on_bedrock(server, profile, reasoning_effort="low"))
+        complete(model_at(server, "bedrock/us.amazon.nova-pro-v1:0", llm_api_key=None, llm_args=AWS | {"top_k": 3}))
+    assert [seen.body["additionalModelRequestFields"] for seen in server.requests] == [
+        {"thinking": {"type": "enabled", "budget_tokens": 1024}},
+        {"inferenceConfig": {"topK": 3}},
+    ]
+
+
 def test_bedrock_checks_certificates_and_sends_once(monkeypatch):
     monkeypatch.setattr("litellm.ssl_verify", False)
     with Server(tls=True) as server:

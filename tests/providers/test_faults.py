@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from swarms_tot import Budget, ModelSpec, errors
-from tests.providers.helpers import PATH, agent_at, assert_clean, complete, maze, model_at
+from tests.providers.helpers import PATH, agent_at, assert_clean, maze
 from tests.support.server import DROP, HANG, USAGE, Response, Server, call, completion, fail, say
 
 CLEAN_CALLS = 7
@@ -207,9 +207,19 @@ def test_replies_that_never_end_stop_the_search_early_with_advice_for_the_user()
     assert len(server.requests) == 2
 
 
-def test_a_huge_response_is_not_read_to_its_end():
-    with Server(lambda seen: Response(b" " * 17 * 2**20)) as server, pytest.raises(errors.TransientError, match="MiB"):
-        complete(model_at(server))
+@pytest.mark.parametrize("method", ["refine", "consensus"])
+@pytest.mark.parametrize("response", [say("Hm."), say("{", "length")])
+def test_a_model_that_never_gives_a_usable_reply_is_given_up(method, response):
+    with Server(lambda seen: response) as server, pytest.raises(errors.InvalidReplyError):
+        agent_at(server, search_algorithm=method).search("Go.")
+    assert len(server.requests) == 12
+
+
+def test_a_huge_response_is_not_read_to_its_end_and_is_asked_for_once_more():
+    with Server(lambda seen: Response(b" " * 17 * 2**20)) as server:
+        with pytest.raises(errors.ModelError, match=r"16 MiB\. Set max_tokens"):
+            agent_at(server).search("Go.")
+        assert len(server.requests) == 2
 
 
 @pytest.mark.parametrize("response", [fail(404), fail(401), fail(503), say("No.")])

@@ -203,10 +203,9 @@ def test_the_cap_is_lowered_for_vllms_other_wording():
         assert_clean(agent_at(server, {"max_tokens": 8100}).search("Go."))
 
 
-def test_a_refusal_that_names_no_tool_costs_later_searches_nothing():
-    with Server(
-        lambda seen: fail(400, "Invalid tool definition") if "Part" in str(seen.body.get("tools")) else None
-    ) as server:
+@pytest.mark.parametrize("said", ["Invalid tool definition", "Unsupported keyword in function definition"])
+def test_a_refusal_that_names_no_tool_costs_later_searches_nothing(said):
+    with Server(lambda seen: fail(400, said) if "Part" in str(seen.body.get("tools")) else None) as server:
         with pytest.raises(errors.UnsupportedError, match="Look, Part"):
             complete(model_at(server), request(tools=[Look, Part]))
         complete(model_at(server), request(tools=[Look, Part]))

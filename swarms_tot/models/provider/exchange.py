@@ -20,6 +20,7 @@ class Exchange:
     secrets: Secrets = field(default_factory=Secrets)
     url: str = ""
     was_sent: bool = False  # Whether the server may have got the request.
+    overflowed: bool = False  # Whether the response was too long to read.
     status: int = 0
     headers: dict[str, str] = field(default_factory=dict)
     text: str = ""

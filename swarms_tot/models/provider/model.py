@@ -3,23 +3,25 @@
 import json
 import re
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from swarms_tot import errors
-from swarms_tot.models.base import Model, Price, Reply, Request, Turn
+from swarms_tot.models.base import ENDLESS, Model, Price, Reply, Request, Turn
 from swarms_tot.models.provider import apis, caching, faults
 from swarms_tot.models.provider.access import Access, Tuning, public_url, split
 from swarms_tot.models.provider.exchange import Exchange, at
 from swarms_tot.models.provider.prices import ListPrice, price_of, tier_in
 from swarms_tot.models.provider.profiles import profile_of
-from swarms_tot.models.provider.quirks import blamed, fingerprint, quirks_of
+from swarms_tot.models.provider.quirks import blamed, quirks_of
 from swarms_tot.models.provider.replies import reply_from
 from swarms_tot.models.provider.requests import is_shared, thinking_of, write
 from swarms_tot.models.turns import attachments, refused_file
 from swarms_tot.secrets import Secrets, is_secret_name
+from swarms_tot.storage.store import digest
 from swarms_tot.text import one_line
 from swarms_tot.threads import in_thread
 
@@ -50,7 +52,7 @@ class ProviderModel(Model):
         self.endpoint = self._secrets.scrub_reply(public_url(url)) if url else ""
         self._quirks = quirks_of(name, self.endpoint)
         self._target: Target | None = None
-        self._setup_error: tuple[type[errors.TreeOfThoughtsError], str] | None = None
+        self._has_overflowed = False
 
         self.max_tokens = tuning.max_tokens
         thinking = thinking_of(tuning.sampling, self._profile)
@@ -81,7 +83,7 @@ class ProviderModel(Model):
         if not is_shared(request, self._profile, self._tuning):
             return None
         functions = [[one.name, one.parameters] for one in caching.functions_for(request, True)]
-        return fingerprint([self.name, self.endpoint, self.options, functions, caching.shared_turns(request)])
+        return digest([self.name, self.endpoint, self.options, functions, caching.shared_turns(request)])
 
     def count_tokens(self, request: Request) -> int:
         functions = caching.functions_for(request, is_shared(request, self._profile, self._tuning))
@@ -89,24 +91,29 @@ class ProviderModel(Model):
 
     async def prepare(self) -> None:
         """What goes wrong here is raised by `complete`, where a fallback can take over."""
+        with suppress(errors.TreeOfThoughtsError):
+            await self._find_target()
+
+    async def _find_target(self) -> "Target":
         if self._target:
-            return
+            return self._target
         module = await in_thread(import_module, "swarms_tot.models.provider.target")
         await in_thread(lambda: self.price)  # The list takes a while to load.
         try:
-            self._target = await in_thread(module.Target, self.name, self._access)
+            target: Target = await in_thread(module.Target, self.name, self._access)
         except errors.TreeOfThoughtsError as error:
-            self._setup_error = type(error), str(error)
+            failure = type(error)(str(error))
         except Exception as error:
             reason = one_line(self._secrets.scrub_error(f"{type(error).__name__}: {error}"), 300)
-            self._setup_error = errors.ModelError, f"{self.name} cannot be set up ({reason}). Check its settings."
+            failure = errors.ModelError(f"{self.name} cannot be set up ({reason}). Check its settings.")
+        else:
+            self._target = target
+            return target
+        raise failure  # Out here it carries no frame that holds a key.
 
     async def complete(self, request: Request) -> Reply:
-        await self.prepare()
-        if self._target is None:
-            assert self._setup_error
-            raise self._setup_error[0](self._setup_error[1])
-        quirks, profile = self._quirks, self._target.profile
+        target = await self._find_target()
+        quirks, profile = self._quirks, target.profile
         files = [part for part in attachments(request.messages) if part["type"] != "image_url"]
         if files and "files" in profile.lacks:
             raise refused_file(self.name, files[0])
@@ -115,7 +122,7 @@ class ProviderModel(Model):
         exchange = write(request, cap, profile, self._tuning, quirks)
         exchange.secrets = self._secrets.copy()
         try:
-            await self._target.send(exchange)
+            await target.send(exchange)
         except apis.Unsendable as error:
             raise refused_file(self.name, error.args[0]) from None
         origin = [*quirks.origin, exchange.api]
@@ -134,6 +141,10 @@ class ProviderModel(Model):
     def _error(self, exchange: Exchange, request: Request, cap: int | None, files: list[Turn]) -> errors.ModelError:
         where = self.endpoint or (exchange.url and "/".join(public_url(exchange.url).split("/")[:3]))
         error = faults.error_for(exchange, f"{self.name} at {where}" if where else self.name, self._provider)
+        if exchange.overflowed and self._has_overflowed:  # Once may be chance.
+            error = errors.ModelError(ENDLESS.format(self.name, exchange.body))
+            error.maybe_billed = True
+        self._has_overflowed |= exchange.overflowed
         if exchange.failure or error.usage:
             return error
         # Without the model's name, which may hold a word such as "tool".
@@ -159,7 +170,7 @@ class ProviderModel(Model):
         """What is wrong with one conversation's thinking, or with one tool, is not held against any other."""
         quirks, tools = self._quirks, request.tools or request.functions[1:]
         if "earlier thinking" in exchange.parts and _SPOILT_THINKING.search(said):
-            quirks.spoilt |= {fingerprint(turn["thinking"]) for turn in request.messages if "thinking" in turn}
+            quirks.spoilt |= {digest(turn["thinking"]) for turn in request.messages if "thinking" in turn}
             return f"{self.name} does not take its earlier thinking back, so that is left out."
         suspects = blamed(said, exchange.functions, tools) if "tools" in exchange.parts else []
         if strict := [one for one in suspects if one.name not in exchange.loose]:
@@ -168,7 +179,7 @@ class ProviderModel(Model):
             raise errors.ModelError(
                 f"{self.name} refuses the tool {suspects[0].name} ({one_line(said, 300)}). Change it, or leave it out."
             )
-        return quirks.learn(said, exchange.parts, cap, () if _REFUSAL.search(said) else tools)
+        return quirks.learn(said, exchange, cap, tools)
 
     def _public(self, value: Any) -> Any:
         if isinstance(value, dict):

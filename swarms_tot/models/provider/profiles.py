@@ -58,6 +58,8 @@ _TABLE: dict[str, dict[str, Any]] = {
     "vertex_ai/.*gemini": {"path": "/publishers/google/models/{model}:generateContent"},
     r"vertex_ai/\d+$": {"path": "/endpoints/{model}:generateContent"},
     "bedrock/": {"api": "converse", "priced_as": "aws", "lacks": _OPENAI_ONLY, "call_id": "[a-zA-Z0-9_-]{1,64}"},
+    # Such a name hides its model, and those that take a thinking budget are the most common.
+    "bedrock/.*application-inference-profile": {"reasoning": "budget", "least_thinking": 1024},
     "sagemaker_chat/": {},
     "watsonx/": {"url": "$WATSONX_URL", "path": "/ml/v1/text/chat", "key_variables": ("WATSONX_APIKEY", "WX_API_KEY")},
     "(azure|azure_ai|bedrock|databricks|sagemaker_chat|vertex_ai|watsonx)/": {"is_cloud": True},

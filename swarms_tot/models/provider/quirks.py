@@ -1,15 +1,14 @@
 """What a server has refused, learned from its errors and kept for the life of the process."""
 
-import hashlib
-import json
 import re
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
-from typing import Any
 
 from loguru import logger
 
 from swarms_tot.models.base import Function, Request
+from swarms_tot.models.provider.exchange import Exchange
+from swarms_tot.storage.store import digest
 
 Counting = Callable[[Request], int]
 
@@ -48,6 +47,7 @@ _BAD_SCHEMA = re.compile(r"schema|\$ref|\$defs|recursi|\.parameters\b|\bproperti
 _TOOL_NUMBER = re.compile(r"(?:tools|declarations)(?:\W{1,4})(\d+)(?!.{0,12}declarations)")
 _LEAST_ROOM = 256
 _CAP_NAMES = ("max_tokens", "max_completion_tokens")
+_BY_VALUE = ("temperature", "top_p", "presence_penalty", "frequency_penalty", "reasoning_effort", "output_config")
 _TOO_HIGH = re.compile(r"too large|at most|less than|maximum|range|exceed|<=|must be between|larger than")
 _WINDOW = re.compile(r"(?:context \w+ (?:is only|is|of) |must be <= |_len=\D*|limit: [\d +]+> )(\d{3,8})")
 
@@ -57,7 +57,8 @@ class Quirks:
 
     def __init__(self, name: str, endpoint: str) -> None:
         self.name, self.origin, self.calls_made, self.calls_ignored = name, (name, endpoint), False, 0
-        self.loose: set[str] = set()  # The fingerprints of schemas that it refuses,
+        self.loose: set[str] = set()  # The digests of schemas that it refuses,
+        self.values: set[str] = set()  # of settings with a value that it refuses,
         self.spoilt: set[str] = set()  # and of thinking that it will not take back.
         self.toolless: set[tuple[str, ...]] = set()  # The sets of the user's tools, by name, that it will not take.
         self.refused: set[str] = set()
@@ -70,6 +71,9 @@ class Quirks:
     def ignores_tools(self) -> bool:
         """Some servers drop `tools` without a word, so that the model never sees the schema."""
         return not self.calls_made and self.calls_ignored >= 2
+
+    def takes(self, part: str, value: object) -> bool:
+        return part not in self.refused and digest(part, value) not in self.values
 
     def refuse(self, part: str) -> str:
         self.refused.add(part)
@@ -103,14 +107,12 @@ class Quirks:
         return self._warn(f"{self.name} has a window of {window[1]} tokens, so the cap is lowered to fit.")
 
     def loosen(self, functions: Collection[Function]) -> str:
-        self.loose |= {fingerprint(function.parameters) for function in functions}
+        self.loose |= {digest(function.parameters) for function in functions}
         names = ", ".join(function.name for function in functions)
         return self._warn(f"{self.name} does not take the schema of {names}, so it goes in the description.")
 
-    def learn(
-        self, complaint: str, sent: Collection[str], cap: int | None, tools: Sequence[Function] = ()
-    ) -> str | None:
-        """Adapt to a refusal of a request with these parts, and say how. None if no part is to blame.
+    def learn(self, complaint: str, sent: Exchange, cap: int | None, tools: Sequence[Function]) -> str | None:
+        """Adapt to a refusal of this request, and say how. None if no part of it is to blame.
 
         A refusal of tools is held only against the user's `tools`, if any are given.
         """
@@ -121,12 +123,15 @@ class Quirks:
                 return None
             self.ceiling = min(max(limits) - ("exclusive" in said), self.ceiling or cap)
             return self._warn(f"{self.name} writes at most {self.ceiling} tokens, so the cap is lowered.")
-        part = next((part for part in _PARTS if part in sent and re.search(_PARTS[part][0], said)), None)
+        part = next((part for part in _PARTS if part in sent.parts and re.search(_PARTS[part][0], said)), None)
+        if part in _BY_VALUE:  # Another search, or another client of the server, may ask for one that it takes.
+            self.values.add(digest(part, sent.asked[part]))
+            return self._warn(f"{self.name} does not take {part}={sent.asked[part]}, so {_LEFT_OUT}.")
         if part in _CAP_NAMES and any(name in self.refused for name in _CAP_NAMES if name != part):
             return None  # A budget depends on the cap, so it is never left out.
         if part == "tools" and tools:
             self.toolless.add(names := tuple(one.name for one in tools))
-            return self._warn(f"{self.name} does not take one of the tools {', '.join(names)}, so they go as text.")
+            return self._warn(f"{self.name} does not take the tools {', '.join(names)}, so they go as text.")
         return self.refuse(part) if part else None
 
 
@@ -144,10 +149,6 @@ def blamed(complaint: str, functions: Sequence[Function], tools: Sequence[Functi
 def _quoted(name: str) -> str:
     """A tool may be called `type` or `model`, so a bare word is not taken for it."""
     return rf"(function|tool|name)\W{{1,4}}{re.escape(name)}(?![\w-])"
-
-
-def fingerprint(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 @lru_cache(maxsize=1024)

@@ -12,8 +12,9 @@ from swarms_tot.models.provider import caching
 from swarms_tot.models.provider.access import Tuning
 from swarms_tot.models.provider.exchange import Exchange
 from swarms_tot.models.provider.profiles import Profile
-from swarms_tot.models.provider.quirks import Quirks, fingerprint
+from swarms_tot.models.provider.quirks import Quirks
 from swarms_tot.models.turns import alternating, with_text, without_tool_turns
+from swarms_tot.storage.store import digest
 from swarms_tot.text import whole_characters
 
 _CHAT_ONLY = ("stop", "seed", "presence_penalty", "frequency_penalty")
@@ -37,7 +38,7 @@ def write(request: Request, cap: int | None, profile: Profile, tuning: Tuning, q
     """The request, with the user's settings and this cap."""
     wanted = {"temperature": request.temperature, **tuning.sampling}
     wanted |= {"thinking": None, "reasoning_effort": None} | _reasoning(tuning.sampling, cap, profile, quirks)
-    wanted = {part: value for part, value in wanted.items() if value is not None and part not in quirks.refused}
+    wanted = {part: value for part, value in wanted.items() if value is not None and quirks.takes(part, value)}
     thinks = wanted.get("thinking", {}).get("type", "disabled") != "disabled"
     reasons = thinks or "reasoning" in wanted or wanted.get("reasoning_effort", "none") != "none"
     lacks = {*quirks.refused, *profile.lacks, *(profile.lacks_while_reasoning if reasons else ())}
@@ -121,7 +122,7 @@ def _with_own_thinking(request: Request, exchange: Exchange, profile: Profile, q
         ids = {call["id"] for call in calls}
         is_own = isinstance(thinking, dict) and thinking.get("from") == [*quirks.origin, exchange.api]
         fits = is_own and ids and (exchange.api == "chat" or ids <= dict(thinking["blocks"]).keys())
-        if fits and not (quirks.spoilt and fingerprint(thinking) in quirks.spoilt):
+        if fits and not (quirks.spoilt and digest(thinking) in quirks.spoilt):
             turn["thinking"] = [pair for pair in thinking["blocks"] if not pair[0] or pair[0] in ids]
             renamed |= {id: id for id in ids}
             exchange.parts.add("earlier thinking")
@@ -152,7 +153,7 @@ def _offer(exchange: Exchange, request: Request, profile: Profile, lacks: set[st
             schema = _any_of(request.functions) if has_tools else own[0].parameters
             asked["response_format"] = {"type": "json_schema", "json_schema": {"name": wanted, "schema": schema}}
         return instructions(own), ""
-    exchange.loose = {one.name for one in functions if quirks.loose and fingerprint(one.parameters) in quirks.loose}
+    exchange.loose = {one.name for one in functions if quirks.loose and digest(one.parameters) in quirks.loose}
     asked["tools"] = [{"type": "function", "function": _declared(one, one.name in exchange.loose)} for one in functions]
     # Claude forgets the turns that it has cached when the choice changes, so among several it is left free.
     if "tool_choice" in lacks or (profile.caching == "marks" and len(functions) > 1):

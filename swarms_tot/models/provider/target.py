@@ -145,6 +145,8 @@ class Target:
             headers = {name.lower(): value for name, value in self._access.headers.items()}
             if betas := headers.get("anthropic-beta"):  # Bedrock reads them only in the body.
                 self.arguments.setdefault("anthropic_beta", betas.replace(",", " ").split())
+            if "amazon.nova" in self.model and "top_k" in self.arguments:
+                self.arguments["inferenceConfig"] = {"topK": self.arguments.pop("top_k")}
             base = self.url or self._setting("aws_bedrock_runtime_endpoint")
             self.signer = litellm.AmazonInvokeConfig()
             self.url = _joined(base or f"https://bedrock-runtime.{region}.amazonaws.com", f"/model/{model}/converse")

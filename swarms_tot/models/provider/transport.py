@@ -1,4 +1,7 @@
-"""One HTTP request on the caller's loop, with our own TLS settings, no redirects, no retries and a bounded reply."""
+"""One HTTP request on the caller's loop, with our own TLS settings, no redirects, no retries and a bounded reply.
+
+This package's docstring says why litellm does not send it.
+"""
 
 import base64
 import json
@@ -23,6 +26,10 @@ Destination = tuple[URL, str | None]
 MAX_RESPONSE_BYTES = 16 * 2**20
 
 
+class _Overflow(aiohttp.ClientPayloadError):
+    pass
+
+
 def destination(address: str) -> Destination:
     """The address as it is sent, and the proxy that the environment names for it."""
     url, proxies = URL(str(httpx.URL(address)), encoded=True), urllib.request.getproxies()
@@ -43,7 +50,7 @@ async def post(exchange: Exchange, headers: dict[str, str], body: bytes, tls: bo
     try:
         response, content = await _request("POST", url, proxy, tls, headers=headers, data=body, allow_redirects=False)
     except (aiohttp.ClientError, OSError, ValueError) as error:
-        kind = _kind_of(error)
+        kind, exchange.overflowed = _kind_of(error), isinstance(error, _Overflow)
         exchange.was_sent = kind is errors.TransientError and not isinstance(error, aiohttp.ClientConnectorError)
         return exchange.fail(kind, str(error) or type(error).__name__)
     exchange.was_sent, exchange.status = True, response.status
@@ -78,7 +85,7 @@ async def _request(
             while chunk := await response.content.readany():
                 content += chunk
                 if len(content) > MAX_RESPONSE_BYTES:
-                    raise aiohttp.ClientPayloadError(f"the response is over {MAX_RESPONSE_BYTES // 2**20} MiB")
+                    raise _Overflow(f"the response is over {MAX_RESPONSE_BYTES // 2**20} MiB")
     return response, content
 
 
