@@ -219,6 +219,7 @@ def test_in_an_older_result_a_diff_that_was_cut_cannot_be_copied(show, tmp_path)
         del node["patch"], node["tests"]
     page = show(TreeOfThoughtsResult.from_dict({key: data[key] for key in data.keys() - {"reason", "tests", "method"}}))
     assert not re.search("undefined|NaN|null", page.inner_text("aside")) and ids(page) == [0, 1, 2, 3]
+    assert "An earlier release stored this" in page.inner_text(".verdict")
     offered = []
     for id in 3, 2, 1:
         page.click(f"#node-{id}")

@@ -21,7 +21,8 @@ function pathIn(heading) {
 }
 
 const unpacked = (_, comments, heading, blob) =>
-  heading + (comments.replace(/(^|\n)# /g, "$1") || `Binary file, now ${blob}\n`);
+  heading +
+  (comments.replace(/(^|\n)# /g, "$1") || (blob === "0000000" ? "Binary file\n" : `Binary file, now ${blob}\n`));
 
 /** Each file with its runs of lines. A run may also be a `{note}`, or a hunk's `{line, oldLine}`. */
 function filesOf(diff = "") {

@@ -9,6 +9,8 @@ const ADVICE = {
   solved: "No check of yours proves this change. Read the diff before you merge it.",
   pruned: "Do not merge this as it is. The diff is only the best attempt.",
 };
+/** Only a result of an earlier release has no reason. */
+const NO_BASELINE = "An earlier release stored this, and did not ask whether the check passed without the change.";
 
 function ending() {
   if (replaying()) return ["play", "Replay"];
@@ -26,7 +28,7 @@ function advice(kind) {
 
 function banner() {
   const [kind, title] = ending();
-  const why = result.error || result.reason;
+  const why = result.error || result.reason || (result.has_workdir && result.verified && NO_BASELINE);
   return element(
     `div.verdict.${kind}`,
     element("h2", statusTag(kind, title)),
