@@ -282,7 +282,7 @@ class Meter:
             answer = kept.usage(Budget(), max(read, ticket.counted), forecast.cap_of(kept.model))
             calls.append((kept.model, answer + Usage(cap)))
         more, least = _worst(calls), _worst([(model, Usage(read, min(cap, max(SHORT_ANSWER, model.min_tokens))))])
-        while not self._borrow(more, least, patient=not (self.loan.held or self.loan.is_inner)):
+        while not self._borrow(more, least, patient=not self.loan.held):
             await asyncio.sleep(0.05)  # Whoever repays may be on another thread's loop.
 
     def _add(self, role: str, model: Model, spend: Spend) -> None:

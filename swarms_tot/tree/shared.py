@@ -124,12 +124,20 @@ class BudgetLoan:
                 for name, left in budget._left.items():
                     equal, floor = left / parts if name == "usd" else left // parts, least.get(name, 0)
                     shares.append({name: max(equal, min(floor, left - owed * floor))})
+            if self.is_inner:  # What the search around it holds will not come back in time.
+                shares.append({name: self.held.get(name, 0) + free for name, free in self._free.items()})
         return _least(shares)
+
+    @property
+    def _free(self) -> Amounts:
+        return _least(
+            {name: max(0, left - one._lent[name]) for name, left in one._left.items()} for one in self.budgets
+        )
 
     def take(self, wanted: Amounts, patient: bool) -> bool:
         """Hold so much, or what is free. If `patient`, take nothing rather than less, while other loans are out."""
         with _lock:
-            free = _least({name: left - one._lent[name] for name, left in one._left.items()} for one in self.budgets)
+            free = self._free
             more = {name: max(0, min(wanted[name] - self.held.get(name, 0), free[name])) for name in free}
             is_short = any(free[name] < wanted[name] for name in free)
             if patient and is_short and any(one._loans and time.monotonic() < one._awaited for one in self.budgets):

@@ -129,13 +129,17 @@ def test_a_resumed_search_pays_only_for_what_is_new(tmp_path):
     assert 0 < result.llm_calls - 9 == shared.spent.calls <= 4
 
 
-def test_a_search_within_a_search_does_not_wait_for_it():
+@pytest.mark.parametrize("is_batch", [False, True])
+def test_a_search_within_a_search_does_not_wait_for_it(is_batch):
+    def ask(task):
+        return dict(inner.search_many([task], budget=shared))[0] if is_batch else inner.search(task, budget=shared)
+
     shared, answers = SharedBudget(calls=1), []
     inner = TreeOfThoughts(model=scripted())
     outer = TreeOfThoughts(
         model=scripted(),
         search_algorithm="refine",
-        check_answer=lambda task, answer: not answers.append(inner.search(task, budget=shared).answer),
+        check_answer=lambda task, answer: not answers.append(ask(task).answer),
     )
     (thread := threading.Thread(target=outer.search, args=["Go."], kwargs={"budget": shared}, daemon=True)).start()
     thread.join(60)
