@@ -32,6 +32,7 @@ _DOUBT = (
 )
 _NO_CONCLUSION = re.compile(r"\W*(?:(?:to |sanity |double.)?check|verif\w+|note)\b[^:,.]{0,12}[:,]", re.IGNORECASE)
 _EXPLAINS = re.compile(r"(?:It|This|That|He|She|They|Its|His|Her|Their|Because)\b(?!(?: is|'s| was) (?:[A-Z]|wrong))")
+_WRAPPED = re.compile(r'```\w*\n(.+)\n```|\{\s*"answer": ?"?([^"{}]+?)"?\s*\}', re.DOTALL)
 _BULLET = re.compile(r"^(?:[-*•]|[0-9]+[.)]) +(?=\S)", re.MULTILINE)
 _BEFORE = re.compile(
     r"(?:(?:(?:\bnot|n't|\bnever|\bcannot)(?: (?!is\b|are\b|was\b|were\b)[a-z]+){0,2}"
@@ -54,7 +55,7 @@ _CLAUSE = re.compile(r"\s(?=(?:since|from|by|after|before|for|which|with|out of|
 _NO_ONE_NUMBER = re.compile(r"[0-9]%?(?:[,;]|,? (?:and|to|times|plus|minus)|\s[-+*/×÷])\s-?[$€£]?[0-9]|[0-9] +[0-9]")
 _EXPRESSION = re.compile(r"[\\^√π]|\bsqrt\b|0 [b-fi-kn-rt-z]\b|\b[a-z] ?[+*] ?0|\b[a-z] [-/] 0|0 ?[-+*] [b-z]\b")
 _GOES_ON = re.compile(r"\b(?:so|which|round\w*|thus|therefore|meaning|leav\w+|giv\w+|actually|but)\b|≈")
-_VERB = re.compile(r"(?:\b(?:is|are|was|were|be)|'s)\b:?\s")
+_VERB = re.compile(r"(?:\b(?:is|are|was|were|be)|'s)\b:?\s|(?<=[a-z]):\s")
 
 _YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
 _ALONE = {"y": "yes", "correct": "yes", "n": "no", "incorrect": "no", "noon": "12:00", "midday": "12:00"}
@@ -98,7 +99,10 @@ def says(answer: str, expected: str, task: str, options: Mapping[str, str]) -> b
         return True
     if not options and plain_form(answer) == plain_form(expected) and not last_box(answer):
         return True
-    if {True, False} <= {_says(one, expected, task, options) for one in _guesses(answer)}:
+    if wrapped := _WRAPPED.fullmatch(answer.strip()):
+        answer = wrapped[1] or wrapped[2]
+    guesses = [one for one in _guesses(answer) if not options or any(_says(one, key, task, options) for key in options)]
+    if {True, False} <= {_says(one, expected, task, options) for one in guesses}:
         return False
     return _says(_without_questions(answer, task), expected, task, options)
 
@@ -109,9 +113,9 @@ def _guesses(answer: str) -> list[str]:
     is_reasoned = re.search(
         rf"{_CONCLUDES}|\b(?:not|actually|wait|correction)\b|[=#]|\d ?[-+*×÷] ?\d", answer, re.IGNORECASE
     )
-    if is_reasoned or len(LABEL.findall(answer)) not in (0, len(parts)) or any(len(one.split()) > 3 for one in parts):
-        return []
-    return parts if parts[1:] else []
+    are_alike = {len(LABEL.findall(answer)), sum(one.startswith("It ") for one in parts)} <= {0, len(parts)}
+    are_bare = all(len(one.split()) < 4 and ": " not in one for one in parts)
+    return parts if parts[1:] and are_alike and are_bare and not is_reasoned else []
 
 
 def _without_questions(answer: str, task: str) -> str:
@@ -140,6 +144,8 @@ def _says(answer: str, expected: str, task: str, options: Mapping[str, str]) -> 
             return _says_one(answer, pattern, read, bare, task)
     if quantity := as_quantity(bare if "=" in answer else re.sub(r"^[a-z] ?= ?", "", bare)):
         answer = re.sub(r"^(-?[0-9 ]+),(?=[0-9]{1,2}$)", r"\1.", answer)  # A decimal comma.
+        if re.fullmatch("[0-9]{4}", bare):  # A whole date names its year.
+            answer = _DATE.sub(lambda date: max(re.findall("[0-9]+", date[0]), key=len), answer)
         # To "How many dozen?", 7 dozen is 7.
         scales = "|".join(scale for scale in SCALES if re.search(rf"\b(?:in|many) {scale}", task))
         unscaled = scales and _says_number(re.sub(rf" (?:{scales})s?\b", "", answer), quantity, task)

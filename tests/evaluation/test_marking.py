@@ -221,6 +221,7 @@ MARKS = [
     ),
     ("2.5", ["2½", "2 ½"], ["21/2", "½"]),
     ("150 minutes", ["2 hours 30 minutes", "2h 30min"], ["2 hours 3 minutes"]),
+    ("1969", ["July 20, 1969", "It was on 1969-07-20."], ["20 July 1968", "before 20 July 1969"]),
     ("12:00", ["noon"], ["midnight"]),
     (r"2\sqrt{3}", ["2√3", "2 sqrt(3)"], ["3√2"]),
     (
@@ -229,6 +230,7 @@ MARKS = [
         ["Is it 7?", "I cannot tell whether it is 7.", "It could be $6. It could also be $7.", "7 (I am not sure)"],
     ),
     ("Lima", ["Lima\n\nIt lies on the coast.", "Sure!\nLima"], ["Lima. It is Cusco.", "Lima. That is wrong."]),
+    ("negative", ["Sentiment: negative", "```\nnegative\n```", '{"answer": "negative"}'], ["Sentiment: not negative"]),
     ("Yes", ["Y", "Correct."], ["Incorrect", "Yes, but only at times"]),
     ("The U.S.", ["US", "the US"], ["UK"]),
     ("C++", ["It is C++."], ["C", "C#"]),
@@ -273,6 +275,7 @@ def test_what_cannot_be_read_is_told_from_what_is_wrong(mark):
 def test_an_option_is_known_by_its_letter_its_place_or_its_text(expected):
     row = row_of(choices=["lead", "21", "vitamin A", "tin"], answer=expected)
     right = ["C", "vitamin A", "C) vitamin A", "C. Vitamin A", "The answer is vitamin A.", "It is vitamin A."]
+    right += ["Easy.\nC", "**C**\n\nIt is needed."]
     assert [answer for answer in right if not marked(answer, row)] == []
     assert [answer for answer in ["A", "2", "21", "C) tin", "tin", "tin or vitamin A"] if marked(answer, row)] == []
 
