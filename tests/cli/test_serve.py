@@ -255,8 +255,8 @@ def test_a_request_may_lower_the_cap_and_never_raise_it(asked, sent):
 
 
 def test_a_request_calls_in_no_model_where_only_code_answers(monkeypatch):
-    rules = {"generator": lambda task, steps: ["42"], "check_answer": lambda task, answer: False}
-    with Server() as provider, serving(None, settings=rules | {"search_algorithm": "refine"}) as address:
+    rules = {"generator": lambda task, steps: ["42"], "search_algorithm": "best_of"}
+    with Server() as provider, serving(None, settings=rules) as address:
         monkeypatch.setenv("OPENAI_BASE_URL", provider.url)
         assert send(address, {"max_tokens": 100, "seed": 1})[0] == 200
     assert provider.requests == []
