@@ -118,14 +118,19 @@ def rivals() -> dict[str, Callable[[Draw], Choice]]:
 async def compare(questions: Sequence[Question], draws: int, seed: int) -> dict[str, list[Trial]]:
     recording, others, chance = Recording(), rivals(), random.Random(seed)
     searches = {name: Settings(model=recording, search_algorithm=strategy) for name, strategy in SEARCHES.items()}
-    rows = defaultdict(list)
+    rows, known = defaultdict(list), {name: {} for name in searches}
     for model, gold, answers in questions:
         for _ in range(draws):
             recording.draw = draw = chance.choices(answers, k=CAP)
             choices = {name: choose(draw) for name, choose in others.items()}
+            texts = tuple(answer for answer, _ in draw)
             for name, settings in searches.items():
-                result = await Search(settings, "A recorded question.").run()
-                choices[name] = Choice(result.answer, result.llm_calls, result.agreement, result.solved)
+                # A search depends only on the answers that it read, and most begin as an earlier one did.
+                choice = next(filter(None, (known[name].get(texts[:calls]) for calls in range(1, CAP + 1))), None)
+                if choice is None:
+                    result = await Search(settings, "A recorded question.").run()
+                    choice = Choice(result.answer, result.llm_calls, result.agreement, result.solved)
+                choices[name] = known[name][texts[: choice.calls]] = choice
             for name, choice in choices.items():
                 tokens, right = sum(tokens for _, tokens in draw[: choice.calls]), choice.answer == gold
                 rows[name].append(Trial(model, choice, tokens, right, right or same_math(choice.answer, gold)))
