@@ -153,16 +153,20 @@ class Baseline:
         """Whether the check passes there. A failure that may be chance is tried again."""
         if not runs:
             runs.append(await self._run(snapshot, False))
-            if self._may_be_chance(runs) and await self._holds_alone(snapshot, runs[0], failing(runs), REPEATS + 1):
-                return False
-            while self._may_be_chance(runs):
+            holds = (
+                await self._holds_alone(snapshot, runs[0], failing(runs), REPEATS + 1)
+                if self._may_be_chance(runs)
+                else True
+            )
+            most = FLAKY_REPEATS if holds is False else self._repeats + 1
+            while not holds and len(runs) <= most and self._may_be_chance(runs):
                 runs.append(await self._run(snapshot, False))
         return any(run.verdict for run in runs)
 
     def _may_be_chance(self, runs: Sequence[CheckRun]) -> bool:
         """Whether all that fails may be flaky. That is no hope for a change that has mended nothing."""
         last, failed = runs[-1], failing(self._before)
-        if last.verdict or last.obstacle or len(runs) > self._repeats + 1:
+        if last.verdict or last.obstacle:
             return False
         if not last.results.runner:
             return len(runs) <= SLOW_REPEATS and last.verdict.reason != self._before[0].verdict.reason
