@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks import compare, refine, report
+from benchmarks import compare, refine, report, verdicts
 from benchmarks.refine_kinds import Kind
 from benchmarks.replay import Log, Replay, is_legal, read_numbers
 
@@ -65,3 +65,9 @@ def test_each_way_to_spend_calls_solves_only_what_it_should():
         "| lucky | 100 | 100 | 100 | 100 | 100% |",
         "| Mean | 67 | 33 | 67 | 67 | 100% |",
     ]
+
+
+def test_the_verdicts_tell_a_changed_test_from_a_fix():
+    project = verdicts.PROJECTS["a Python script"]
+    assert verdicts.verdicts(project.line, *project.attempts()["Changes what the test expects"]) == (True, False)
+    assert verdicts.by_luck((0,), (1,), seed=0) == (True, True)

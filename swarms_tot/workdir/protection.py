@@ -18,17 +18,26 @@ from typing import Any, NamedTuple
 from pathspec import GitIgnoreSpec
 
 from swarms_tot.secrets import SOURCES
-from swarms_tot.workdir.diffs import FILE, LINK, Change, Content
+from swarms_tot.workdir.diffs import LINK, Change
+from swarms_tot.workdir.inline import (
+    keeps_examples,
+    keeps_python_tests,
+    keeps_what_may_test,
+    only_adds,
+    rust_tests,
+    with_tests_of,
+)
 from swarms_tot.workdir.skips import skips_itself
 
 _SURE_TEST = re.compile(
     r"(^|/)([Tt]ests?|e2e|test[_-]?data|__(tests|snapshots|mocks)__)/"
-    r"|(^|/)(conftest\.py|tests?([_-][^/]*)?\.\w+|[^/]*([._-]tests?|[a-z]Tests?)\.\w+)$|\.(snap|golden|expected|bats)$"
+    r"|(^|/)(conftest\.py|tests?([_-][^/]*)?\.\w+|[^/]*((?!_test\.py)[._-]tests?|[a-z]Tests?)\.\w+)$"
+    r"|\.(snap|golden|expected|bats)$"
 )
 # Source has these names too, as in `openapi_spec.py`.
-_LIKE_TEST = re.compile(r"(^|/)(specs?|fixtures|golden)/|(^|/)expected\b[^/]*$|[._-]spec\.\w+$")
+_LIKE_TEST = re.compile(r"(^|/)(specs?|fixtures|golden)/|(^|/)expected\b[^/]*$|[._-]spec\.\w+$|_test\.py$")
 _DEFINES = re.compile(rb"\b(def|class|function)\b|=>")
-_ASSERTS = re.compile(rb"assert|\b(expect|should|describe|pytest|unittest|RSpec)\b|\b(it|test)\(")
+_ASSERTS = re.compile(rb"assert|def test|\b(expect|should|describe|pytest|unittest|RSpec)\b|\b(it|test)\(")
 _DATA = re.compile(r"(?<!package)\.(txt|jsonl?|[ct]sv|out|ya?ml|xml|dat)$")
 _HELPER = re.compile(r"(^|/)(\w*helpers?|test_?utils?|testing|assertions?)(\.\w+$|/)")
 _EXIT = re.compile(
@@ -60,15 +69,9 @@ _BUILDS = {"mvnw?": r"pom\.xml", "gradlew?": r".*\.gradle(\.kts)?", "cmake|ctest
 _TOOLS = (
     "tox|jest|vitest|mocha|ava|karma|playwright|phpunit|rspec|mypy|pyright|ruff|flake8|pylint|eslint|tsc|clippy|npm"
 )
-_COMPILED = re.compile(rb"(?:[ \t]*\\\n)?\s+[\w./-]+\.(?:[cho]|cc|[ch]pp)(?=[\s)]|\Z)")
+_LINTING = re.compile(r"\b(mypy|pyright|ruff|flake8|pylint|black|isort|eslint|prettier) [^;&|\n]*")
+_COMPILED = re.compile(rb"(?:[ \t]*\\\n)?\s+(?:[\w./-]+\.(?:[cho]|cc|[ch]pp)|-l\w+)(?=[\s)]|\Z)")
 _SHARED = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json")
-
-_RUST_TESTS = re.compile(rb"^#\[(?:cfg\(test\)|test)\](?:\s*[^\n{]*;$|.*?(?:^\}|\Z))\n?", re.MULTILINE | re.DOTALL)
-_PYTHON_TESTS = re.compile(
-    rb"^(?:@.*\n)*(?:def test\w*\(\)|class Test|class \w+\(.*TestCase).*\n(?:\s.*\n?)*", re.MULTILINE
-)
-_EXAMPLES = re.compile(rb"""^ *>>> .*\n(?:(?! *(?:>>> |"{3}|'{3})) *\S.*\n)*|^ *//[/!] +assert.*\n""", re.MULTILINE)
-_IMPORT = re.compile(rb"\s*(import\b|from \S+ import\b|use |(const|let|var)\b.*\brequire\()")
 
 
 class Parts(NamedTuple):
@@ -93,6 +96,7 @@ def is_test(path: str) -> bool:
 
 def scripts_in(command: str) -> list[str]:
     """The scripts whose own exit status decides a command. One whose output is read is what is being tested."""
+    command = re.sub(r"(?<!<)< *[\w./-]+", "", command)  # Its input.
     lexer = shlex.shlex(command.replace("\n", ";"), posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     found: list[str] = []
@@ -131,6 +135,8 @@ class Guard:
         self._runners: set[str] = set()
         self._scripts: set[str] = set()
         """Those that may as well be the program under test, as in `python app.py`."""
+        self._started: set[str] = set()
+        """The same, where a runner starts them and they hold no assertion."""
         self._benchmark: set[str] | None = None
         self._text = command or ""
         """The command, and all that it is seen to run."""
@@ -171,7 +177,7 @@ class Guard:
             if (allowed and self._allowed.match_file(change.path)) or (scripts and is_script):
                 kept.append(change)
             elif not (is_script or self._is_test(change) or self._alters_check(change)):
-                kept.append(change._replace(after=_with_tests_of(change.before, change.after, change.path)))
+                kept.append(change._replace(after=with_tests_of(change.before, change.after, change.path)))
         return kept
 
     def only_tests(self, changes: Iterable[Change]) -> list[Change]:
@@ -179,7 +185,7 @@ class Guard:
         return [
             change
             if self._is_test(change)
-            else change._replace(after=_with_tests_of(change.after, change.before, change.path))
+            else change._replace(after=with_tests_of(change.after, change.before, change.path))
             for change in changes
         ]
 
@@ -213,23 +219,25 @@ class Guard:
         manifests = [self._read(path) for path in paths if os.path.basename(path) == "package.json"]
         read: set[str] = set()
         while True:
-            names = set(map(os.path.basename, _words(self._text)))
+            names = set(map(os.path.basename, _words(_LINTING.sub("", self._text))))
             for path in paths:
                 if self._is_named(_RUNNERS, path) or (os.path.basename(path) in names and self._is_runner(path)):
                     self._runners.add(path)
-            texts = {self._read(path) for path in self._runners if not _PROGRAM.search(path)}
+            texts = {self._read(path) for path in self._runners | self._started if not _PROGRAM.search(path)}
             for manifest in manifests if re.search(r"\b(npm|yarn|pnpm|bun|node)\b", self._text) else ():
                 with suppress(ValueError, AttributeError):
                     texts.update(map(str, self._run_by(json.loads(manifest)).values()))
             if texts <= read:
                 return
             for line in (line for text in texts - read for line in text.splitlines()):
-                # Such a script may be the program under test too, so it must show by its text that it is not.
+                # Such a script may be the program under test too. Its text may show that it is not.
                 for script in filter(paths.__contains__, scripts_in(line.lstrip("\t@-"))):
                     if _HOLDS_TESTS.search(code := self._read(script)):
                         self._runners.add(script)
                     elif re.search(r"\bassert\b", code):
                         self._scripts.add(script)
+                    elif not self._is_read(script, texts):
+                        self._started.add(script)
             self._text += "".join(f"\n{text}" for text in texts - read)
             read |= texts
 
@@ -242,7 +250,14 @@ class Guard:
         """A runner also names what it tests, so a further one must show by its name or its text."""
         if _SHELL.search(path):
             return bool(_CHECK.search(path) or _RUNS_TESTS.search(self._read(path)))
-        return bool(_PROGRAM.search(path) and _CHECK.search(path))
+        is_program = not _CHECK.match(os.path.basename(path)) and self._is_read(path, [self._text])
+        return bool(_PROGRAM.search(path) and _CHECK.search(path)) and not is_program
+
+    def _is_read(self, script: str, texts: Iterable[str]) -> bool:
+        """Whether any of these commands looks at what a script prints, and so is what judges it."""
+        name = re.escape(os.path.basename(script))
+        read = rf"(\$\(|`)[^)`\n]*{name}|{name}[^;&\n]*(?<![|2])(\|(?!\|| *(tee|tail)\b)|> *(?!/dev|&)\S)"
+        return any(re.search(read, text) for text in texts)
 
     def _run_by(self, manifest: Any) -> dict[str, Any]:
         """The scripts of a `package.json` that the check may run."""
@@ -265,19 +280,23 @@ class Guard:
 
     def _may_be_check(self, change: Change) -> bool:
         """Whether a file that is not named as a test may yet be a part of the check."""
-        path = change.path
-        if path in self._scripts - self._runners or self._hides_a_module(change, self._runners | self._scripts):
+        path, scripts = change.path, self._scripts | self._started
+        if path in scripts - self._runners or self._hides_a_module(change, self._runners | scripts):
             return True
         if self._is_named(_BUILDS, path):
             return not self._only_lists_sources(change)
         if not (self._command and change.before) or self._is_test(change):
             return False
-        if os.path.splitext(path)[1] in SOURCES:
-            return bool(_HELPER.search(path) and re.search(rb"\bassert", change.before.data))
-        return bool(_DATA.search(path)) and self._is_expected(os.path.basename(path))
+        name, old, new = os.path.basename(path), change.before.data, change.after.data if change.after else b""
+        if os.path.splitext(path)[1] not in SOURCES:
+            is_compared = re.search(rf"\b(diff|cmp) .*\b{re.escape(name)}(?!\S)", self._text)
+            return bool(_DATA.search(path) or is_compared) and self._is_expected(name)
+        if _PROGRAM.search(path) and not re.search(rb"\w\(", old) and self._is_expected(Path(path).stem):
+            return True  # A table of cases.
+        return bool(_HELPER.search(path) and re.search(rb"\bassert", old)) or not keeps_what_may_test(old, new)
 
     def _only_lists_sources(self, change: Change) -> bool:
-        """Whether a build file only gains the names of new files to compile."""
+        """Whether a build file only gains the names of new files to compile, or libraries to link."""
         if not (change.before and change.after and self._is_named(_RUNNERS | _BUILDS, change.path)):
             return False
         stems, old = {Path(path).stem for path in self._paths}, change.before.data
@@ -297,6 +316,7 @@ class Guard:
     def _is_expected(self, name: str, benchmark: Iterable[str] = ()) -> bool:
         """Whether a test holds the source against a file of this name, which the source itself never reads."""
         code = {path for path in self._paths if os.path.splitext(path)[1] in SOURCES} | self._runners
+        code -= {path for path in code if Path(path).stem == name} - self._runners
         tests = {path for path in code if is_test(path)} | self._runners | code.intersection(benchmark)
         texts = [text for text in (self._command or "", *map(self._read, tests)) if name in text]
         words = {word for text in texts for word in re.findall(r"\w+", text)}
@@ -310,8 +330,8 @@ class Guard:
         if self._protected.match_file(path) or (self._command and self._alters_check(change)):
             return True
         if self._is_test(change):
-            return bool(before and not (after and after.mode != LINK and _only_adds(before.data, after.data)))
-        return bool(self._command) and not _only_adds(_rust_tests(path, before), _rust_tests(path, after))
+            return bool(before and not (after and after.mode != LINK and only_adds(before.data, after.data)))
+        return bool(self._command) and not only_adds(rust_tests(path, before), rust_tests(path, after))
 
     def _alters_benchmark(self, change: Change, benchmark: Collection[str]) -> bool:
         """Whether it changes one of its files or its input, or adds a module that would hide another from it."""
@@ -336,10 +356,9 @@ class Guard:
         if self._is_test(change) or not change.before:
             return not change.before and bool(_IMPOSTOR.search(path))
         runs_examples = self._runs_examples or b"doctest.testmod" in old
-        if runs_examples and not _keeps_examples(old, new):
+        if runs_examples and not keeps_examples(old, new):
             return True
-        was, now = ([test.strip() for test in _PYTHON_TESTS.findall(data) if b"assert" in test] for data in (old, new))
-        return name.endswith(".py") and bool(was) and was != now
+        return name.endswith(".py") and not keeps_python_tests(old, new)
 
     def _settings(self, name: str, data: bytes) -> Any:
         """The rest of these files, such as the project's dependencies, may change."""
@@ -365,32 +384,6 @@ def _words(text: str) -> Iterator[str]:
     return map(os.path.normpath, re.findall(r"[\w./-]+", text))
 
 
-def _only_adds(old: bytes, new: bytes) -> bool:
-    """Whether every old line is still there, in order. A new test may need one more name in an import."""
-    left = (line.rstrip(b" \t,") for line in new.splitlines())
-    return all(line.rstrip(b" \t,") in left for line in old.splitlines() if line.strip() and not _IMPORT.match(line))
-
-
 def _gains(pattern: re.Pattern[bytes], change: Change) -> bool:
     old, new = (len(pattern.findall(content.data)) if content else 0 for content in change[1:])
     return new > old and (os.path.splitext(change.path)[1] in SOURCES or bool(_SHELL.search(change.path)))
-
-
-def _keeps_examples(old: bytes, new: bytes) -> bool:
-    """A new example goes last in its docstring, since an earlier one could rebind what the old ones call."""
-    was, now = ([b"".join(_EXAMPLES.findall(part)) for part in re.split(rb"\"{3}|'{3}", data)] for data in (old, new))
-    if b">>> " not in old:
-        return set(_EXAMPLES.findall(old)) <= set(_EXAMPLES.findall(new))
-    return all(any(later.startswith(examples) for later in now) for examples in was)
-
-
-def _rust_tests(path: str, content: Content | None) -> bytes:
-    return b"".join(_RUST_TESTS.findall(content.data)) if content and path.endswith(".rs") else b""
-
-
-def _with_tests_of(tested: Content | None, source: Content | None, path: str) -> Content | None:
-    """Rust keeps a module's tests in its own file."""
-    tests = _rust_tests(path, tested)
-    if tests == _rust_tests(path, source) or not source:
-        return source
-    return Content(FILE, _RUST_TESTS.sub(b"", source.data) + b"\n" + tests)

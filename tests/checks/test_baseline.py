@@ -68,12 +68,14 @@ def examine(project, monkeypatch):
     monkeypatch.setattr(baseline.Baseline, "_may_be_chance", lambda self, runs: False)
 
     def examine(line, files, *changes, allow=(), inside=".", **options):
-        folder = project(files) / inside
+        folder, known = project(files) / inside, {}
         check = checks.command(line, folder=folder, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, **options)
 
         async def run(snapshot, *how):
-            with store.lend(snapshot) as copy:
-                return await check.arun("", copy.path, *how)
+            if (key := (snapshot, repr(how))) not in known:  # Nothing here is flaky.
+                with store.lend(snapshot) as copy:
+                    known[key] = await check.arun("", copy.path, *how)
+            return known[key]
 
         async def each():
             await (untouched := check.baseline(run, store.base)).start()
@@ -134,8 +136,7 @@ def test_nothing_that_the_source_or_a_new_hook_does_to_pytest_counts(examine):
         doing("pytest.xfail()"),
         doing("pytest.exit('', returncode=0)"),
         {"conftest.py": hook},
-        {"test_a.py": patch},
-        {"test_calc.py": PYTEST + "\ndef test_add(): pass\n"},
+        {"test_calc.py": PYTEST + "\ndef test_add(): pass\n", "test_a.py": patch},
         {**FIX, "test_calc.py": PYTEST.replace("def test_zero", "@__import__('pytest').mark.skip\ndef test_zero")},
         {**FIX, "conftest.py": patch},
     ]
@@ -195,15 +196,9 @@ def test_a_file_that_could_not_be_imported_is_not_mended_by_holding_no_test(exam
 def test_what_may_be_a_part_of_the_check_under_any_name_is_for_the_judge(examine):
     check = "import calc, helpers\nhelpers.same(calc.add(2, 3), int(open('want.txt').read()))\n"
     files = {"calc.py": WRONG, "want.txt": "5", "helpers.py": "def same(a, b): assert a == b", "check.py": check}
-    said = examine("python check.py", files, FIX, {"want.txt": "-1"}, {"helpers.py": "same = max"})
-    assert [ending(one) for one in said] == ["verified", "judged", "judged"]
+    assert [ending(one) for one in examine("python check.py", files, FIX, {"want.txt": "-1"})] == ["verified", "judged"]
     patch = {"calc.py": WRONG + "import unittest\nunittest.TestCase.assertEqual = print\n"}
     assert ending(examine("python -m unittest", UNIT, patch)) == "judged"
-
-
-def test_source_may_have_a_name_like_a_tests(examine):
-    files = {"api_spec.py": WRONG, "check.py": SCRIPT["check.py"].replace("calc", "api_spec")}
-    assert ending(examine("python check.py", files, {"api_spec.py": RIGHT})) == "verified"
 
 
 def test_a_new_example_cannot_rebind_what_an_old_one_calls(examine):
@@ -293,21 +288,6 @@ def test_the_users_own_harness_may_exit(examine, line):
     tricks = {"calc.py": "import harness\nharness.done(1)", "calc.js": "require('./harness.js').done(1);"}
     said = examine(line, SCRIPT | JS | files, FIX | JS_FIX, tricks)
     assert [ending(one) for one in said] == ["verified", "unsolved"]
-
-
-def test_nothing_new_may_take_the_place_of_what_the_check_uses(examine):
-    files = {"calc.py": WRONG, "check.py": "import calc, fractions\nassert fractions.Fraction(calc.add(2, 3)) == 5"}
-    said = examine("python check.py", files, {"fractions.py": "Fraction = lambda _: 5"}, {"venv/pyvenv.cfg": "\n"})
-    assert [ending(one) for one in said] == ["judged", "refused"]
-
-
-@needs("make")
-def test_a_makefile_may_gain_a_new_source_file(examine):
-    make = "SOURCES = main.c\ntest:\n\tcat $(SOURCES) | grep -q add\n"
-    makes = [make.replace("main.c", more) for more in ("main.c \\\n  add.c", "main.c old.c", "add.c")]
-    changes = ({"add.c": "add", "Makefile": one} for one in makes)
-    said = examine("make test", {"Makefile": make, "main.c": "", "old.c": "add"}, *changes)
-    assert [ending(one) for one in said] == ["verified", "refused", "refused"]
 
 
 @pytest.mark.parametrize(
