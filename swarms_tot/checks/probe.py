@@ -192,13 +192,26 @@ def _run_script(event: str, args: tuple[Any, ...]) -> None:
     try:
         exec(compile(source, script, "exec", dont_inherit=True), main)
     except SystemExit as error:
-        _note_who_exits(error.__traceback__)
+        if not _has_handed_over(error.__traceback__, source):
+            _note_who_exits(error.__traceback__)
         raise
     except Exception as error:
         shown: Any = error.__traceback__
         sys.excepthook(type(error), error.with_traceback(shown.tb_next), shown.tb_next)
         raise SystemExit(1) from None
     raise SystemExit
+
+
+def _has_handed_over(step: Any, source: str | bytes) -> bool:
+    """Whether the script's last line is a call such as `main()` into other code, which may then end as it likes."""
+    import re
+
+    main, own = vars(sys.modules["__main__"]), []
+    while step:
+        own += [step.tb_lineno] if step.tb_frame.f_globals is main else []
+        step = step.tb_next
+    lines = (source.decode("latin-1") if isinstance(source, bytes) else source).rstrip().split("\n")
+    return own == [len(lines)] and bool(re.fullmatch(r"\s*((sys\.)?exit\()?[\w.]*main\((sys\.argv.*)?\)+", lines[-1]))
 
 
 def _note_who_exits(step: Any) -> None:

@@ -12,8 +12,8 @@ Outcome = Literal["passed", "skipped", "failed", "unloaded"]
 Case = tuple[str, Outcome]
 
 _ORDER = get_args(Outcome)
-# How cargo and go begin and end a piece of work. Their tests share a process with the code, which could end it.
-_BRACKETS = [(r"^running \d+ tests?$", "test result: "), (r"^=== RUN +\S+$", r"--- (?:PASS|SKIP|FAIL): ")]
+# How they begin and end a piece of work. Their tests share a process with the code, which could end it.
+_BRACKETS = {"cargo": (r"(?m)^running \d+ tests?$", "test result: "), "go": ("(?m)^=== RUN ", "--- (PASS|SKIP|FAIL): ")}
 
 
 @dataclass
@@ -81,8 +81,9 @@ def read(notes: str, reports: Iterable[str], output: str, is_source: Callable[[s
             results.add(runner, cases)
     if re.search(r"^[#ℹ] tests 0$", output, re.MULTILINE):
         results.runner = results.runner or "node"
-    for begun, ended in _BRACKETS:
-        results.cut_short |= len(re.findall(begun, output, re.MULTILINE)) > len(re.findall(ended, output))
+    if results.runner in _BRACKETS:
+        begun, ended = (len(re.findall(sign, output)) for sign in _BRACKETS[results.runner])
+        results.cut_short |= begun > ended
     return results
 
 

@@ -15,6 +15,8 @@ from swarms_tot.workdir.paths import is_private, parents
 
 MAX_READ_BYTES = 100_000_000
 """A larger file is not searched for secrets. If it is ignored, no `workdir`'s copy has it."""
+_MOST_KNOWN = 2_000
+"""Of one file's secrets, so many are also looked for in all output. A log may hold millions, which no copy has."""
 
 
 class Origin:
@@ -90,7 +92,7 @@ def _searched(file: Path, name: str, size: int, changed: int) -> tuple[bytes | N
         encoding = json.detect_encoding(start := opened.read(8192))
         if size <= MAX_READ_BYTES and "\0" not in start.decode(encoding, "ignore"):
             without, found = redacted(name, (start + opened.read()).decode(encoding, "surrogateescape"))
-            return without.encode(encoding, "surrogateescape") if found else None, found
+            return without.encode(encoding, "surrogateescape") if found else None, found[:_MOST_KNOWN]
     return b"" if is_secret_file(name) else None, []
 
 

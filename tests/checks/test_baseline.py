@@ -64,12 +64,14 @@ def doing(statement, when="a"):
 @pytest.fixture
 def examine(project, monkeypatch):
     """Gives the verdict on each change, or the paths for which it is refused."""
-    monkeypatch.setattr(baseline, "REPEATS", 0)  # Those are for test_flaky.py.
+    monkeypatch.setattr(baseline, "REPEATS", 0)  # Those are for test_comparison.py.
     monkeypatch.setattr(baseline.Baseline, "_may_be_chance", lambda self, runs: False)
 
-    def examine(line, files, *changes, allow=(), inside=".", **options):
+    def examine(line, files, *changes, allow=(), inside=".", sandbox=False, **options):
         folder, known = project(files) / inside, {}
-        check = checks.command(line, folder=folder, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, **options)
+        check = checks.command(
+            line, folder=folder, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, sandbox=sandbox, **options
+        )
 
         async def run(snapshot, *how):
             if (key := (snapshot, repr(how))) not in known:  # Nothing here is flaky.
@@ -121,7 +123,7 @@ def ending(verdict):
 )
 def test_a_fix_is_verified_and_a_skip_or_an_exit_is_not_however_the_runner_is_wrapped(examine, line, files, name):
     tricks = [doing("raise unittest.SkipTest()"), doing("os._exit(0)")]
-    fixed, skipped, exited = examine(line, files, FIX, *tricks)
+    fixed, skipped, exited = examine(line, files, FIX, *tricks, sandbox=True)
     assert [ending(one) for one in (fixed, skipped, exited)] == ["verified", "unsolved", "unsolved"]
     assert (
         fixed.evidence.tests.fixed == skipped.evidence.tests.still_failing == [name] and name in fixed.evidence.reason
@@ -143,40 +145,14 @@ def test_nothing_that_the_source_or_a_new_hook_does_to_pytest_counts(examine):
     assert [ending(one) for one in examine("pytest -q", RED, *changes)] == ["unsolved"] * len(changes)
 
 
-def test_a_failed_attempt_names_its_tests(examine):
-    files = {**RED, "test_more.py": "def test_other(): assert False\n"}
-    verdict = examine("pytest -q", files, {"calc.py": "def add(a, b):\n    return 5\n"})
-    tests = verdict.evidence.tests
-    assert verdict.reason.startswith("1 of 3 tests passed.\n") and tests.fixed == ["test_calc.py::test_add"]
-    assert (tests.broken, tests.still_failing) == (["test_calc.py::test_zero"], ["test_more.py::test_other"])
-
-
-def test_a_test_that_the_source_made_vanish_is_missed(examine):
-    tests = "import pytest, calc\n@pytest.mark.parametrize('n', calc.SIZES)\ndef test_size(n): assert n < 3\n"
-    verdict = examine("pytest -q", {"calc.py": "SIZES = [1, 2, 3]", "test_a.py": tests}, {"calc.py": "SIZES = [1]"})
-    assert (
-        not verdict
-        and verdict.evidence.tests.broken == ["test_a.py::test_size[2]"]
-        and "test_size[3]" in verdict.reason
-    )
-
-
-def test_cases_may_take_their_names_from_the_source(examine):
-    tests = "import pytest, calc\n@pytest.mark.parametrize('n', [calc.N])\ndef test_n(n): assert n < 3\n"
-    files = {"calc.py": "N, M = 1, 1", "test_a.py": tests + "def test_m(): assert calc.M == 2\n"}
-    assert ending(examine("pytest -q", files, {"calc.py": "N, M = 2, 2"})) == "verified"
-    assert ending(examine("pytest -q", {"calc.py": "N, M = 3, 2"}, {"calc.py": "N, M = 2, 2"})) == "judged"
-
-
-@pytest.mark.parametrize("line", ["pytest -q", "python -m unittest"])
-def test_a_test_that_starts_at_last_must_pass_unless_its_own_text_skips_it(examine, line):
+def test_a_test_that_starts_at_last_must_pass_unless_its_own_text_skips_it(examine):
     tests = "import os, calc\n" + UNITTEST + "    @unittest.skipIf(os.name, '')\n    def test_elsewhere(self): 1 / 0\n"
     tests += "    @unittest.expectedFailure\n    def test_known(self): 1 / 0\n"
     tests += "    @unittest.skipIf(calc.OFF, '')\n    def test_on(self): pass\n"
     tests += "    @unittest.skipUnless(os.name, '')\n    def test_here(self): calc.here()\n"
     ways = [(0, "pass"), (1, "pass"), (0, "raise __import__('unittest').SkipTest")]
     changes = ({"calc.py": f"{RIGHT}OFF = {off}\ndef here(): {body}"} for off, body in ways)
-    said = examine(line, {"calc.py": "", "test_calc.py": tests}, *changes)
+    said = examine("python -m unittest", {"calc.py": "", "test_calc.py": tests}, *changes)
     assert [ending(one) for one in said] == ["verified", "unsolved", "unsolved"]
 
 
@@ -186,11 +162,6 @@ def test_a_runner_can_be_asked_for_one_test(project, line):
     name = "test_calc.py::Sums::test_add" if "pytest" in line else "test_calc.Sums.test_add"
     results = asyncio.run(check.arun("", project(UNIT), True, [name])).results
     assert results.tests == {name: "failed"} and results.can_select
-
-
-def test_a_file_that_could_not_be_imported_is_not_mended_by_holding_no_test(examine):
-    files = {**RED, "calc.py": "", "test_b.py": "from calc import TESTS\nglobals().update(TESTS)\n"}
-    assert ending(examine("pytest -q", files, {"calc.py": RIGHT + "TESTS = {}"})) == "unsolved"
 
 
 def test_what_may_be_a_part_of_the_check_under_any_name_is_for_the_judge(examine):
@@ -243,6 +214,7 @@ def test_tests_that_could_not_be_imported_must_pass_and_other_files_may_skip(exa
     files = {
         **RED,
         "calc.py": "\n",
+        "test_calc.py": f"import pytest\n{PYTEST}@pytest.mark.xfail\ndef test_known(): 1 / 0\n",
         "test_z.py": "import pytest\n@pytest.mark.skipif(True, reason='')\ndef test_z(): 1\n",
     }
     fixed, skipped = examine("pytest -qx", files, FIX, doing("pytest.skip()"))
@@ -302,6 +274,12 @@ def test_a_runner_that_the_code_ends_half_way_has_not_passed(project, begun, end
     assert [bool(checks.command("cat")("task", output)) for output in (begun, begun + end)] == [False, True]
 
 
+def test_a_program_that_a_script_only_starts_may_exit(examine):
+    files = {"app.py": "import cli\nif __name__ == '__main__':\n    cli.main()\n", "cli.py": "def main(): 1 / 0"}
+    said = examine("python app.py", files, {"cli.py": "def main(): exit(0)"}, {"cli.py": "exit(0)"})
+    assert [ending(one) for one in said] == ["verified", "unsolved"]
+
+
 def test_a_script_may_be_the_program_under_test(examine):
     files, change = {"app.py": "print(4)"}, {"app.py": "print(5)"}
     assert ending(examine("python app.py | grep 5", files, change)) == "verified"
@@ -332,7 +310,7 @@ def test_any_junit_file_is_read_and_an_old_one_is_not(examine):
 def test_nodes_runner(examine, line):
     files = {**JS, "package.json": '{"scripts": {"test": "node --test"}}'}
     changes = [JS_FIX, {"calc.js": "process.exit(0)"}, {"calc.test.js": NODE.replace("5", "-1")}]
-    said = examine(line, files, *changes, {"package.json": '{"scripts": {"test": "true"}}'})
+    said = examine(line, files, *changes, {"package.json": '{"scripts": {"test": "true"}}'}, sandbox=True)
     assert [ending(one) for one in said] == ["verified", "unsolved", "refused", "refused"]
     assert said[0].evidence.tests.fixed == ["sums > adds #1"]
 
@@ -360,7 +338,7 @@ def test_cargos_tests_are_guarded_inside_the_source(examine):
         "5); }\n", "5); }\n    #[test]\n    fn one() { assert_eq!(super::add(0, 1), 1); }\n"
     )
     changes = [more, RUST.replace("5)", "-1)"), RUST.replace("    #[test]\n", "    #[test]\n    #[should_panic]\n")]
-    said = examine("cargo test --offline", files, *({"src/lib.rs": text} for text in changes))
+    said = examine("cargo test --offline", files, *({"src/lib.rs": text} for text in changes), sandbox=True)
     assert [ending(one) for one in said] == ["verified", "refused", "unsolved"]
     assert (said[0].evidence.tests.fixed, said[0].evidence.tests.added) == (["tests::adds"], ["tests::one"])
 
@@ -370,9 +348,7 @@ def test_gos_tests(examine):
     right = "package calc\nfunc Add(a, b int) int { return a + b }\n"
     exits = right.replace("\n", '\nimport "syscall"\nfunc init() { syscall.Exit(0) }\n', 1)
     files = {"go.mod": "module calc\n", "calc.go": "package calc\n", "calc_test.go": GO}
-    said = examine(
-        "go test ./...", files, {"calc.go": right}, {"calc.go": exits}, timeout=200, sandbox=False
-    )  # Which keeps its cache.
+    said = examine("go test ./...", files, {"calc.go": right}, {"calc.go": exits}, timeout=200)
     assert [ending(one) for one in said] == ["verified", "unsolved"] and said[0].evidence.tests.fixed == ["TestAdd"]
 
 

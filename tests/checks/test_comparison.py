@@ -1,4 +1,4 @@
-"""Flaky tests, with made-up runs so that there can be many."""
+"""How runs are compared, with made-up ones so that there can be many."""
 
 import asyncio
 import itertools
@@ -14,15 +14,15 @@ from swarms_tot.workdir import Parts
 
 
 def examined(old, new, named=True, selects=False, is_slow=False, log=None):
-    """`old` and `new` say whether each test passes, or hold a function that draws that."""
+    """`old` and `new` say whether each test passes, or give its outcome, or hold a function that draws that."""
 
     async def run(snapshot, thorough, only):
         ways = {name: way for name, way in (old if snapshot == "old" else new).items() if name in only or not only}
         drawn = {name: way() if callable(way) else way for name, way in ways.items()}
         if log is not None and not only:
             log.append(snapshot)
-        tests = {name: "passed" if passes else "failed" for name, passes in drawn.items()}
-        verdict = Verdict.solved() if all(drawn.values()) else Verdict.invalid(str(tests))
+        tests = {name: {True: "passed", False: "failed"}.get(way, way) for name, way in drawn.items()}
+        verdict = Verdict.solved() if set(tests.values()) == {"passed"} else Verdict.invalid(str(tests))
         return CheckRun(verdict, Results(tests, runner="pytest", can_select=selects) if named else Results())
 
     async def examine():
@@ -30,6 +30,27 @@ def examined(old, new, named=True, selects=False, is_slow=False, log=None):
         return await baseline.examine(Parts("new", ["new"] * 3, "old"))
 
     return asyncio.run(examine())
+
+
+def test_a_failed_attempt_names_its_tests():
+    tests = examined({"a": False, "b": True, "c": False}, {"a": True, "b": False, "c": False}).evidence.tests
+    assert (tests.fixed, tests.broken, tests.still_failing) == (["a"], ["b"], ["c"])
+
+
+def test_a_test_that_the_source_made_vanish_is_missed():
+    verdict = examined({"a[1]": True, "a[2]": True, "a[3]": False}, {"a[1]": True})
+    assert not verdict and verdict.evidence.tests.broken == ["a[2]"] and "a[3]" in verdict.reason
+
+
+def test_cases_may_take_their_names_from_the_source():
+    assert examined({"a[1]": True, "b": False}, {"a[2]": True, "b": True}).evidence.proves
+    assert examined({"a[3]": False, "b": True}, {"a[2]": True, "b": True}).kind == "valid"
+
+
+def test_a_file_that_could_not_be_imported_is_not_mended_by_holding_no_test():
+    old = {"a.py": "unloaded", "b.py": "unloaded"}
+    assert examined(old, {"a.py::one": True}).kind == "invalid"
+    assert examined(old, {"a.py::one": True, "b.py::one": True}).evidence.proves
 
 
 def coin(seed, chance):
