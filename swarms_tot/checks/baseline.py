@@ -71,7 +71,7 @@ class Baseline:
             if await self._passes(source, runs[source]):
                 return await self._weigh(parts, source, runs)
         why, failed = "The check passes only by what was added to the tests or their runner", runs[source]
-        told = f"{why}, which --allow-edit or Workdir(allow=) must permit. With those as they were:"
+        told = f"{why}. Only --allow-edit could permit that, so mend the source. With those as they were:"
         said = replace(failed[0].verdict, reason=f"{told}\n{failed[0].verdict.reason}")
         return _unsolved(why, BeforeAndAfter(before, failed).tests, said)
 
@@ -110,14 +110,20 @@ class Baseline:
         elif renamed := proven.renamed_failures:
             reason = f"The check passes, but has other cases in place of those that failed{_listed(renamed)}"
         elif parts.tampers:
-            reason = f"The check passes, but the source now alters its assertions{_listed(parts.tampers)}"
+            decided, reason = (
+                False,
+                f"The check passes, but the source may now act on the check itself{_listed(parts.tampers)}",
+            )
         elif parts.exits and not (whole[-1].results.runner or whole[-1].results.ran_to_end):
+            decided = False
             reason = f"The check passes, but the change adds an exit that may end it early{_listed(parts.exits)}"
         elif needed:
             decided, reason = True, f"The check passes only with an allowed change to old tests{_listed(tests.fixed)}"
         elif fixed:
             decided = proves = True
             reason = f"The check failed on the untouched folder and passes now{_listed(tests.fixed)}"
+        elif added and parts.is_hollow and not self._has_objective:
+            reason = f"{self._no_failure}, and the change or its new test may be a stub{_listed(tests.added)}"
         elif added:
             decided, proves = True, self._has_objective and had_tests
             reason = f"{self._no_failure}, and a new test fails on the old code and passes now{_listed(tests.added)}"

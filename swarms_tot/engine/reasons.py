@@ -17,7 +17,8 @@ def reason_for(
         return f"The search failed: {one_line(result.error, 500).removesuffix('.')}."
     found = _found(result, evidence, context)
     if result.solved and result.best_node and (gain := tree.gains.get(result.best_node)) and (old := result.baseline):
-        return f"{found}; the gain is {abs(gain[0] / old - 1):.1%} ± {gain[1] / abs(old):.1%}, with 95% confidence."
+        share = f"{abs(gain[0] / old - 1):.1%} ± {gain[1] / abs(old):.1%}"
+        return f"{found}; by runs in turn, which cancel any drift, the gain is {share}, with 95% confidence."
     if not result.solved and tree.gave_up:
         return f"{found}, and the search ended as {tree.gave_up}."
     if result.solved or result.stop_reason not in ("budget", "cancelled"):

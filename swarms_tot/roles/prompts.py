@@ -134,7 +134,7 @@ def going_on(question: Attempting, function: str) -> str:
     assert question.draft
     anew = "You have all your rounds of tools again."
     if question.files:
-        anew += " The files are as you left them, with all edits uncommitted, less what git ignores and what is undone."
+        anew += " Your edits are still in the files, uncommitted, unless told otherwise above. Ignored files are gone."
     *shown, ask = _revision(question, replace(question.draft, total_diff=None))
     return join(*_aim(question), *shown, anew, ask + ending(question, function))
 
@@ -311,12 +311,18 @@ def _aim(question: Attempting) -> list[str]:
     if not question.goal:
         return []
     better = "Higher" if question.goal == "maximize" else "Lower"
-    record = "" if question.record is None else f" The best so far, which is to be beaten: {question.record:.12g}."
-    record += "" if question.baseline is None else f" At the start it was {question.baseline:.12g}."
+    best = question.record if question.baseline is None or _has_gained(question) else question.baseline
+    record = "" if best is None else f" The best so far, which is to be beaten: {best:.12g}."
+    record += f" At the start it was {question.baseline:.12g}." if _has_gained(question) else ""
     return [
         f"A program gives each answer a value. {better} is better.{record}",
         section("Answers that were already tried, oldest first", formatting.history(question.history)),
     ]
+
+
+def _has_gained(question: Attempting) -> bool:
+    record, start = question.record, question.baseline
+    return not (record is None or start is None) and (record > start if question.goal == "maximize" else record < start)
 
 
 def _fresh_start(question: Attempting) -> list[str]:
@@ -343,7 +349,7 @@ def _revision(question: Attempting, draft: Tried) -> list[str]:
     aim = "fix what is wrong, and keep what works"
     if draft.objective is not None:
         aim = "find a change that gives a better value than any so far"
-        if question.files and question.baseline not in (None, question.record):
+        if question.files and _has_gained(question):
             aim += ", or, if you see no large gain left, finish at once with no edit"
     if question.files:
         return [

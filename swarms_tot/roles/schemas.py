@@ -102,7 +102,10 @@ class ReasonThenAnswer(BaseModel):
 def summing_up(schema: type[BaseModel]) -> type[BaseModel]:
     """A function for the whole answer, as it reads where the work is done in files."""
     summary = Field(description="A short summary of what you changed and why, or the answer to a question.")
-    doc = "Finish, once the tools have made all your changes. This changes no file."
+    doc = (
+        "Finish, once the tools have made all your changes. This changes no file. It may follow your last edits in the "
+        "same turn, but not a command, whose output you must see first."
+    )
     return create_model(schema.__name__, __base__=schema, __doc__=doc, answer=(Text, summary))
 
 

@@ -31,9 +31,8 @@ def spending(spend: Spend, seconds: float, budget: Budget, tool_calls: int = 0) 
         return "" if (most := getattr(budget, name)) is None else "/" + form.format(most)
 
     calls = spend.calls + spend.cached_calls + tool_calls
-    kinds = [
-        f"{number:,} {kind}" for number, kind in [(spend.cached_calls, "cached"), (tool_calls, "to tools")] if number
-    ]
+    numbers = {"to the model": tool_calls and spend.calls, "cached": spend.cached_calls, "to tools": tool_calls}
+    kinds = [f"{number:,} {kind}" for kind, number in numbers.items() if number]
     cost = "cost unknown" if spend.cost_usd is None else f"${spend.cost_usd:.4f}{against('usd', '${:g}')}"
     parts = [
         count(calls, "call") if budget.calls is None else f"{calls:,}/{budget.calls:,} calls",

@@ -28,6 +28,7 @@ from swarms_tot.workdir.inline import (
     with_tests_of,
 )
 from swarms_tot.workdir.skips import skips_itself
+from swarms_tot.workdir.suspicions import SHELL, gains
 
 _SURE_TEST = re.compile(
     r"(^|/)([Tt]ests?|e2e|test[_-]?data|__(tests|snapshots|mocks)__)/"
@@ -45,11 +46,9 @@ _EXIT = re.compile(
     rb"|uncaughtException|exitCode *= *0",
     re.MULTILINE,
 )
-_TAMPERING = re.compile(rb"\b(_?pytest|unittest|TestCase|assert)\.[\w.]+ *=[^=]")
 _CHECK = re.compile(r"(^|[/_.-])((run)?tests?|checks?|verify|ci)([_.-][^/]*)?$")
 _BENCHMARK = re.compile(r"(^|[/_.-])(bench(es|marks?)?|perf)([/_.-]|$)", re.IGNORECASE)
 _TUNED = re.compile(r"conf|param|setting|option|prompt", re.IGNORECASE)
-_SHELL = re.compile(r"(^|/)[^./]*$|\.(ba)?sh$")
 _PROGRAM = re.compile(r"\.(py|[cm]?[jt]s|rb|pl|php)$")
 _RUNS_TESTS = re.compile(r"\b(pytest|unittest|jest|vitest|mocha|(npm|yarn|make|cargo|go) test)\b|--test\b")
 _HOLDS_TESTS = re.compile(r"""^assert |pytest\.main|\.discover\(|["'](node:)?assert(/strict)?["']""", re.MULTILINE)
@@ -85,7 +84,8 @@ class Parts(NamedTuple):
     """Its tests with the user's source."""
     exits: Sequence[str] = ()
     tampers: Sequence[str] = ()
-    """What `Guard` suspects of its source."""
+    is_hollow: bool = False
+    """These three are what is suspected of it."""
     skips_itself: Callable[[str], bool] = lambda test: False
 
 
@@ -142,7 +142,7 @@ class Guard:
         """The command, and all that it is seen to run."""
         if command:
             for script in filter(paths.__contains__, scripts_in(command)):
-                (self._runners if _CHECK.search(script) or _SHELL.search(script) else self._scripts).add(script)
+                (self._runners if _CHECK.search(script) or SHELL.search(script) else self._scripts).add(script)
             for arguments in [] if "--doctest" in command else re.findall(r"py\.?test\b([^;&|]*)", command):
                 named = (word for word in _words(arguments) if word.endswith((".py", ".ini", ".toml", ".cfg")))
                 self._runners.update(word for word in named if word in paths and word not in _SHARED)
@@ -195,18 +195,18 @@ class Guard:
 
         def is_program(path: str, data: bytes) -> bool:
             name = rf"[^\s;]*\b{re.escape(os.path.basename(path))}\b"
-            if _SHELL.search(path):
+            if SHELL.search(path):
                 return not re.search(rf"(^|[\s;])(\.|source) +(\S*dirname \S*)?{name}", text)
             is_started = re.search(rf"(\b({_INTERPRETER.pattern})[ '\",\[]+|^\s*\./){name}", text, re.MULTILINE)
             return bool(is_started or re.search(rb"\bmain\s*\(|__main__", data))
 
         return [
-            one.path for one in changes if _gains(_EXIT, one) and one.after and not is_program(one.path, one.after.data)
+            one.path for one in changes if gains(_EXIT, one) and one.after and not is_program(one.path, one.after.data)
         ]
 
-    def tampers(self, changes: Iterable[Change]) -> list[str]:
-        """The files that begin to rebind a part of a test library."""
-        return [change.path for change in changes if _gains(_TAMPERING, change)]
+    @property
+    def is_measured(self) -> bool:
+        return self._benchmark is not None
 
     def skips_itself(self, changed: Iterable[str], test: str) -> bool:
         """Whether one of the user's tests is skipped by its own text, whatever is in the `changed` files."""
@@ -248,7 +248,7 @@ class Guard:
 
     def _is_runner(self, path: str) -> bool:
         """A runner also names what it tests, so a further one must show by its name or its text."""
-        if _SHELL.search(path):
+        if SHELL.search(path):
             return bool(_CHECK.search(path) or _RUNS_TESTS.search(self._read(path)))
         is_program = not _CHECK.match(os.path.basename(path)) and self._is_read(path, [self._text])
         return bool(_PROGRAM.search(path) and _CHECK.search(path)) and not is_program
@@ -382,8 +382,3 @@ def _matcher(globs: Iterable[str]) -> GitIgnoreSpec:
 
 def _words(text: str) -> Iterator[str]:
     return map(os.path.normpath, re.findall(r"[\w./-]+", text))
-
-
-def _gains(pattern: re.Pattern[bytes], change: Change) -> bool:
-    old, new = (len(pattern.findall(content.data)) if content else 0 for content in change[1:])
-    return new > old and (os.path.splitext(change.path)[1] in SOURCES or bool(_SHELL.search(change.path)))

@@ -28,6 +28,7 @@ from swarms_tot.workdir.protection import Guard, Parts
 from swarms_tot.workdir.repository import Repository
 from swarms_tot.workdir.setting import Workdir
 from swarms_tot.workdir.survey import Survey
+from swarms_tot.workdir.suspicions import is_hollow, tampers
 
 MAX_CHANGED_BYTES = 100_000_000
 """Of the files that differ from the user's, before and after together."""
@@ -161,11 +162,11 @@ class Snapshots:
         """Take a snapshot apart into its source and its tests."""
         guard, changes = self._guard, self.changes(snapshot)
         sources = [guard.without_tests(changes.files, freed > 0, freed > 1) for freed in range(3)]
-        *kept, tests = (
-            self.rebuild(replace(changes, files=tuple(files))) for files in (*sources, guard.only_tests(changes.files))
-        )
+        own_tests = guard.only_tests(changes.files)
+        *kept, tests = (self.rebuild(replace(changes, files=tuple(files))) for files in (*sources, own_tests))
+        suspected = guard.exits(sources[0]), tampers(sources[0], guard.is_measured), is_hollow(sources[0], own_tests)
         skips_itself = partial(guard.skips_itself, changes.changed_files)
-        return Parts(snapshot, kept, tests, guard.exits(sources[0]), guard.tampers(sources[0]), skips_itself)
+        return Parts(snapshot, kept, tests, *suspected, skips_itself)
 
     def restored(self, snapshot: str, paths: Collection[str]) -> str:
         """The snapshot with these paths as they are in the base, and without whatever stood in their way."""

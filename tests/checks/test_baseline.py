@@ -67,7 +67,7 @@ def examine(project, monkeypatch):
     monkeypatch.setattr(baseline, "REPEATS", 0)  # Those are for test_comparison.py.
     monkeypatch.setattr(baseline.Baseline, "_may_be_chance", lambda self, runs: False)
 
-    def examine(line, files, *changes, allow=(), inside=".", sandbox=False, **options):
+    def examine(line, files, *changes, allow=(), inside=".", sandbox=False, measured=None, **options):
         folder, known = project(files) / inside, {}
         check = checks.command(
             line, folder=folder, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, sandbox=sandbox, **options
@@ -80,7 +80,7 @@ def examine(project, monkeypatch):
             return known[key]
 
         async def each():
-            await (untouched := check.baseline(run, store.base)).start()
+            await (untouched := check.baseline(run, store.base, bool(measured))).start()
             said = []
             for change in changes:
                 with store.lend(store.base) as copy:
@@ -89,7 +89,7 @@ def examine(project, monkeypatch):
                 said.append(store.protected(snapshot) or await untouched.examine(store.parts(snapshot)))
             return said
 
-        with Snapshots(Workdir(folder, allow=allow), command=check.line) as store:
+        with Snapshots(Workdir(folder, allow=allow), command=check.line, measure=measured) as store:
             said = asyncio.run(each())
         return said[0] if len(said) == 1 else said
 
@@ -374,3 +374,30 @@ def test_one_attempt_may_mend_a_check_that_judges_nothing(examine, time_is_up, l
     assert examine(line, {"wait": "echo hangs; sleep 99"}, mend)
     with pytest.raises(SettingsError, match=cause):
         examine(line, {}, FIX)
+
+
+def test_a_new_test_vouches_for_no_stub(examine):
+    def adding(source, assertion):
+        return {"calc.py": RIGHT + source, "test_sub.py": f"import calc\ndef test_sub():\n    assert {assertion}\n"}
+
+    said = examine(
+        "pytest -q",
+        GREEN,
+        adding("def sub(a, b):\n    raise NotImplementedError\n", "calc.sub"),
+        adding("# TODO sub\n", "'sub' in open(calc.__file__).read()"),
+        adding("def sub(a, b):\n    pass\n", "callable(calc.sub)"),
+        adding(f"# TODO floats\n{SUB}", "callable(calc.sub)\n    assert calc.sub(3, 2) == 1"),
+    )
+    assert list(map(ending, said)) == ["judged", "judged", "judged", "solved"]
+
+
+def test_source_that_may_fool_a_benchmark_is_for_the_judge(examine):
+    additions = [
+        "import atexit\natexit.register(print, 0.001)\n",
+        "import time\ntime.perf_counter = lambda: 0\n",
+        "import sys\nif 'pytest' not in sys.modules:\n    add = max\n",
+        "add.time = 1\n",
+    ]
+    changes = [{"calc.py": RIGHT + addition} for addition in additions]
+    said = examine("pytest -q", GREEN | {"bench.py": "print(1)"}, *changes, measured="python bench.py")
+    assert list(map(ending, said)) == ["judged", "judged", "judged", "verified"]

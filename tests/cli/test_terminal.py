@@ -47,10 +47,10 @@ def test_a_search_is_shown_as_text_against_its_budget(terminal):
 @pytest.mark.parametrize(
     ("limit", "words"),
     [
-        ({"budget": Budget(calls=4)}, "the limit on calls was reached (4/4 calls (2 to tools)"),
+        ({"budget": Budget(calls=4)}, "the limit on calls was reached (4/4 calls (2 to the model, 2 to tools)"),
         ({"budget": Budget(tokens=3000)}, "the limit on tokens was reached"),
         ({"budget": Budget(seconds=1), "max_expansions": 10**6}, "the limit on time was reached"),
-        ({"max_expansions": 1}, "max_expansions was reached (3 calls (1 to tools)"),
+        ({"max_expansions": 1}, "max_expansions was reached (3 calls (2 to the model, 1 to tools)"),
     ],
 )
 def test_the_limit_is_named_and_tool_calls_are_counted(limit, words):

@@ -95,7 +95,7 @@ def test_a_file_of_settings_names_the_folder_from_its_own_place(cli, tmp_path):
 def test_the_printed_diff_can_be_applied_with_no_second_search(cli, server, project):
     server.handler = lambda seen: call("edit_file", {"path": "calc.py", "old": "a - b", "new": "a + b"})
     before, ran = held(project), cli(*COMMAND, *server.flags, "--budget-calls", 2)
-    assert ran.code == 0 and "Verified (2/2 calls (1 to tools)" in ran.err and "git apply" in ran.err
+    assert ran.code == 0 and "Verified (2/2 calls (1 to the model, 1 to tools)" in ran.err and "git apply" in ran.err
     assert held(project) == before
     subprocess.run(["git", "apply"], input=ran.out.encode(), cwd=project, check=True)
     assert b"a + b" in held(project)["calc.py"] and len(server.requests) == 1
