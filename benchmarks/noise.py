@@ -56,7 +56,7 @@ def main() -> None:
             for cost in (1, 0.9, 0.5):
                 results, runs = zip(*(trial(Path(folder), noise, cost, seed) for seed in range(searches)), strict=True)
                 gains = [re.search(r"gain is (\S+)% ± (\S+)%", one.reason) for one in results if one.solved]
-                held = sum(abs(float(gain[1]) - 100 * (1 - cost)) <= float(gain[2]) for gain in gains)
+                held = sum(abs(float(gain[1]) - 100 * (1 - cost)) <= float(gain[2]) for gain in gains if gain)
                 calls = max(one.llm_calls for one in results)
                 print(
                     f"| {noise} | {1 - cost:.0%} | {len(gains)} of {searches} | {calls} | {median(runs):.0f} | {held} |"

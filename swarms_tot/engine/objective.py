@@ -20,7 +20,8 @@ from swarms_tot.text import brief, cut_in_the_middle
 from swarms_tot.tree import ThoughtNode, Verdict
 from swarms_tot.workdir.workspace import keyed, reads_answer
 
-FALSE_GAINS = 0.02
+FALSE_GAINS = 0.005
+"""Noise is seldom as the test assumes. In simulation the true chance is about twice this."""
 MIN_PAIRS, MAX_PAIRS = 3, 20
 LOOKS = 7
 """Testing after each pair gives luck about so many times the chance that one test would."""
@@ -194,9 +195,12 @@ def _rounded(mean: float, runs: list[float]) -> float:
 
 
 def _beside(level: float, margin: float, ours: list[float], theirs: list[float]) -> tuple[float, float]:
-    """Where our runs stand if theirs stand at this level, with the half-width of a 95% interval."""
+    """Where our runs stand if theirs stand at this level, with the half-width of a 95% interval.
+
+    It is wider than usual, since the runs were stopped when they looked good.
+    """
     pairs, new, old = len(ours), fmean(ours), fmean(theirs)
-    width = next(t / 100 for t in count(196) if _tail(t / 100, 2 * pairs - 2) <= 0.025) / math.sqrt(pairs)
+    width = next(t / 100 for t in count(196) if LOOKS * _tail(t / 100, 2 * pairs - 2) <= 0.025) / math.sqrt(pairs)
     if min(*ours, *theirs, level) <= 0:
         return level + new - old, math.hypot(margin, width * stdev(ours), width * stdev(theirs))
     share = math.hypot(margin / level, width * stdev(ours) / new, width * stdev(theirs) / old)
