@@ -20,7 +20,7 @@ from swarms_tot.sandbox import Ending, Sandbox, Scratch, relocated, run, sandbox
 from swarms_tot.secrets import HIDDEN, secrets_in
 from swarms_tot.text import brief
 from swarms_tot.tree import Verdict
-from swarms_tot.workdir import Origin, copy_folder, scripts_in
+from swarms_tot.workdir import PYTEST_SETTINGS, Origin, copy_folder, scripts_in
 from swarms_tot.workers import Cancellable
 
 PathName = str | os.PathLike[str]
@@ -161,7 +161,7 @@ class CommandCheck(Cancellable):
         words = _words(self.command)
         paths = [word.partition("::")[0] for word in words if "--doctest-modules" not in words]
         named = [os.path.normpath(path) for path in paths if re.fullmatch(r"[^/=-][^=]*\.(py|ini|toml|cfg)", path)]
-        usual = (*_TEST_FILES, *staging.PYTEST_SETTINGS)
+        usual = (*_TEST_FILES, *PYTEST_SETTINGS)
         return tuple(dict.fromkeys([*usual, *(f"**/{glob}" for glob in usual), *named]))
 
     @property

@@ -1,25 +1,13 @@
 """Makes sure that a command meets the answer, and nothing older in its place."""
 
 import os
-import re
 import shutil
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 from swarms_tot.errors import SettingsError
 from swarms_tot.sandbox import Scratch
-from swarms_tot.workdir import copy_folder
-
-PYTEST_SETTINGS = (
-    "pytest.ini",
-    ".pytest.ini",
-    "pytest.toml",
-    ".pytest.toml",
-    "pyproject.toml",
-    "tox.ini",
-    "setup.cfg",
-)
+from swarms_tot.workdir import put_settings_above, way_down_to
 
 
 def write_answer(answer: bytes, file: str, root: Path, named: Iterable[Path]) -> None:
@@ -50,33 +38,11 @@ def write_answer(answer: bytes, file: str, root: Path, named: Iterable[Path]) ->
 
 def under_its_settings(root: Path, folder: Path | None, scratch: Scratch) -> Path:
     """The copy or, where pytest would take its settings from above the user's folder, a new one beneath those."""
-    places = [folder, *folder.parents] if folder else []
-    top = next((place for place in places if any(_sets_pytest(place / name) for name in PYTEST_SETTINGS)), folder)
-    if not (folder and top) or top == folder:
+    if not folder or len((way := way_down_to(folder)).parts) < 2:
         return root
-    mirror = scratch.path / "above" / top.name
-    shutil.copytree(root, moved := mirror / folder.relative_to(top), symlinks=True)
-    for place in places[1 : places.index(top) + 1]:
-        imported = re.findall(r"^\s*(?:from|import) +\.?(\w+)", _text(place / "conftest.py"), re.MULTILINE)
-        for name in {*PYTEST_SETTINGS, "conftest.py", "__init__.py", *imported, *(f"{one}.py" for one in imported)}:
-            source, target = place / name, mirror / place.relative_to(top) / name
-            if source.is_file():
-                shutil.copy(source, target)
-            elif source.is_dir() and not target.exists():
-                target.mkdir()
-                copy_folder(source, target, scratch.stop_if_cancelled)
+    shutil.copytree(root, moved := scratch.path / "above" / way, symlinks=True)
+    put_settings_above(moved, folder, scratch.stop_if_cancelled)
     return moved
-
-
-def _sets_pytest(file: Path) -> bool:
-    is_own = "pytest" in file.name and os.path.isfile(file)
-    return is_own or bool(re.search(r"^\[(tool[.:])?pytest\b", _text(file), re.MULTILINE))
-
-
-def _text(file: Path) -> str:
-    with suppress(OSError):
-        return file.read_text("utf-8-sig", "replace")
-    return ""
 
 
 def drop_bytecode(workdir: Path) -> None:

@@ -13,7 +13,7 @@ from swarms_tot.roles import prompts
 from swarms_tot.sandbox import Scratch, ending_of, relocated, run, seconds_from, stoppable
 from swarms_tot.text import cut_in_the_middle, one_line
 from swarms_tot.tree import Steps, Thought, ToolCall
-from swarms_tot.workdir import Origin
+from swarms_tot.workdir import Origin, put_settings_above
 from swarms_tot.workdir.branch import Edit
 
 MAX_SUMMARY_CHARS = 8000
@@ -68,6 +68,7 @@ class CommandAgent:
         else:
             line = shlex.join(relocated(w, origin.folder, root) if w.startswith("../") else w for w in self._words)
         with Scratch(cancelled) as scratch:
+            put_settings_above(root, origin.folder, scratch.stop_if_cancelled)
             words, stdin = ["/bin/sh", "-c", line], told.encode(errors="replace")
             ending = run(
                 words, root, origin, scratch, sandbox=None, timeout=self.timeout, stdin=stdin, inherit_env=True

@@ -2,16 +2,18 @@
 
 import hashlib
 import os
+import shlex
 import shutil
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Event
 
 from swarms_tot.sandbox import Sandbox, Scratch, ending_of, run, sandbox_from, seconds_from, stoppable
 from swarms_tot.text import cut_in_the_middle
-from swarms_tot.workdir import Origin
+from swarms_tot.workdir import Origin, put_settings_above
 
 SECONDS = 120
 SHOWN_CHARS = 30_000
@@ -57,9 +59,14 @@ def shell(
 def _run(
     command: str, root: Path, sandbox: Sandbox | None, seconds: float, env: Mapping[str, str], cancelled: Event
 ) -> str:
-    origin, words = Origin.of(root), [shutil.which("bash") or "/bin/sh", "-c", command]
+    # By standard input, since an argument cannot hold a long file's text.
+    origin, words = Origin.of(root), [shutil.which("bash") or "/bin/sh", "-c", 'eval "$(cat)"']
     with Scratch(cancelled, KEPT_BYTES) as scratch:
-        ending = run(words, root, origin, scratch, sandbox=sandbox, timeout=seconds, env=env, named=origin.named)
+        if (above := put_settings_above(root, origin.folder, scratch.stop_if_cancelled)) and sandbox:
+            sandbox = replace(sandbox, read=(*sandbox.read, above[-1]))
+            env = {"PYTEST_ADDOPTS": f"-o cache_dir={shlex.quote(str(scratch.path))}/tmp/cache", **env}  # Not up there.
+        shell = partial(run, words, root, origin, scratch, sandbox=sandbox, timeout=seconds, env=env)
+        ending = shell(stdin=command.encode(errors="replace"), named=origin.named)
     output = ending.output.replace(str(scratch.path), "/tmp").replace("\0", "\\0")
     notes = [] if ending.status == 0 else [f"[It {ending_of(ending, seconds)}.]"]
     if len(output) > SHOWN_CHARS:

@@ -1,5 +1,6 @@
 """A copy of the user's folder for each branch of a search, and the changes that a branch made to it."""
 
+from swarms_tot.workdir.above import PYTEST_SETTINGS, put_settings_above, way_down_to
 from swarms_tot.workdir.changes import Changes
 from swarms_tot.workdir.credentials import is_secret_file
 from swarms_tot.workdir.losses import placeholder
@@ -11,6 +12,7 @@ from swarms_tot.workdir.setting import Workdir
 from swarms_tot.workdir.snapshots import Loan, Snapshots
 
 __all__ = [
+    "PYTEST_SETTINGS",
     "Changes",
     "Loan",
     "Origin",
@@ -22,5 +24,7 @@ __all__ = [
     "is_secret_file",
     "is_test",
     "placeholder",
+    "put_settings_above",
     "scripts_in",
+    "way_down_to",
 ]

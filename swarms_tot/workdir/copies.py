@@ -33,14 +33,15 @@ class FolderCopy:
     """A folder that can be set to hold any files. One thread uses it at a time.
 
     Args:
+        way: How its path ends. Some tools go by the folder's name, or look above it.
         times: By path and entry. The user's own files keep theirs, so that `make` sees which output is stale.
     """
 
-    def __init__(self, git: Git, ignoring: Ignoring, name: str, times: Mapping[tuple[str, str], int]) -> None:
+    def __init__(self, git: Git, ignoring: Ignoring, way: Path, times: Mapping[tuple[str, str], int]) -> None:
         self._git, self._ignoring, self._times = git, ignoring, times
         self.home = Path(tempfile.mkdtemp(prefix="copy-", dir=git.root))
-        self.path = self.home / (name or "root")  # Some tools go by the folder's name.
-        self.path.mkdir()
+        self.path = self.home / way
+        self.path.mkdir(parents=True)
         self._folder_mode = self.path.stat().st_mode
         self._held: Entries = {}
         self._wanted: set[str] = set()
@@ -55,10 +56,12 @@ class FolderCopy:
 
     def reset(self, files: Entries, empty: Collection[str]) -> None:
         """Hold these files and these empty folders, and nothing that an earlier borrower left."""
-        if not S_ISDIR(self.path.lstat().st_mode):
-            raise WorkdirError("workdir: the copy's own folder has been replaced.")
-        for stray in set(self.home.iterdir()) - {self.path}:
-            remove(stray)
+        place = self.home
+        for name in self.path.relative_to(self.home).parts:
+            for stray in set(place.iterdir()) - {place := place / name}:
+                remove(stray)
+            if not S_ISDIR(place.lstat().st_mode):
+                raise WorkdirError("workdir: the copy's own folder has been replaced.")
         (touched, gone, folders), self._seen = self._seen or self._scan(), None
         empty = [path for path in empty if files.keys().isdisjoint([path, *parents(path)])]
         if not self._wanted or files.keys() != self._held.keys():

@@ -15,6 +15,7 @@ from typing import Self
 
 from swarms_tot.errors import SettingsError, WorkdirError
 from swarms_tot.temporary import remove
+from swarms_tot.workdir.above import way_down_to
 from swarms_tot.workdir.applying import recover
 from swarms_tot.workdir.changes import Changes
 from swarms_tot.workdir.copies import FolderCopy, differing
@@ -127,7 +128,7 @@ class Snapshots:
                     remove(copy.home)
                     copy = None
             if copy is None:
-                copy = FolderCopy(self._git, self._ignoring, self.folder.name, self._times)
+                copy = FolderCopy(self._git, self._ignoring, way_down_to(self.folder), self._times)
                 copy.reset(files, self._empty)
             if with_git:
                 self._repository.put_in(copy.path)

@@ -108,6 +108,13 @@ def test_a_command_cannot_write_a_mark_over_a_key_or_a_comment_over_code(project
     assert result.changed_files == ["db.py", "new.css"] and b"'postgres'\nN = 2" in result.changes.files[0].after.data
 
 
+def test_a_command_may_be_long_and_meets_the_settings_above_as_the_check_does(project):
+    put(project, {"pytest.ini": b"[pytest]\n", "sub/conftest.py": b"shared\n", "sub/deep/f": b""})
+    write = f"cat > f <<END\n{'x' * 200_000}\nEND\nwc -c < f; cat"
+    result, seen = running(project / "sub/deep", "cat ../../pytest.ini ../conftest.py; ls ../..", write)
+    assert seen == ["[pytest]\nshared\npytest.ini\nsub", "200001"] and result.changed_files == ["f"]
+
+
 def test_it_needs_a_workdir_and_a_time_limit():
     with pytest.raises(SettingsError, match="Name the folder with workdir"):
         Settings(model=ScriptedModel(), tools=[tools.shell()])
