@@ -109,7 +109,7 @@ class Checks:
                 self._refuse(node, Verdict.invalid(found.feedback or ""))
                 self.tree.evidence.pop(node, None)
             else:
-                node.objective, node.evaluation, self.tree.gains[node] = found.value, found.feedback, found.gain
+                node.objective, node.evaluation, node.estimate = found.value, found.feedback, found.gain
 
     async def check_answer(self, answer: str, node: ThoughtNode) -> Verdict:
         """A failure always has a reason."""

@@ -16,7 +16,7 @@ def reason_for(
     if result.error:
         return f"The search failed: {one_line(result.error, 500).removesuffix('.')}."
     found = _found(result, evidence, context)
-    if result.solved and result.best_node and (gain := tree.gains.get(result.best_node)) and (old := result.baseline):
+    if result.solved and result.best_node and (gain := result.best_node.estimate) and (old := result.baseline):
         share = f"{abs(gain[0] / old - 1):.1%} ± {gain[1] / abs(old):.1%}"
         return f"{found}; by runs in turn, which cancel any drift, the gain is {share}, with 95% confidence."
     if not result.solved and tree.gave_up:

@@ -41,8 +41,6 @@ class Tree:
         """The answers that `Sample` made."""
         self.evidence: dict[ThoughtNode, Evidence] = {}
         """What a command's runs showed of each node's files."""
-        self.gains: dict[ThoughtNode, tuple[float, float] | None] = {}
-        """Where an objective is noisy, each new best's value as against the root's, and the margin of that."""
         self.gave_up: str | None = None
         """Why a strategy has stopped, for the result's reason, such as "the same edits kept coming"."""
         self.failed: ThoughtNode | None = None

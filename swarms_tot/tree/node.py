@@ -69,6 +69,8 @@ class ThoughtNode:
     """Whether `content` is a whole answer, and not a step. Its children revise it."""
     objective: float | None = None
     """What `maximize` or `minimize` gave for it."""
+    estimate: tuple[float, float] | None = None
+    """For a new best under a noisy objective: its value had the machine stayed as at the start, and the 95% margin."""
     generated_by: str | None = None
     """The name of the model or function that wrote it."""
     snapshot: str | None = None
@@ -80,7 +82,7 @@ class ThoughtNode:
     total_diff: str | None = None
     """The same for all the changes from the root to here."""
     patch: str | None = None
-    """Those whole, as `git apply` takes them. None if that is over 500,000 characters, or would show a secret."""
+    """Those whole, as `git apply` takes them. Empty if that would show a secret, and None past 500,000 characters."""
     tests: ComparedTests | None = None
     """Once the search has ended, how the tests of `checks.command` fared with its files."""
 
@@ -151,6 +153,7 @@ class ThoughtNode:
             **{name: getattr(self, name) for name in _PLAIN_FIELDS},
             "pruned": self.pruned,
             "changed_files": list(self.changed_files),
+            "estimate": self.estimate and list(self.estimate),
             "state": self.state if plain_state else json.loads(json.dumps(self.state)),
             "marks": {name: asdict(mark) for name, mark in (self.marks or {}).items()},
             "tool_calls": [asdict(call) for call in self.tool_calls],

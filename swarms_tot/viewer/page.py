@@ -47,12 +47,13 @@ def to_html(data: dict[str, Any]) -> str:
             f"This tree has {len(nodes):,} nodes, and a page holds up to {MAX_NODES:,}. "
             "to_mermaid() shows its best path and first levels."
         )
-    summary = {key: value for key, value in data.items() if key not in ("tree", "steps", "changes")}
+    summary = {key: value for key, value in data.items() if key not in ("tree", "steps", "changes", "diff")}
     summary |= {"parsed": _json_text(data["parsed"]), "has_workdir": bool(nodes[0].get("snapshot"))}
     summary |= {"votes": votes(data, nodes), "fields": fields(data), "progress": progress(data, nodes)}
     patches = {node.get("snapshot"): node.get("patch") for node in nodes}
-    if data.get("diff"):  # The best node's is whole at any size, and in any release.
-        patches |= {node["snapshot"]: data["diff"] for node in nodes if node["id"] == data["best_node"]}
+    best = next((node for node in nodes if node["id"] == data["best_node"]), {})
+    if data.get("diff") and best.get("patch") is None:  # The best node's is whole at any size, and in any release.
+        patches[best.get("snapshot")] = data["diff"]
     payload = _printable({**summary, "nodes": [_node(node, patches[node.get("snapshot")]) for node in nodes]})
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS).encode("ascii", "backslashreplace").decode()
     style = "\n".join(_asset(f"{name}.css") for name in _STYLES)
@@ -103,8 +104,9 @@ def _diffs(own: str | None, total: str | None, patch: str | None) -> Node:
     if not total:
         return {"diff": own, "undoes_all": bool(own)}
     whole = patch or total
-    applies = _printable(whole, "diff") == whole and bool(patch or not _INEXACT.search(total))
-    return {"diff": whole if own == total else own, "total_diff": None if own == total else whole, "applies": applies}
+    applies = _printable(whole) == whole and (not _INEXACT.search(total) if patch is None else bool(patch))
+    diffs = {"diff": whole, "total_diff": None} if own == total else {"diff": own, "total_diff": whole}
+    return {**diffs, "applies": applies, "hides_secret": patch == ""}
 
 
 def _json_text(value: Any) -> str | None:
@@ -115,17 +117,15 @@ def _json_text(value: Any) -> str | None:
     return line if len(line) <= 80 else json.dumps(value, ensure_ascii=False, default=str, indent=2)
 
 
-def _printable(value: Any, key: str = "") -> Any:
-    """A copy must have the line ends of its original, and a diff its form feeds too."""
+def _printable(value: Any) -> Any:
+    """A copy must have the line ends and the form feeds of its original."""
     if isinstance(value, dict):
-        return {key: _printable(item, key) for key, item in value.items()}
+        return {key: _printable(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_printable(item) for item in value]
     if not isinstance(value, str):
         return value
-    if key.endswith("diff"):
-        return "\f".join(map(_printable, value.split("\f")))
-    return "\r\n".join(map(printable, value.split("\r\n")))
+    return "\f".join("\r\n".join(map(printable, page.split("\r\n"))) for page in value.split("\f"))
 
 
 def _asset(name: str) -> str:

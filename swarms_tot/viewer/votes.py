@@ -26,16 +26,18 @@ def fields(data: dict[str, Any]) -> list[dict[str, Any]]:
     chosen, rows = _values(data["answer"]), []
     samples = [(_values(answer), count) for answer, count in (data["votes"] or {}).items()]
     for name, share in sorted(shares.items(), key=lambda field: field[1]):
+        key = name if name in chosen else next((key for key in chosen if _letters(key) == _letters(name)), name)
         others = Counter[str]()
         for values, count in samples:
-            if share < 1 and name in values and values[name] != chosen.get(name):
-                others[values[name]] += count
-        rows.append({"name": name, "share": share, "value": chosen.get(name), "others": _listed(others)})
+            if share < 1 and key in values and values[key] != chosen.get(key):
+                others[values[key]] += count
+        rows.append({"name": name, "share": share, "value": chosen.get(key), "others": others.most_common()})
     return rows
 
 
-def _listed(counts: Counter[str]) -> list[dict[str, Any]]:
-    return [{"value": value, "count": count} for value, count in counts.most_common()]
+def _letters(name: str) -> str:
+    """An answer has a field under its alias, such as "totalDue" for `total_due`."""
+    return "".join(filter(str.isalnum, name)).casefold()
 
 
 def _values(answer: str) -> dict[str, str]:

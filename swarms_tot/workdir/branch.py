@@ -163,5 +163,7 @@ def diff_and_patch(changes: Changes, store: Snapshots) -> tuple[str | None, str 
     patch, scrub = changes.patch, store.origin.secrets().scrub_source
     is_packed = "\nGIT binary patch\n" in patch  # It then holds whole files, in which a secret would not be seen.
     files = [file.after.data.decode(errors="replace") for file in changes.files if is_packed and file.after]
-    is_kept = 0 < len(patch) <= MAX_PATCH_CHARS and all(scrub(text) == text for text in (patch, *files))
-    return bounded_diff(changes.diff if changes.prefix or is_packed else patch, store), patch if is_kept else None
+    diff = bounded_diff(changes.diff if changes.prefix or is_packed else patch, store)
+    if any(scrub(text) != text for text in (patch, *files)):
+        return diff, ""
+    return diff, patch if 0 < len(patch) <= MAX_PATCH_CHARS else None

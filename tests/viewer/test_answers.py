@@ -2,6 +2,7 @@
 
 import random
 import re
+from dataclasses import replace
 from importlib.resources import files
 
 import pytest
@@ -103,9 +104,9 @@ def revised(show, *versions):
     return show(tree.result(len(versions)))
 
 
-@pytest.mark.parametrize("fence", ["```", "~~~"])
+@pytest.mark.parametrize("fence", ["````", "~~~"])
 def test_fenced_code_is_compared_by_line_and_the_prose_around_it_by_word(show, fence):
-    text = f"Run this {{}}:\n\n{fence}sh\nmake clean\n{{}}make all\n{fence}\n\nThat is all {{}}."
+    text = f"Run this {{}}:\n\n{fence}sh\nmake clean\n```\n{{}}make all\n{fence}\n\nThat is all {{}}."
     page = revised(show, text.format("first", "", "there is"), text.format("now", "  ", "it takes"))
     assert texts(page, ".line:is(.removed, .added)") == ["make all", "  make all"]
     expect(page.locator(".line.added")).to_have_css("font-family", re.compile("monospace"))
@@ -221,6 +222,19 @@ def test_each_fields_agreement_is_shown_with_the_doubtful_first(show):
     assert "Read this answer" in page.inner_text(".verdict")
 
 
+def test_a_field_is_found_under_its_alias(show):
+    votes = {'{"totalDue": 1}': 3, '{"totalDue": 2}': 1}
+    result = replace(searches.voted(), answer='{"totalDue": 1}', votes=votes, field_agreement={"total_due": 0.75})
+    assert texts(show(result), ".fields li") == ["total_due75%1Also given: 2 ×1"]
+
+
+def test_an_answer_that_is_a_diff_is_copied_as_it_stands(show):
+    diff = "--- a/x\n+++ b/x\n@@ -1,2 +1,3 @@\n \f\r\n+new\r\n \r\n"
+    page = revised(show, "None yet.", diff)
+    page.click("#panel-node .copy")
+    assert pasted(page) == diff
+
+
 def test_an_unknown_cost_is_said_and_a_share_is_labelled(show, code):
     page = show(searches.refined_essay())
     assert "cost unknown" in page.inner_text("header") and "$" not in page.inner_text("body")
@@ -235,5 +249,5 @@ def test_a_synthesis_opens_on_its_answer_and_its_branches(show):
     expect(page.locator("#panel-result .lead").get_by_text("Sell the car.")).to_be_in_viewport()
     assert texts(page, "#panel-result .lead pre") == ["leave = 8\n  arrive = 9"]
     assert [text.split(" … ")[0] for text in texts(page, "#panel-result .steps .prose")] == ["Go by train", "Go by bus"]
-    page.click("header .copy")
+    page.click("#panel-node .copy")
     assert pasted(page) == searches.REPORT

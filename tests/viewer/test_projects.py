@@ -4,6 +4,7 @@ import random
 import re
 from dataclasses import replace
 from importlib.resources import files
+from itertools import cycle
 
 import pytest
 from playwright.sync_api import expect
@@ -53,8 +54,7 @@ def test_a_verdict_claims_no_more_than_was_shown(show, mended):
     assert "Do not merge" in page.inner_text(".verdict") and tiles(page)["tests broken"] == "20"
     page.get_by_text("12 more tests").click()
     expect(page.locator(".tests code")).to_have_text([HOSTILE_SHOWN] * 20)
-    unread = "The check passes now; no test results could be read, so its exit status served."
-    page = show(replace(mended, verified=False, tests=ComparedTests(), reason=unread))
+    page = show(replace(mended, verified=False, tests=ComparedTests()))
     assert "Read the diff" in page.inner_text(".verdict") and "tests broken" not in tiles(page)
 
 
@@ -68,7 +68,6 @@ def test_a_change_that_no_test_shows_has_the_judges_words(show, tmp_path):
         projects.rewritten(tmp_path / "project", before, {"dates.py": before["dates.py"] + b"# Plain.\n"}, **settings)
     )
     assert texts(page, ".verdict h2, .feedback") == ["Solved, unverified", "Only a comment is new."]
-    assert tiles(page)["tests broken"] == "0"
 
 
 def test_the_gain_over_the_baseline(show, tmp_path):
@@ -76,8 +75,26 @@ def test_the_gain_over_the_baseline(show, tmp_path):
     settings |= {"search_algorithm": "refine", "max_expansions": 2}
     result = projects.rewritten(tmp_path / "project", {"n": b"120\n"}, {"n": b"130\n"}, {"n": b"80\n"}, **settings)
     assert tiles(show(result))["gain over the baseline, 120 → 80"] == "33.3%"
-    noisy = replace(result, reason="The best value is 80; the gain is 31.0% ± 4.2%, with 95% confidence.")
-    assert tiles(show(noisy))["gain over the baseline, 120 → 80"] == "31.0% ± 4.2%"
+
+
+def test_a_noisy_gain_is_the_one_in_the_reason(show, tmp_path):
+    noise = cycle([0, 3, 1, 4, 2, 5, 1])
+    settings = {"check_answer": None, "search_algorithm": "refine", "max_expansions": 1}
+    settings["minimize"] = lambda task, answer, workdir: int((workdir / "n").read_text()) + next(noise)
+    result = projects.rewritten(tmp_path / "project", {"n": b"120\n"}, {"n": b"80\n"}, **settings)
+    gain, _ = tiles(show(TreeOfThoughtsResult.from_dict(result.to_dict() | {"reason": ""}))).values()
+    assert "±" in gain and gain in result.reason
+
+
+@pytest.mark.parametrize("rest", [b"", b"a line\n" * 80_000, b"\xe9\n"], ids=["short", "long", "packed"])
+def test_a_secret_beside_the_winners_change_is_not_in_the_page(show, tmp_path, monkeypatch, rest):
+    monkeypatch.setenv("BANK_TOKEN", key := "tok-1234567890abcdef")
+    before = f"{key}\nold\n".encode()
+    result = projects.rewritten(tmp_path / "project", {"a.cfg": before}, {"a.cfg": before + b"new\n" + rest})
+    assert key in result.diff and not re.search(rf"{key}|literal \d", result.to_html())
+    page = show(result)
+    assert texts(page, ".line")[:3] == ["[hidden]", "old", "new"] and "would show a secret" in page.inner_text("aside")
+    assert page.get_by_role("button", name="Copy diff").count() == 0
 
 
 def test_the_transcript_has_all_that_led_to_the_winner_in_order(show, mended):
@@ -96,6 +113,15 @@ def test_the_transcript_has_all_that_led_to_the_winner_in_order(show, mended):
     assert texts(page, ".attempt > summary b") == ["Attempt #1"]
     page.fill("#find", "ran 3 tests")
     assert page.is_visible("#panel-transcript") and highlighted(page) == [["Ran 3 tests", True]]
+
+
+def test_only_the_shells_calls_are_shown_as_commands(show, mended):
+    data = mended.to_dict()
+    data["tree"]["children"][0]["tool_calls"][0]["name"] = "query"
+    page = show(TreeOfThoughtsResult.from_dict(data))
+    page.click("#tab-transcript")
+    assert texts(page, ".tool summary")[0].startswith("querycommand ")
+    assert texts(page, ".command, .tool .status") == ["python3 -S -m unittest"]
 
 
 def test_an_agents_output_is_its_transcript(show, tmp_path):

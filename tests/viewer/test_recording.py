@@ -40,7 +40,7 @@ def test_a_patch_is_whole_and_is_left_out_for_a_secret_or_its_size(tmp_path, mon
     before = {"a.cfg": f"{key}\nold\n".encode(), "b.cfg": key.encode() + b"\nline" * 9 + b"\n"}
     ways = [{"a.cfg": before["a.cfg"] + b"new\n"}, {"b.cfg": before["b.cfg"] + b"\xe9\n"}, {"c": b"x" * 600_000}]
     result = projects.rewritten(tmp_path / "project", before, *ways, {"long": b"a line\n" * 9000})
-    assert [node.patch for node in nodes(result)] == [None, None, None, None, result.diff]
+    assert [node.patch for node in nodes(result)] == [None, "", "", None, result.diff]
     assert len(result.diff) > 70_000 and key not in json.dumps(result.to_dict())
 
 

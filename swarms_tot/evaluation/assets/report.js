@@ -19,7 +19,7 @@ document.getElementById("tasks").addEventListener("click", async ({ target }) =>
   const { lines, pages } = await (pack ??= unpack());
   const frame = document.createElement("iframe");
   frame.title = "The search's tree";
-  frame.sandbox = "allow-scripts allow-downloads";
+  frame.sandbox = "allow-scripts";
   frame.srcdoc = pages[target.dataset.tree].flatMap(([start, end]) => lines.slice(start, end)).join("\n");
   document.getElementById("shown").textContent = target.value;
   dialog.querySelector("iframe")?.remove();

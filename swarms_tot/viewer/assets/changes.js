@@ -29,10 +29,14 @@ function rewordedRow(words) {
 /** Each row as `{make, text, changed}`. It is made only when it is to be seen. In prose, what is fenced is code. */
 function rowsOf(runs, asProse, line) {
   const rows = [];
-  let inFence = false;
+  let fence = null;
   const styleOf = (lines, old = []) => {
-    const isProse = asProse && !inFence && ![...lines, ...old].some((text) => FENCE.test(text));
-    for (const text of lines) inFence = inFence !== FENCE.test(text);
+    const isProse = asProse && !fence && ![...lines, ...old].some((text) => FENCE.test(text));
+    for (const text of lines) {
+      const mark = text.match(FENCE)?.[1];
+      if (!fence) fence = mark;
+      else if (mark === text.trim() && mark.startsWith(fence)) fence = null; // Any other is a line of the code.
+    }
     return isProse ? ".worded" : "";
   };
   for (const run of runs) {
@@ -106,4 +110,23 @@ function fileBlocks(files, paths = []) {
   const unseen = paths.filter((path) => !files.some((file) => file.path === path));
   const isCut = unseen.length > 0 && files.some((file) => file.isPart);
   return [files.map(fileBlock), isCut && element("p.hint.text", `Also changed: ${unseen.join(", ")}`)];
+}
+
+/** For a diff that `git apply` takes. A file keeps every byte, as a clipboard on Windows may not. A frame cannot save. */
+function patchButtons(node) {
+  if (!node.applies) return [];
+  const patch = wholeDiff(node);
+  const save = () => {
+    const href = URL.createObjectURL(new Blob([patch], { type: "text/x-diff" }));
+    Object.assign(element("a"), { href, download: "change.patch" }).click();
+  };
+  const title = "All the changes from the untouched folder, for git apply";
+  const buttons = [copyButton(patch, "Copy diff"), self === top && button("button.small.save", save, "Save")];
+  return buttons.filter(Boolean).map((each) => Object.assign(each, { title }));
+}
+
+function whyNoPatch(node) {
+  const why = node.hides_secret ? "would show a secret, which is hidden here" : "was not kept exactly";
+  const instead = node === bestNode && " To write it, use swarms-tot apply or result.apply().";
+  return !isExact(node) && element("p.hint", `This diff ${why}, so it is only to be read.`, instead);
 }

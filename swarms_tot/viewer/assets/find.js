@@ -35,7 +35,7 @@ function searchText(node) {
 /** What only the Result tab shows, such as an answer that was written from the steps, counts as the best node's. */
 function isInResult(node) {
   if (node !== goal || replaying()) return false;
-  result.text ??= joined(result.answer, result.reason, result.error, result.parsed, diffText(filesOf(result.diff)));
+  result.text ??= joined(result.answer, result.reason, result.error, result.parsed, diffText(filesOf(BEST_DIFF)));
   return holdsSought(result.text);
 }
 

@@ -90,10 +90,10 @@ function changedFiles(node) {
     [
       ofBranch ? "Files its branch changed" : "Files it changed",
       hasBoth && wholeSwitch("Node", "Branch"),
-      node.applies && patchButtons(wholeDiff(node)),
+      patchButtons(node),
     ],
     !node.diff && element("p.hint", "This node changed no file."),
-    !isExact(node) && element("p.hint", "This diff was not kept exactly, so it is only to be read."),
+    whyNoPatch(node),
     fileBlocks(files, [...paths]),
   );
 }

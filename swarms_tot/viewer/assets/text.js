@@ -7,7 +7,7 @@ const SIGNS_OF_CODE = [
 ];
 const INDENTED = /^(\t| {2,})(?![-*•] |\d+[.)] )\S/m;
 const PARAGRAPH = /^[^={}\n]{140,}$/m;
-const FENCE = /^ *(```|~~~)/;
+const FENCE = /^ *(`{3,}(?=[^`]*$)|~{3,})/;
 const FENCED = /^ *(`{3,}|~{3,})[^`\n]*\n([^]*?)\r?\n *\1$/gm;
 
 /** A guess, since a result does not say. Either way the lines are kept. */
@@ -84,15 +84,4 @@ function copyButton(text, label = "Copy") {
     setTimeout(() => (words.textContent = label), 1500);
   };
   return button("button.small.copy", onclick, icon("copy"), words);
-}
-
-/** For a diff that `git apply` takes. A file keeps every byte, as a clipboard on Windows may not. A frame cannot save. */
-function patchButtons(patch) {
-  const save = () => {
-    const href = URL.createObjectURL(new Blob([patch], { type: "text/x-diff" }));
-    Object.assign(element("a"), { href, download: "change.patch" }).click();
-  };
-  const title = "All the changes from the untouched folder, for git apply";
-  const buttons = [copyButton(patch, "Copy diff"), self === top && button("button.small.save", save, "Save")];
-  return buttons.filter(Boolean).map((each) => Object.assign(each, { title }));
 }

@@ -12,11 +12,12 @@ const feedbackOn = (node) =>
 /** A command and a fault start open. What was read from files, or written to them, is in the diff or is no news. */
 function toolCall(call) {
   const { command, old, new: fresh } = Object.fromEntries(call.arguments);
-  const isEdit = old != null && fresh != null;
-  const rest = call.arguments.filter(([name]) => name !== "command" && !(isEdit && /^(old|new)$/.test(name)));
-  const fault = call.failed ? "failed" : call.observation.match(ENDED_BADLY)?.[1];
+  const [isCommand, isEdit] = [call.name === "run_command" && command != null, old != null && fresh != null];
+  const shownApart = isCommand ? ["command"] : isEdit ? ["old", "new"] : [];
+  const rest = call.arguments.filter(([name]) => !shownApart.includes(name));
+  const fault = call.failed ? "failed" : isCommand && call.observation.match(ENDED_BADLY)?.[1];
   const heading = [
-    command == null ? element("b.text", call.name) : element("code.command.text", command),
+    isCommand ? element("code.command.text", command) : element("b.text", call.name),
     rest.filter(isShort).map(([name, value]) => element("span.given", `${name} `, element("code.text", value))),
     fault && statusTag("rejected", fault),
   ];
@@ -25,7 +26,7 @@ function toolCall(call) {
     rest.filter((given) => !isShort(given)).map(([name, value]) => [element("p.hint", name), outputBlock(value)]),
     call.observation ? outputBlock(call.observation) : element("p.hint", "No output."),
   ];
-  const isQuiet = call.in_workdir && call.arguments.length > 0 && command == null && !isEdit && !call.failed;
+  const isQuiet = call.in_workdir && call.arguments.length > 0 && !isCommand && !isEdit && !call.failed;
   const open = !isQuiet || holdsSought([...call.arguments.flat(), call.observation].join("\n"));
   return [call.said ? element("div.said-before", textBlocks(call.said)) : null, folded(".tool", heading, body, open)];
 }

@@ -4,6 +4,7 @@ const STOPS = { budget: "Unsolved: out of budget", cancelled: "Unsolved: cancell
 const TESTS = { broken: "rejected", still_failing: "rejected", fixed: "verified", added: "verified" };
 const TESTS_SHOWN = 8;
 const MOST_ATTEMPTS = 30;
+const BEST_DIFF = bestNode && wholeDiff(bestNode);
 const ADVICE = {
   verified: "Your own check passed this change.",
   solved: "No check of yours proves this change. Read the diff before you merge it.",
@@ -21,7 +22,7 @@ function ending() {
 }
 
 function advice(kind) {
-  if (result.diff) return ADVICE[kind] ?? ADVICE.pruned;
+  if (BEST_DIFF) return ADVICE[kind] ?? ADVICE.pruned;
   if (result.has_workdir) return "There is no change to merge.";
   return !result.solved && result.answer !== "" && "Read this answer before you use it.";
 }
@@ -41,8 +42,7 @@ const tile = (value, label, kind = "plain") => element(`div.${kind}`, element("d
 
 function testTiles() {
   // Where the tests did not run, or could not be read, "0 broken" would be a false comfort.
-  const wereRead = result.solved && !result.reason?.includes("no test results");
-  if (!result.tests || !(wereRead || Object.values(result.tests).flat().length)) return null;
+  if (!Object.values(result.tests ?? {}).flat().length) return null;
   return ["fixed", "added", "broken", "still_failing"].map((kind) => {
     const { length } = result.tests[kind];
     const label = `${length === 1 ? "test" : "tests"} ${kind.replace("_", " ")}`;
@@ -56,10 +56,10 @@ function gainTile() {
   if (to == null) return tile(figure(from), "baseline");
   const values = `${figure(from)} → ${figure(to)}`;
   if (!result.solved) return tile(values, "from the baseline, not accepted");
-  // A noisy objective's gain comes from runs in pairs, which only the reason tells of.
-  const measured = result.reason.match(/the gain is (.*?%) (± .*?%)/);
-  const gain = measured?.[1] ?? (from ? `${(100 * Math.abs(to / from - 1)).toFixed(1)}%` : figure(Math.abs(to)));
-  return tile([gain, measured && element("small", ` ${measured[2]}`)], `gain over the baseline, ${values}`, "verified");
+  const [level, margin] = bestNode.estimate ?? [to];
+  const amount = (value) => (from ? `${(100 * Math.abs(value / from)).toFixed(1)}%` : figure(Math.abs(value)));
+  const gain = [amount(level - from), margin != null && element("small", ` ± ${amount(margin)}`)];
+  return tile(gain, `gain over the baseline, ${values}`, "verified");
 }
 
 function costTile() {
@@ -87,13 +87,14 @@ function testList({ tests, settled = END }) {
 }
 
 function changeParts() {
-  const files = filesOf(result.diff);
+  const [files, paths] = [filesOf(BEST_DIFF), result.changed_files];
   const said = bestNode && feedbackOn(bestNode);
-  const title = [`${plural(files.length, "file")} changed `, tally(files.flatMap((file) => file.runs))];
+  const lines = !files.some((file) => file.isPart) && tally(files.flatMap((file) => file.runs));
+  const title = [`${plural(paths.length, "file")} changed `, lines];
   return [
-    result.diff ? element("div.brief", mainText("Summary", result.answer)) : mainText("Answer", result.answer),
+    BEST_DIFF ? element("div.brief", mainText("Summary", result.answer)) : mainText("Answer", result.answer),
     said !== String(bestNode?.objective) && element("div.brief", passage("Feedback on it", said, feedback)),
-    files.length > 0 && section([[title], patchButtons(result.diff)], files.map(fileBlock)),
+    files.length > 0 && section([[title], patchButtons(bestNode)], whyNoPatch(bestNode), fileBlocks(files, paths)),
     attemptList(),
   ];
 }

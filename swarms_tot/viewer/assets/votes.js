@@ -30,7 +30,7 @@ function track(share) {
 
 /** The fields that the samples differed on come first, since those are the ones to read. */
 function fieldsChart() {
-  const other = ({ value, count: number }) => element("span", element("code.text", clip(value, 200)), ` ×${number}`);
+  const other = ([value, number]) => element("span", element("code.text", clip(value, 200)), ` ×${number}`);
   const row = ({ name, share, value, others }) =>
     element(
       share < 1 ? "li.split" : "li",
