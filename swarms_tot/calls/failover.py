@@ -12,7 +12,7 @@ from swarms_tot.calls.retry import Reasking, Retrying
 from swarms_tot.calls.wrapper import Wrapper
 from swarms_tot.errors import ContextWindowError, InvalidReplyError, ModelError, RateLimitError
 from swarms_tot.models import Model, Reply, Request
-from swarms_tot.models.route import Route
+from swarms_tot.models.resolve import Route
 
 SHORT_WAIT = 0.75
 """Seconds. A wait this short is no reason to ask another model."""

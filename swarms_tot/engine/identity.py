@@ -4,7 +4,7 @@ from dataclasses import asdict, fields, is_dataclass
 from typing import Any
 
 from swarms_tot.engine.settings import Settings
-from swarms_tot.models.route import Route
+from swarms_tot.models.resolve import Route
 from swarms_tot.roles.keys import keyed_wording
 from swarms_tot.roles.task import Task, read_task
 from swarms_tot.roles.tool import is_shell

@@ -15,7 +15,7 @@ from swarms_tot.engine.settings import Settings
 from swarms_tot.errors import RateLimitError, TransientError, UnreachableError
 from swarms_tot.models import Model
 from swarms_tot.models.functions import function_for
-from swarms_tot.models.route import Route
+from swarms_tot.models.resolve import Route
 from swarms_tot.models.runner import is_agent
 from swarms_tot.roles import schemas
 from swarms_tot.roles.answerer import Answerer

@@ -6,8 +6,7 @@ from functools import partial
 from typing import Any
 
 from swarms_tot.models.base import ModelSpec
-from swarms_tot.models.resolve import resolve
-from swarms_tot.models.route import Route
+from swarms_tot.models.resolve import Route, resolve
 from swarms_tot.models.runner import is_agent
 from swarms_tot.roles.program import CommandAgent
 from swarms_tot.settings import DEFAULT_MODEL, Declared

@@ -12,7 +12,7 @@ from swarms_tot.engine.conflicts import conflicts
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.agent_kwargs import Values
 from swarms_tot.models.base import Model
-from swarms_tot.models.route import Route
+from swarms_tot.models.resolve import Route
 from swarms_tot.models.runner import is_agent
 from swarms_tot.roles.answerer import parse_answer
 from swarms_tot.roles.tool import Tool, ToolSource, refuse_clashes

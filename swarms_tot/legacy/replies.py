@@ -12,7 +12,7 @@ from swarms_tot.calls.stored import Older, identities
 from swarms_tot.errors import InvalidReplyError
 from swarms_tot.legacy import version_1
 from swarms_tot.models import FunctionCall, Model, Reply, Request
-from swarms_tot.models.backslashes import unmistakable
+from swarms_tot.models.reading import unmistakable
 from swarms_tot.roles.keys import Key, data_of
 from swarms_tot.roles.questions import Attempting
 from swarms_tot.storage.cache import Cache

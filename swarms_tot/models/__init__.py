@@ -1,4 +1,4 @@
-"""Models, and what stands between a sub-agent and a model. Nothing here knows of trees."""
+"""Models, and the reader of their replies. Nothing here knows of trees."""
 
 from swarms_tot.models.base import Function, FunctionCall, Model, ModelSpec, Price, Reply, Request
 

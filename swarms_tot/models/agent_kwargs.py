@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.provider.access import Access, Tuning
-from swarms_tot.models.route import DEFAULT_RETRIES
 
+DEFAULT_RETRIES = 5
 HONOURED = frozenset(
     """llm llm_base_url llm_api_key llm_args max_tokens top_p reasoning_effort reasoning_enabled
     thinking_tokens stopping_token preset_stopping_token retry_attempts fallback_models fallback_model_name
@@ -18,17 +18,8 @@ HONOURED = frozenset(
 )
 """The keys that `resolve` acts on."""
 
-_SAMPLING = (
-    "temperature",
-    "top_p",
-    "seed",
-    "stop",
-    "reasoning_effort",
-    "thinking",
-    "presence_penalty",
-    "frequency_penalty",
-    "parallel_tool_calls",
-)
+_SAMPLING = """temperature top_p seed stop reasoning_effort thinking presence_penalty frequency_penalty
+    parallel_tool_calls"""
 _CAPS = ("max_tokens", "max_completion_tokens")
 _FORBIDDEN = {
     key: fix
@@ -101,17 +92,9 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
         ("top_p", lambda v: _is_number(v) and 0 <= v <= 1, "a number from 0 to 1"),
         ("temperature presence_penalty frequency_penalty", _is_number, "a number"),
         ("timeout request_timeout", lambda v: _is_number(v) and v > 0, "a number of seconds above 0"),
-        (
-            "rules system_prompt reasoning_effort custom_llm_provider",
-            lambda v: isinstance(v, str),
-            "a string",
-        ),
+        ("rules system_prompt reasoning_effort custom_llm_provider", lambda v: isinstance(v, str), "a string"),
         ("stop stopping_token", _is_stop, "a string or a list of strings"),
-        (
-            "reasoning_enabled prompt_caching preset_stopping_token",
-            lambda v: v in (True, False),
-            "True or False",
-        ),
+        ("reasoning_enabled prompt_caching preset_stopping_token", lambda v: v in (True, False), "True or False"),
         ("llm_args cache_config extra_body", lambda v: isinstance(v, Mapping), "a dict"),
         ("fallback_models", lambda v: isinstance(v, list | tuple), "a list of models"),
         ("thinking", _is_thinking, 'a dict such as {"type": "enabled", "budget_tokens": 1024}'),
@@ -147,6 +130,8 @@ def tls_of(value: Any) -> bool | str:
 
 
 class AgentKwargs:
+    """Sorted into what any model may be told (`tuning`), and what only the agent's own may have (`access`)."""
+
     def __init__(self, values: Values) -> None:
         values.check("agent_kwargs")
         arguments = Values(values.get("llm_args", {})).check("llm_args")
@@ -154,10 +139,7 @@ class AgentKwargs:
         self.llm = values.get("llm")
         self.rules: str | None = values.get("rules")
         self.retries: int = values.get("retry_attempts", DEFAULT_RETRIES)
-        self.fallbacks = [
-            *values.get("fallback_models", ()),
-            *filter(None, [values.get("fallback_model_name")]),
-        ]
+        self.fallbacks = [*values.get("fallback_models", ()), *filter(None, [values.get("fallback_model_name")])]
         self.provider: str | None = arguments.pop("custom_llm_provider", None)
         self.tuning = _take_tuning(values, arguments)
         urls = [arguments.pop("base_url", None), arguments.pop("api_base", None), values.get("llm_base_url")]
@@ -190,7 +172,7 @@ def _take_tuning(values: Values, arguments: Values) -> Tuning:
         sampling["stop"] = [stop] if isinstance(stop, str) else stop
     if values.get("reasoning_enabled"):
         sampling["thinking"] = {"type": "enabled", "budget_tokens": values.get("thinking_tokens", 1024)}
-    sampling |= {key: arguments.pop(key) for key in _SAMPLING if key in arguments}
+    sampling |= {key: arguments.pop(key) for key in _SAMPLING.split() if key in arguments}
     asked = values.get("prompt_caching")
     caps = [arguments.pop(key, None) for key in _CAPS]
     return Tuning(

@@ -70,6 +70,7 @@ class Request:
     """For the same: what a reply is stored under."""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "tools", self.tools or self.functions[1:])
         if self.task_turn < 0:
             calling = (place for place, turn in enumerate(self.messages) if "tool_calls" in turn)
             object.__setattr__(self, "task_turn", next(calling, len(self.messages)) - 1)

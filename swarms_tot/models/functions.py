@@ -11,8 +11,7 @@ from pydantic import BaseModel, ConfigDict, PydanticUserError, create_model, mod
 
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.base import Function
-from swarms_tot.models.json_schema import Schema as Schema
-from swarms_tot.models.json_schema import offered
+from swarms_tot.models.json_schema import Schema, offered
 
 
 @lru_cache(maxsize=256)

@@ -1,17 +1,30 @@
 """From what the user names as a model, with `agent_kwargs`, to the models that serve a role."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from importlib import import_module
+from dataclasses import dataclass, replace
 from typing import Any
 
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.agent_kwargs import HONOURED, AgentKwargs, Values, tls_of
 from swarms_tot.models.base import Model, ModelSpec, Price
+from swarms_tot.models.local import DEMO_MODEL, LocalModel
 from swarms_tot.models.provider.access import Access, split
 from swarms_tot.models.provider.model import ProviderModel
-from swarms_tot.models.route import Route
 from swarms_tot.models.runner import RunnerModel
+
+
+@dataclass(frozen=True)
+class Route:
+    """The models that serve one role."""
+
+    models: tuple[Model, ...]
+    """The model, then those to fall back on."""
+    retries: int
+    """How often a failed request is sent again to the same model."""
+    system_prompt: str | None
+    """In place of the agent's."""
+    rules: str | None
+    """Added to the system prompt."""
 
 
 def resolve(
@@ -62,14 +75,12 @@ def _named(spec: ModelSpec, settings: AgentKwargs, primary: str | None) -> Model
     name, tuning = spec.name.strip(), settings.tuning
     # A server's model may be called "local" too.
     if name.startswith("local/") or (name == "local" and not (spec.base_url or settings.access.base_url)):
-        module = import_module("swarms_tot.models.local")
-        local: Model = module.LocalModel(
-            module.DEMO_MODEL if name == "local" else name,
+        return LocalModel(
+            DEMO_MODEL if name == "local" else name,
             max_tokens=tuning.max_tokens,
             top_p=tuning.sampling.get("top_p"),
             seed=tuning.sampling.get("seed"),
         )
-        return local
 
     access = settings.access
     url = own.get("base_url", "").strip()

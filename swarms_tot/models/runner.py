@@ -15,7 +15,7 @@ from swarms_tot.errors import CallbackError, ModelError
 from swarms_tot.models.base import Model, Price, Reply, Request, text_of
 from swarms_tot.models.functions import instructions
 from swarms_tot.models.provider.prices import price_of
-from swarms_tot.models.turns import attachments, refused_file
+from swarms_tot.models.turns import attachments, files_in, refused_file
 from swarms_tot.secrets import Secrets
 from swarms_tot.text import one_line, whole_characters
 from swarms_tot.threads import in_thread
@@ -107,10 +107,9 @@ class RunnerModel(Model):
             return output, usage if usage.total_tokens > 0 else None
 
     def _ask(self, request: Request) -> Any:
-        parts = attachments(request.messages)
-        if files := [part for part in parts if part["type"] != "image_url"]:
+        if files := files_in(request.messages):
             raise refused_file(self.name, files[0])
-        images = [part["image_url"]["url"] for part in parts]
+        images = [part["image_url"]["url"] for part in attachments(request.messages)]
         if not images:
             return self._run(_prompt(request))
         accepted = inspect.signature(self._run).parameters

@@ -71,6 +71,11 @@ def attachments(turns: Iterable[Turn]) -> list[Turn]:
     return [part for turn in turns for part in parts_of(turn["content"]) if part["type"] != "text"]
 
 
+def files_in(turns: Iterable[Turn]) -> list[Turn]:
+    """The attachments that are not images."""
+    return [part for part in attachments(turns) if part["type"] != "image_url"]
+
+
 def refused_file(model: str, part: Turn, why: str = "") -> ModelError:
     file = part.get("file") or {}
     name = file.get("filename") or file.get("file_id") or f"of type {part['type']}"

@@ -9,7 +9,7 @@ import pytest
 
 from swarms_tot.calls.retry import REFUSAL_WAITS
 from swarms_tot.calls.throttle import FIRST_BURST, Throttle
-from swarms_tot.models.route import DEFAULT_RETRIES
+from swarms_tot.models.agent_kwargs import DEFAULT_RETRIES
 from tests.support.limiters import AtRandom, FixedWindow, SlidingWindow, TokenBucket
 
 START = 1000.3

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from swarms_tot.models.base import Function, FunctionCall
-
-Schema = dict[str, Any]
+from swarms_tot.models.json_schema import Schema
 
 MAX_ITEMS = 8
 """In a list whose schema sets no limit."""
@@ -35,12 +34,7 @@ def schema(functions: Sequence[Function], max_tokens: int) -> Schema:
         definitions |= choice.pop("$defs", {})  # References start at the root.
         if choices:
             fields = {"name": {"const": function.name}, "arguments": choice}
-            choice = {
-                "type": "object",
-                "properties": fields,
-                "required": [*fields],
-                "additionalProperties": False,
-            }
+            choice = {"type": "object", "properties": fields, "required": [*fields], "additionalProperties": False}
         choices.append(choice)
     return {"anyOf": choices, "$defs": definitions, "x-guidance": _STYLE | _TOLERANCE}
 

@@ -9,7 +9,7 @@ from typing import Any
 from swarms_tot.errors import ModelError, SettingsError
 from swarms_tot.models.base import Model, Price, Reply, Request, text_of
 from swarms_tot.models.local import calls, runtime
-from swarms_tot.models.turns import alternating, attachments, refused_file, with_text, without_tool_turns
+from swarms_tot.models.turns import alternating, attachments, files_in, refused_file, with_text, without_tool_turns
 from swarms_tot.text import storable
 from swarms_tot.threads import in_thread
 
@@ -95,9 +95,9 @@ class LocalModel(Model):
         read again.
         """
         messages = _messages(request)
-        for part in attachments(request.messages):
-            if part["type"] != "image_url":
-                raise refused_file(self.name, part)
+        if files := files_in(request.messages):
+            raise refused_file(self.name, files[0])
+        if attachments(request.messages):
             raise ModelError(f"{self.name} reads only text. Leave the images out, or use a model that sees.")
         cap = request.max_tokens or self.max_tokens or DEFAULT_MAX_TOKENS
         body: dict[str, Any] = {"messages": messages, "max_tokens": cap, **self.options}
@@ -128,8 +128,7 @@ class LocalModel(Model):
 
 def _messages(request: Request) -> list[dict[str, str]]:
     """The turns as plain text. The system turn also says how to reply, since the model is shown no schema."""
-    functions = (request.functions[0], *(request.tools or request.functions[1:]))
     system, *turns = alternating([{"role": "system", "content": ""}, *without_tool_turns(request.messages)])
-    turns.insert(0, with_text(system, calls.instructions(functions)))
+    turns.insert(0, with_text(system, calls.instructions([request.functions[0], *request.tools])))
     # llama.cpp refuses a lone surrogate.
     return [{"role": turn["role"], "content": storable(text_of(turn["content"]))} for turn in turns]

@@ -38,9 +38,8 @@ def responses(asked: Json) -> Json:
 
     def part(one: Json) -> Json:
         if one["type"] == "image_url":
-            return _with_mark(
-                one, {"type": "input_image", "image_url": _url(one), "detail": at(one, "image_url", "detail") or "auto"}
-            )
+            detail = at(one, "image_url", "detail") or "auto"
+            return _with_mark(one, {"type": "input_image", "image_url": _url(one), "detail": detail})
         if one["type"] == "file":
             return _with_mark(one, {"type": "input_file", **one["file"]})
         return one | {"type": "input_text"} if one["type"] == "text" else one
@@ -163,7 +162,8 @@ def gemini(asked: Json) -> Json:
     body: Json = {"contents": contents} | ({"system_instruction": {"parts": system}} if system else {})
     if declared := [tool["function"] for tool in asked.pop("tools", ())]:
         for one in declared:
-            _rename(one, **{} if _is_openapi(one["parameters"]) else {"parameters": "parametersJsonSchema"})
+            if not _is_openapi(one["parameters"]):
+                _rename(one, parameters="parametersJsonSchema")
         body["tools"] = [{"function_declarations": declared}]
     if choice := asked.pop("tool_choice", None):
         named = {} if choice == "required" else {"allowed_function_names": [choice["function"]["name"]]}

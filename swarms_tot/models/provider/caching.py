@@ -26,9 +26,9 @@ def _is_long(turns: list[Turn]) -> bool:
 
 def functions_for(request: Request, is_shared: bool) -> tuple[Function, ...]:
     """One list for the whole conversation and, where its start is shared, for all roles."""
-    wanted, *tools = request.functions
+    wanted = request.functions[0]
     is_listed = is_shared and any(result.name == wanted.name for result in request.results)
-    return (*(request.results if is_listed else [wanted]), *(request.tools or tools))
+    return (*(request.results if is_listed else [wanted]), *request.tools)
 
 
 def mark(turns: list[Turn], request: Request, config: Mapping[str, Any], is_shared: bool) -> list[Turn]:

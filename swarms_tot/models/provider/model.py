@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from swarms_tot import errors
-from swarms_tot.models.base import ENDLESS, Model, Price, Reply, Request, Turn
+from swarms_tot.models.base import ENDLESS, Model, Price, Reply, Request
 from swarms_tot.models.provider import apis, caching, faults
 from swarms_tot.models.provider.access import Access, Tuning, public_url, split
 from swarms_tot.models.provider.exchange import Exchange, at
@@ -19,7 +19,7 @@ from swarms_tot.models.provider.profiles import profile_of
 from swarms_tot.models.provider.quirks import blamed, quirks_of
 from swarms_tot.models.provider.replies import reply_from
 from swarms_tot.models.provider.requests import is_shared, thinking_of, write
-from swarms_tot.models.turns import attachments, refused_file
+from swarms_tot.models.turns import files_in, refused_file
 from swarms_tot.secrets import Secrets, is_secret_name
 from swarms_tot.storage.store import digest
 from swarms_tot.text import one_line
@@ -62,9 +62,8 @@ class ProviderModel(Model):
         if tuning.timeout or thinking or "reasoning_effort" in tuning.sampling or self._profile.thinks_unasked:
             self.timeout = tuning.timeout or _REASONING_TIMEOUT
         # Thinking that is adaptive keeps to no budget, so a cap that was worked out from one would cut it off.
-        is_free = self._profile.reasoning == "adaptive" and not tuning.max_tokens
-        self._cap_may_grow = is_free
-        self._cap = self._profile.default_cap if is_free else self.max_tokens or self._profile.default_cap
+        self._cap_may_grow = self._profile.reasoning == "adaptive" and not tuning.max_tokens
+        self._cap = (None if self._cap_may_grow else self.max_tokens) or self._profile.default_cap
 
     def __repr__(self) -> str:
         return f"ProviderModel({self.name!r}, endpoint={self.endpoint!r})"
@@ -83,7 +82,7 @@ class ProviderModel(Model):
         if not is_shared(request, self._profile, self._tuning):
             return None
         functions = [[one.name, one.parameters] for one in caching.functions_for(request, True)]
-        return digest([self.name, self.endpoint, self.options, functions, caching.shared_turns(request)])
+        return digest(self.options, functions, caching.shared_turns(request))
 
     def count_tokens(self, request: Request) -> int:
         functions = caching.functions_for(request, is_shared(request, self._profile, self._tuning))
@@ -114,8 +113,7 @@ class ProviderModel(Model):
     async def complete(self, request: Request) -> Reply:
         target = await self._find_target()
         quirks, profile = self._quirks, target.profile
-        files = [part for part in attachments(request.messages) if part["type"] != "image_url"]
-        if files and "files" in profile.lacks:
+        if "files" in profile.lacks and (files := files_in(request.messages)):
             raise refused_file(self.name, files[0])
         if cap := request.max_tokens or self._cap or profile.default_cap:
             cap = quirks.highest_cap(cap, request, self.count_tokens)
@@ -127,7 +125,7 @@ class ProviderModel(Model):
             raise refused_file(self.name, error.args[0]) from None
         origin = [*quirks.origin, exchange.api]
         if exchange.failure or not (reply := reply_from(exchange, request, self._provider, origin)):
-            raise self._error(exchange, request, cap, files)
+            raise self._error(exchange, request, cap)
         if exchange.api == "chat" and "tool_choice" in exchange.parts:
             quirks.calls_made |= bool(reply.calls)
             quirks.calls_ignored += not reply.calls and not reply.truncated
@@ -138,7 +136,7 @@ class ProviderModel(Model):
             return replace(reply, cost_usd=self.price.of(reply.usage, tier))
         return reply
 
-    def _error(self, exchange: Exchange, request: Request, cap: int | None, files: list[Turn]) -> errors.ModelError:
+    def _error(self, exchange: Exchange, request: Request, cap: int | None) -> errors.ModelError:
         where = self.endpoint or (exchange.url and "/".join(public_url(exchange.url).split("/")[:3]))
         error = faults.error_for(exchange, f"{self.name} at {where}" if where else self.name, self._provider)
         if exchange.overflowed and self._has_overflowed:  # Once may be chance.
@@ -159,7 +157,7 @@ class ProviderModel(Model):
             and status in (200, 400, 404, 500, 501)
             and _REFUSAL.search(said)
         ):
-            if files and _ABOUT_A_FILE.search(said):
+            if _ABOUT_A_FILE.search(said) and (files := files_in(request.messages)):
                 return refused_file(self.name, files[0], one_line(said, 200))
             adapted = self._adapt(said, exchange, request, cap)
         if "the Responses API" in exchange.parts and status in (404, 405, 501) and "model" not in said.lower():
@@ -168,7 +166,7 @@ class ProviderModel(Model):
 
     def _adapt(self, said: str, exchange: Exchange, request: Request, cap: int | None) -> str | None:
         """What is wrong with one conversation's thinking, or with one tool, is not held against any other."""
-        quirks, tools = self._quirks, request.tools or request.functions[1:]
+        quirks, tools = self._quirks, request.tools
         if "earlier thinking" in exchange.parts and _SPOILT_THINKING.search(said):
             quirks.spoilt |= {digest(turn["thinking"]) for turn in request.messages if "thinking" in turn}
             return f"{self.name} does not take its earlier thinking back, so that is left out."

@@ -93,12 +93,9 @@ def _from_litellm(name: str, url: str) -> dict[str, float]:
 
     provider, model = split(name)
     listed = model_cost.get(name, {}) if "/" in name or not url else {}
-    if (
-        not listed
-        and provider
-        and model_cost.get(without_api(model), {}).get("litellm_provider", "").startswith(provider)
-    ):
-        listed = model_cost[without_api(model)]
+    bare = model_cost.get(without_api(model), {})
+    if not listed and provider and bare.get("litellm_provider", "").startswith(provider):
+        listed = bare
     return {ours: listed[its] * 10**6 for ours, its in _RATES.items() if listed.get(its) is not None}
 
 

@@ -20,6 +20,7 @@ _SPOILT = re.compile("length|max_|error|refus|sensitive|safety|filter|recit|bloc
 _REFUSED = "The model refused to reply"
 _MISFILED = "The reply was empty, and its JSON was under reasoning_content"
 _THINKING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "reasoning_opaque", "thinking_blocks")
+_CALLS_THINKING_FIELDS = ("extra_content", "provider_specific_fields")
 _SIGNED = {"thoughtSignature", "reasoningContent"}
 _COUNT = re.compile(r"[1-9][0-9]{0,8}")
 # No tokenizer joins two of these into one token.
@@ -43,9 +44,8 @@ def reply_from(exchange: Exchange, request: Request, provider: str, origin: list
     error = _stopped(body, at(choices, 0), reasons - _FINISHED - _OUT_OF_ROOM, request)
     if usage and (provider == "ollama" or at(body, "system_fingerprint") == "fp_ollama"):
         error = _prompt_was_cut(request, usage.input_tokens) or error
-    if not (error or choices) and (
-        not usage or at(body, "error")
-    ):  # If it was billed it is a reply, though an empty one.
+    is_billed = usage and not at(body, "error")  # Then it is a reply, though an empty one.
+    if not (error or choices or is_billed):
         return None
 
     def clean(content: Any) -> str:
@@ -78,11 +78,8 @@ def _as_choices(body: Any) -> list[dict[str, Any]]:
     content, calls, pairs, has_thought = [], [], [], False
     for block in blocks:
         kind, id = block.get("type"), ""
-        if (
-            call := block
-            if kind in ("tool_use", "function_call")
-            else block.get("toolUse") or block.get("functionCall")
-        ):
+        call = block if kind in ("tool_use", "function_call") else block.get("toolUse") or block.get("functionCall")
+        if call:
             id = _text(at(call, "call_id") or at(call, "toolUseId") or at(call, "id")) or uuid.uuid4().hex[:9]
             arguments = at(call, "arguments") or at(call, "input") or at(call, "args") or {}
             calls.append({"id": id, "name": at(call, "name"), "arguments": arguments})
@@ -109,10 +106,7 @@ def _thinking(choice: dict[str, Any]) -> list[Any]:
     if any(part.get("type") == "thinking" for part in _list(at(message, "content"))):  # Mistral
         fields["content"] = message["content"]
     calls = [
-        [
-            _text(call.get("id")),
-            {name: call[name] for name in ("extra_content", "provider_specific_fields") if call.get(name)},
-        ]
+        [_text(call.get("id")), {name: call[name] for name in _CALLS_THINKING_FIELDS if call.get(name)}]
         for call in _list(at(message, "tool_calls"))
     ]
     return [pair for pair in (["", fields], *calls) if pair[1]]

@@ -42,7 +42,7 @@ def write(request: Request, cap: int | None, profile: Profile, tuning: Tuning, q
     thinks = wanted.get("thinking", {}).get("type", "disabled") != "disabled"
     reasons = thinks or "reasoning" in wanted or wanted.get("reasoning_effort", "none") != "none"
     lacks = {*quirks.refused, *profile.lacks, *(profile.lacks_while_reasoning if reasons else ())}
-    if tuple(one.name for one in request.tools or request.functions[1:]) in quirks.toolless:
+    if tuple(one.name for one in request.tools) in quirks.toolless:
         lacks.add("tools")
     exchange = Exchange(profile.api)
     if profile.api == "chat" and "the Responses API" not in lacks:

@@ -52,13 +52,13 @@ async def post(exchange: Exchange, headers: dict[str, str], body: bytes, tls: bo
     except (aiohttp.ClientError, OSError, ValueError) as error:
         kind, exchange.overflowed = _kind_of(error), isinstance(error, _Overflow)
         exchange.was_sent = kind is errors.TransientError and not isinstance(error, aiohttp.ClientConnectorError)
-        return exchange.fail(kind, str(error) or type(error).__name__)
+        exchange.fail(kind, str(error) or type(error).__name__)
+        return
     exchange.was_sent, exchange.status = True, response.status
     exchange.headers = {name.lower(): value for name, value in response.headers.items()}
     exchange.body = exchange.text = content.decode("utf-8-sig", "replace")
     with suppress(ValueError, RecursionError):
         exchange.body = json.loads(exchange.text, strict=False)
-    return None
 
 
 async def download(address: str) -> str:

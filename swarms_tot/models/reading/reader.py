@@ -1,4 +1,4 @@
-"""The one reader of replies. It forgives how a call is wrapped, and Pydantic judges what is inside."""
+"""Chooses the call that a reply means, and has Pydantic judge its arguments."""
 
 import json
 from collections.abc import Collection
@@ -7,12 +7,13 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from swarms_tot.errors import InvalidReplyError
-from swarms_tot.models.backslashes import unmistakable
 from swarms_tot.models.base import FunctionCall, Reply
-from swarms_tot.models.calls import CallAttempt, CallFinder
-from swarms_tot.models.coercion import coerce, plain
-from swarms_tot.models.functions import Schema, function_for
-from swarms_tot.models.loose_json import Broken, loads
+from swarms_tot.models.functions import function_for
+from swarms_tot.models.json_schema import Schema
+from swarms_tot.models.reading.backslashes import unmistakable
+from swarms_tot.models.reading.calls import CallAttempt, CallFinder
+from swarms_tot.models.reading.coercion import coerce, plain
+from swarms_tot.models.reading.loose_json import Broken, loads
 from swarms_tot.text import one_line
 
 M = TypeVar("M", bound=BaseModel)
@@ -48,10 +49,9 @@ def read_arguments(reply: Reply, name: str, schema: type[M], others: Collection[
         meant = [payload for call, payload in attempts if call.sure] or [payload for _, payload in attempts]
         if named and not native and not _list_field(shape):
             meant.reverse()  # A model that corrects itself does so afterwards.
-        if not (native or named) and (whole := _joined(meant, None)) is not None:
-            meant = [whole]
-        if not (native or named):
-            meant = meant[-1:]  # What comes earlier in prose is a draft.
+        if not (native or named):  # Unless they are parts of one, what comes earlier in prose is a draft.
+            whole = _joined(meant, None)
+            meant = meant[-1:] if whole is None else [whole]
         try:
             if meant:
                 return _judge(meant, schema, shape)

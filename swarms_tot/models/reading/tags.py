@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from swarms_tot.models.loose_json import Broken
+from swarms_tot.models.reading.loose_json import Broken
 
 UNCLOSED = "A tag in the call is not closed, or is given twice. Send the call whole, and close each value's tag."
 

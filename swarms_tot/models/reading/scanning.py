@@ -3,8 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
-from swarms_tot.models import tags, thinking
-from swarms_tot.models.loose_json import Broken, loads, read_container
+from swarms_tot.models.reading import tags, thinking
+from swarms_tot.models.reading.loose_json import Broken, loads, read_container
 
 MAX_VALUES = 20_000
 """Separate values, or brackets in prose, in one text."""

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
-from swarms_tot.models.backslashes import SUSPECT, UnclearBackslash, unescape
+from swarms_tot.models.reading.backslashes import SUSPECT, UnclearBackslash, unescape
 
 MAX_DEPTH = 64
 

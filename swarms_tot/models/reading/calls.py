@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from swarms_tot.models import thinking
 from swarms_tot.models.base import Reply
-from swarms_tot.models.coercion import plain
-from swarms_tot.models.functions import Schema
-from swarms_tot.models.loose_json import Broken
-from swarms_tot.models.scanning import Found, scan
+from swarms_tot.models.json_schema import Schema
+from swarms_tot.models.reading import thinking
+from swarms_tot.models.reading.coercion import plain
+from swarms_tot.models.reading.loose_json import Broken
+from swarms_tot.models.reading.scanning import Found, scan
 
 _MAX_WRAPPERS = 8
 _NAME_KEYS = ("name", "function", "tool", "tool_name", "function_name", "action", "recipient_name")

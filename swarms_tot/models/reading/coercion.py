@@ -6,9 +6,9 @@ import re
 from typing import Any
 
 from swarms_tot.errors import InvalidReplyError
-from swarms_tot.models.functions import Schema
-from swarms_tot.models.loose_json import MAX_DEPTH, UNCLEAR, Broken, Number, loads
-from swarms_tot.models.scanning import scan
+from swarms_tot.models.json_schema import Schema
+from swarms_tot.models.reading.loose_json import MAX_DEPTH, UNCLEAR, Broken, Number, loads
+from swarms_tot.models.reading.scanning import scan
 from swarms_tot.text import whole_characters
 
 _OPENS_JSON = re.compile(r"""\s*+(```\w*+)?[\s\["]*+\{\s*+\\?["']""")
