@@ -35,19 +35,19 @@ __all__ = [
     "evaluate",
 ]
 
+# Importing swarms is slow and has side effects, so it waits until the agent is asked for.
+_LAZY = {
+    "TreeOfThoughts": "agent",
+    "evaluate": "evaluation",
+    "CommandAgent": "roles.program",
+    "Sandbox": "sandbox",
+    "Workdir": "workdir",
+}
+
 
 def __getattr__(name: str) -> Any:
-    # Importing swarms is slow and has side effects, so it waits until the agent is asked for.
-    if name == "TreeOfThoughts":
-        return import_module("swarms_tot.agent").TreeOfThoughts
-    if name == "evaluate":
-        return import_module("swarms_tot.evaluation").evaluate
-    if name == "CommandAgent":
-        return import_module("swarms_tot.roles.program").CommandAgent
-    if name == "Sandbox":
-        return import_module("swarms_tot.sandbox").Sandbox
-    if name == "Workdir":
-        return import_module("swarms_tot.workdir").Workdir
+    if name in _LAZY:
+        return getattr(import_module(f"swarms_tot.{_LAZY[name]}"), name)
     if name == "__version__":
         return import_module("importlib.metadata").version("swarms-tot")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,14 +1,15 @@
-"""Holds `agent_kwargs`, and sorts out the keys that no model acts on."""
+"""Holds `agent_kwargs`, and sorts out the keywords, there or in `run`, that nothing acts on."""
 
-import difflib
 import inspect
 from collections import UserDict
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Any
 
 from loguru import logger
 from swarms import Agent
 
+from swarms_tot.engine import Settings
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.agent_kwargs import HONOURED, Values
 from swarms_tot.text import one_line
@@ -53,9 +54,7 @@ class PrivateKwargs(UserDict[str, Any]):
             raise SettingsError("agent_kwargs must be a dictionary of swarms.Agent's arguments.")
         kwargs = cls(given)
         for key in (str(key) for key in kwargs if key not in _DEFAULTS):
-            near = difflib.get_close_matches(key, HONOURED, n=1, cutoff=0.75) or difflib.get_close_matches(
-                key, _DEFAULTS, n=1
-            )
+            near = get_close_matches(key, HONOURED, 1, cutoff=0.75) or get_close_matches(key, _DEFAULTS, 1)
             hint = f" Did you mean {near[0]}?" if near else ""
             # Not `warnings`, which `import swarms` silences.
             logger.warning(f"agent_kwargs: swarms.Agent has no {one_line(key, 40)}, so it is ignored.{hint}")
@@ -68,3 +67,19 @@ class PrivateKwargs(UserDict[str, Any]):
                 fix = _FIXES.get(key, "Give it to a swarms.Agent, and pass that as generator= or evaluator=")
                 raise SettingsError(f"agent_kwargs cannot hold {key}: a search calls its models directly. {fix}.")
         return Values({key: value for key, value in self.items() if key in HONOURED})
+
+
+def refuse_unknown(kwargs: Mapping[str, Any]) -> None:
+    """Of those that `run` was given beyond its own."""
+    known = ["img", "imgs", "streaming_callback", "messages", "n", "budget", "start"]
+    for name in kwargs:
+        if name == "correct_answer":
+            continue
+        if name == "checkpoint":
+            fix = "It is an argument of search() and asearch(). Call one of those."
+        elif name in Settings.model_fields:
+            fix = f"It is a setting: give it to TreeOfThoughts(), or set agent.{name}."
+        else:
+            near = get_close_matches(name, known, 1)
+            fix = f"Did you mean {near[0]}?" if near else f"It takes task, {', '.join(known)}."
+        raise SettingsError(f"run() has no argument {name}. {fix}")

@@ -1,6 +1,5 @@
 """`TreeOfThoughts`: a search behind the interface of a swarms agent."""
 
-import difflib
 import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
@@ -16,6 +15,7 @@ from swarms.utils.output_types import OutputType
 
 from swarms_tot.agent import functions
 from swarms_tot.agent.base import QuietAgent
+from swarms_tot.agent.kwargs import refuse_unknown
 from swarms_tot.batch import DEFAULT_IN_FLIGHT, Fields, TaskFile, search_file, search_many
 from swarms_tot.config import arguments_from, leaving_out, read_config
 from swarms_tot.engine import Image, Search, Settings, max_calls
@@ -171,10 +171,10 @@ class TreeOfThoughts(QuietAgent):
         Raises:
             NoAnswerError: If there is none, as when the budget could not pay for one.
         """
-        _refuse_unknown(kwargs)
+        refuse_unknown(kwargs)
         outputs = []
         for _ in range(max(n, 1)):
-            conversation = run_sync(self._converse(task, img, imgs, messages, budget, start))
+            conversation = run_sync(self._converse(task, _images(img, imgs), messages, budget, start))
             self._stream(conversation, streaming_callback)
             outputs.append(self._output(conversation))
         return outputs if n > 1 else outputs[0]
@@ -193,10 +193,10 @@ class TreeOfThoughts(QuietAgent):
         **kwargs: Any,
     ) -> Any:
         """`run` on the caller's event loop. Cancelling it stops the search."""
-        _refuse_unknown(kwargs)
+        refuse_unknown(kwargs)
         outputs = []
         for _ in range(max(n, 1)):
-            conversation = await self._converse(task, img, imgs, messages, budget, start)
+            conversation = await self._converse(task, _images(img, imgs), messages, budget, start)
             if isinstance(streamed := self._stream(conversation, streaming_callback), Awaitable):
                 await streamed
             outputs.append(self._output(conversation))
@@ -293,18 +293,17 @@ class TreeOfThoughts(QuietAgent):
                 has spent carries over against its own budget, except the time and the failed requests of a run
                 that ended in an error or an outage. Under other settings or functions, a search starts afresh.
         """
-        return self._each_recorded(
-            search_many(
-                self._settings(),
-                tasks,
-                executor=executor,
-                max_in_flight=max_in_flight,
-                budget=budget,
-                claim=BudgetLoan([self.budget, budget], self),
-                checkpoint=checkpoint,
-                on_spend=self._pay,
-            )
+        results = search_many(
+            self._settings(),
+            tasks,
+            executor=executor,
+            max_in_flight=max_in_flight,
+            budget=budget,
+            claim=BudgetLoan([self.budget, budget], self),
+            checkpoint=checkpoint,
+            on_spend=self._pay,
         )
+        return self._each_recorded(results)
 
     def search_file(
         self,
@@ -344,8 +343,8 @@ class TreeOfThoughts(QuietAgent):
         self, task: str, img: Image | None = None, imgs: Sequence[Image] | None = None, *args: Any, **kwargs: Any
     ) -> str:
         """Ask the answering model directly: one call, and no search."""
-        settings, images = functions.one_call(self._settings()), [*_listed(img), *_listed(imgs)]
-        with self._recorded(settings, task, kwargs.get("messages"), images) as search:
+        settings = functions.one_call(self._settings())
+        with self._recorded(settings, task, kwargs.get("messages"), _images(img, imgs)) as search:
             return functions.answer_of(run_sync(search.run()))
 
     def reset(self) -> None:
@@ -356,8 +355,7 @@ class TreeOfThoughts(QuietAgent):
     async def _converse(
         self,
         task: Any,
-        img: Image | None,
-        imgs: Sequence[Image] | None,
+        images: Sequence[Image],
         messages: Messages | None,
         budget: Budget | SharedBudget | None,
         start: str | None,
@@ -367,9 +365,7 @@ class TreeOfThoughts(QuietAgent):
             task = format_data_structure(task)
         self._check_output_type()
         approach = functions.approach(self._settings(budget), self.tools_list_dictionary, messages or ())
-        with self._recorded(
-            approach.settings, task, messages, [*_listed(img), *_listed(imgs)], None, start, budget
-        ) as search:
+        with self._recorded(approach.settings, task, messages, images, None, start, budget) as search:
             result = await search.run()
         conversation = _new_conversation()
         conversation.add("User", task)
@@ -443,25 +439,12 @@ class _DirectModel:
         return self._agent.call_llm(task, **kwargs)
 
 
-def _refuse_unknown(kwargs: Mapping[str, Any]) -> None:
-    known = ["img", "imgs", "streaming_callback", "messages", "n", "budget", "start"]
-    for name in kwargs:
-        if name == "correct_answer":
-            continue
-        if name == "checkpoint":
-            fix = "It is an argument of search() and asearch(). Call one of those."
-        elif name in Settings.model_fields:
-            fix = f"It is a setting: give it to TreeOfThoughts(), or set agent.{name}."
-        else:
-            near = difflib.get_close_matches(name, known, 1)
-            fix = f"Did you mean {near[0]}?" if near else f"It takes task, {', '.join(known)}."
-        raise SettingsError(f"run() has no argument {name}. {fix}")
-
-
-def _listed(images: Image | Sequence[Image] | None) -> Sequence[Image]:
-    if not images:
-        return ()
-    return [images] if isinstance(images, str | bytes | os.PathLike) else images
+def _images(*given: Image | Sequence[Image] | None) -> list[Image]:
+    """swarms passes one or several as `img`, and as `imgs` too."""
+    images: list[Image] = []
+    for some in filter(None, given):
+        images += [some] if isinstance(some, str | bytes | os.PathLike) else some
+    return images
 
 
 def _new_conversation() -> Conversation:

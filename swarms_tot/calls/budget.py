@@ -1,26 +1,18 @@
-"""The budget's two wrappers. Between them a request waits for its turn, with its share set aside."""
+"""Lets a request go only if the budget can bear its worst case."""
 
 import asyncio
+import math
 from dataclasses import replace
 
-from swarms_tot.calls.forecast import HIGHEST_OUTPUT_CAP
 from swarms_tot.calls.meter import Meter, Ticket
+from swarms_tot.calls.reserve import Reserve
 from swarms_tot.calls.wrapper import Wrapper
-from swarms_tot.errors import (
-    CallbackError,
-    CallTimeoutError,
-    InvalidReplyError,
-    ModelError,
-    OutputCapError,
-    RateLimitError,
-    TreeOfThoughtsError,
-    UnsupportedError,
-)
-from swarms_tot.models.base import Model, Reply, Request, estimate_tokens
-from swarms_tot.tree import Spend, Usage
+from swarms_tot.models.base import Model, Price, Reply, Request
+from swarms_tot.tree import Budget, Usage
+from swarms_tot.tree.shared import Amounts
 
-LONG_THOUGHT = 1000
-"""Tokens. Where the cap is the provider's own, so many with nothing written show that reasoning filled it."""
+SHORT_ANSWER = 500
+"""Tokens. A shared budget is not cut into parts too thin to write so many."""
 
 
 class Budgeted(Wrapper):
@@ -31,14 +23,72 @@ class Budgeted(Wrapper):
         self._meter = meter
 
     async def complete(self, request: Request) -> Reply:
-        ticket = await self._meter.reserve(request, self.model)
+        ticket = await self._set_aside(request)
         if ticket.is_last and (warned := _warned(request, ticket.request.max_tokens or 0)):
             self._meter.release(ticket)
-            ticket = await self._meter.reserve(warned, self.model)
+            ticket = await self._set_aside(warned)
         try:
             return await self.inner.complete(ticket.request)
         finally:
             self._meter.release(ticket)
+
+    async def _set_aside(self, request: Request) -> Ticket:
+        """Raises `OverBudget` if the budget cannot bear the request."""
+        meter, model, kept = self._meter, self.model, self._meter.kept_from(request.role)
+        async with meter.queue:
+            if id(model) not in meter.prepared:  # A model may need to be loaded before it can count tokens.
+                await model.prepare()
+                meter.prepared.add(id(model))
+            counted = model.count_tokens(request) if meter.limits_tokens else 0
+            if meter.loan:
+                await self._borrow(request, counted, kept)
+            meter.need_call(request.role)
+            ticket = await self._with_room(request, counted, kept) if meter.limits_tokens else Ticket(request, model)
+            meter.reserve(ticket)
+            return ticket
+
+    async def _borrow(self, request: Request, counted: int, kept: Reserve | None) -> None:
+        """Its worst case, and the answer's. Only a search that holds nothing waits, so no two wait for each other."""
+        meter, model, forecast = self._meter, self.model, self._meter.forecast
+        read, cap = forecast.most_input(request, model, counted), forecast.cap_of(model)
+        calls = [(model, Usage(read, cap))]
+        if kept:
+            answer = kept.usage(Budget(), max(read, counted), forecast.cap_of(kept.model))
+            calls.append((kept.model, answer + Usage(cap)))
+        more, least = _worst(calls), _worst([(model, Usage(read, min(cap, max(SHORT_ANSWER, model.min_tokens))))])
+        while not meter.borrow(more, least, patient=not meter.loan.held):
+            await asyncio.sleep(0.05)  # Whoever repays may be on another thread's loop.
+
+    async def _with_room(self, request: Request, counted: int, kept: Reserve | None) -> Ticket:
+        """With the highest output cap that the budget can bear."""
+        meter, model = self._meter, self.model
+        while True:
+            read, wanted = meter.forecast.most_input(request, model, counted), meter.forecast.cap_of(model)
+            cap = int(min(wanted, self._output_room(read, kept, max(read, counted))))
+            # Other requests rarely use all that they hold, so wait for them before lowering the cap.
+            if cap == wanted or not await meter.another_ends():
+                break
+        if cap < min(wanted, model.min_tokens):
+            meter.refuse()
+        worst = Usage(read, cap)
+        usd = model.price.worst(read).of(worst) if model.price else 0.0
+        return Ticket(replace(request, max_tokens=cap), model, worst.total_tokens, usd, cap < wanted, counted)
+
+    def _output_room(self, read: int, kept: Reserve | None, shown: int) -> float:
+        """The most output that the budget can pay for, after this much input. The answer may read that output too."""
+        budget, used, room = self._meter.budget, self._meter.used, math.inf
+        answer = kept.usage(budget, shown, self._meter.forecast.cap_of(kept.model)) if kept else Usage()
+        if budget.tokens is not None:
+            room = (budget.tokens - used["tokens"] - read - answer.total_tokens) // (2 if kept else 1)
+        if budget.usd is not None and self.model.price:
+            price = self.model.price.worst(read)
+            answers = ((kept and kept.model.price) or Price(0, 0)).worst(answer.input_tokens)
+            left = budget.usd - used["usd"] - price.of(Usage(read)) - answers.of(answer)
+            if left < 0:
+                return 0
+            if each := price.output + answers.input:
+                room = min(room, left * 1e6 // each)
+        return room
 
 
 def _warned(request: Request, cap: int) -> Request | None:
@@ -50,92 +100,7 @@ def _warned(request: Request, cap: int) -> Request | None:
     return replace(request, messages=[*earlier, {**last, "content": last["content"] + warning}])
 
 
-class Metered(Wrapper):
-    """Sends one request under a timeout, and counts what it cost and how it ended. Its reply has `usage` and a cost."""
-
-    def __init__(self, inner: Model, meter: Meter) -> None:
-        super().__init__(inner)
-        self._meter = meter
-
-    async def complete(self, request: Request) -> Reply:
-        meter = self._meter
-        ticket = meter.admit(request)
-        reply, spend, is_final, fault = Reply(), Spend(), True, "cancelled"
-        try:
-            await meter.journal.save()  # Counted on disk before it is sent, so that a kill cannot hide it.
-            try:
-                reply = await self._send(request)
-            except (asyncio.CancelledError, CallTimeoutError) as cut_off:  # The provider may finish it, and bill it.
-                if not getattr(cut_off, "usage", None):
-                    spend, is_final = self._spend(meter.likely_usage(ticket)), False
-                raise
-            spend = self._spend(reply.usage or self._estimate(ticket, reply), reply.cost_usd)
-            self._check(ticket, reply)
-            fault = ""
-            return replace(reply, usage=spend.usage, cost_usd=spend.cost_usd)
-        except ModelError as error:
-            fault = error.kind
-            meter.faults[fault] += 1
-            if error.usage:
-                spend = self._spend(error.usage)
-            elif spend == Spend():
-                is_final = not error.maybe_billed
-            raise self._outcome(ticket, error, reply) from error.__cause__
-        finally:
-            meter.settle(ticket, spend, is_final, reply.output, fault or None)
-
-    async def _send(self, request: Request) -> Reply:
-        model = self.model
-        try:
-            async with asyncio.timeout(model.timeout):
-                reply = await model.complete(replace(request, check=None, key=None))
-        except TimeoutError:
-            raise CallTimeoutError(
-                f"{model.name} gave no reply in {model.timeout} s. "
-                "If it is only slow, raise agent_kwargs['llm_args']['timeout'], or --timeout."
-            ) from None
-        except TreeOfThoughtsError:
-            raise
-        except Exception as error:
-            raise CallbackError(f"The model {model.name} raised {type(error).__name__}: {error}") from error
-        if not isinstance(reply, Reply):
-            raise CallbackError(f"complete() must return a swarms_tot.models.Reply, not a {type(reply).__name__}.")
-        return reply
-
-    def _check(self, ticket: Ticket, reply: Reply) -> None:
-        if reply.truncated and ticket.is_last:
-            self._meter.refuse()
-        cap, written = ticket.request.max_tokens or self.model.max_tokens, (reply.usage or Usage()).output_tokens
-        # A filter cuts a reply off too, but anywhere.
-        is_full = reply.truncated and written > (0.9 * cap if cap else LONG_THOUGHT)
-        if is_full and reply.output and not self.model.max_tokens and 0 < (cap or 0) < HIGHEST_OUTPUT_CAP:
-            raise OutputCapError(f"{self.name} needs more than {cap:,} tokens.")  # Only the budget set that cap.
-        if is_full and not reply.output:
-            raise OutputCapError(
-                f"{self.name} used all of its {cap or written:,} tokens on reasoning, and wrote no answer. "
-                "Raise max_tokens, or lower its reasoning."
-            )
-        if ticket.request.check:
-            ticket.request.check(reply)
-
-    def _outcome(self, ticket: Ticket, error: ModelError, reply: Reply) -> ModelError:
-        meter = self._meter
-        if isinstance(error, OutputCapError) and ticket.is_last:
-            meter.refuse()
-        if isinstance(error, OutputCapError) and meter.forecast.raise_cap(self.model, ticket.request.max_tokens or 0):
-            return UnsupportedError(str(error))  # So that it is sent again at once.
-        if isinstance(error, InvalidReplyError):
-            error.output = reply.output
-        if isinstance(error, RateLimitError):
-            meter.last_refusal = error
-        meter.last_failure = error
-        return error
-
-    def _estimate(self, ticket: Ticket, reply: Reply) -> Usage:
-        self._meter.estimated = True
-        written = estimate_tokens(reply.output)
-        return Usage(self.model.count_tokens(ticket.request), min(written, ticket.request.max_tokens or written))
-
-    def _spend(self, usage: Usage, cost_usd: float | None = None) -> Spend:
-        price = self.model.price
-        return Spend(usage=usage, cost_usd=price.of(usage) if cost_usd is None and price else cost_usd)
+def _worst(calls: list[tuple[Model, Usage]]) -> Amounts:
+    usd = sum(model.price.worst(usage.input_tokens).of(usage) for model, usage in calls if model.price)
+    # The margin keeps rounding from costing a token of the cap.
+    return {"calls": len(calls), "tokens": sum(usage.total_tokens for _, usage in calls), "usd": usd * 1.000001}

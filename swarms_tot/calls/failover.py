@@ -4,8 +4,9 @@ import asyncio
 import math
 from functools import partial
 
-from swarms_tot.calls.budget import Budgeted, Metered
+from swarms_tot.calls.budget import Budgeted
 from swarms_tot.calls.meter import Meter
+from swarms_tot.calls.metered import Metered
 from swarms_tot.calls.pace import Paced, Paused
 from swarms_tot.calls.prompt_cache import FirstAlone, Prefixes
 from swarms_tot.calls.retry import Reasking, Retrying

@@ -1,4 +1,4 @@
-"""Counts what a search spends, and admits a request only if the budget can bear its worst case."""
+"""Counts what a search spends, and what is set aside for its requests."""
 
 import asyncio
 import math
@@ -14,13 +14,10 @@ from swarms_tot.calls.forecast import Forecast
 from swarms_tot.calls.reserve import Reserve
 from swarms_tot.errors import ModelError, RateLimitError
 from swarms_tot.events import CallFinished, CallStarted, Event
-from swarms_tot.models.base import Model, Price, Reply, Request, most_tokens
+from swarms_tot.models.base import Model, Reply, Request, most_tokens
 from swarms_tot.storage.journal import Journal
-from swarms_tot.tree import Budget, Spend, Usage
+from swarms_tot.tree import Budget, Spend
 from swarms_tot.tree.shared import Amounts, BudgetLoan
-
-SHORT_ANSWER = 500
-"""Tokens. A shared budget is not cut into parts too thin to write so many."""
 
 
 class OverBudget(Exception):
@@ -85,8 +82,9 @@ class Meter:
         self._in_flight = 0
         self._reserved: dict[int, Ticket] = {}
         """By the identity of their requests."""
-        self._queue = asyncio.Lock()  # A fair one, so requests are admitted in the order asked.
-        self._prepared: set[int] = set()
+        self.queue = asyncio.Lock()  # A fair one, so requests are reserved for in the order asked.
+        self.prepared: set[int] = set()
+        """The identities of the models whose `prepare` has been awaited."""
         self._numbers = count()
         self._settled = asyncio.Event()
         self._began = time.monotonic()
@@ -105,7 +103,15 @@ class Meter:
     @property
     def used(self) -> dict[str, float]:
         """All that counts against each limit."""
-        return {"calls": self._calls, "tokens": self._tokens, "usd": self._usd, "seconds": self.seconds}
+        reserved = self._reserved.values()
+        tokens = self.total.tokens + self._held_tokens + sum(one.tokens for one in reserved)
+        usd = (self.total.cost_usd or 0) + self._held_usd + sum(one.usd for one in reserved)
+        return {"calls": self._calls, "tokens": tokens, "usd": usd, "seconds": self.seconds}
+
+    @property
+    def limits_tokens(self) -> bool:
+        """Whether any budget does, by their number or their price."""
+        return self._own.tokens is not None or self._own.usd is not None or bool(self.loan.left.keys() - {"calls"})
 
     def limit_met(self, suspects: Container[str] = ()) -> str | None:
         """The limit of the budget that has refused something. Of two that are equally near, one of the `suspects`."""
@@ -129,29 +135,17 @@ class Meter:
     def _calls(self) -> int:
         return self.total.calls + self.total.cached_calls + self._tool_calls + len(self._reserved)
 
-    @property
-    def _tokens(self) -> int:
-        return self.total.usage.total_tokens + self._held_tokens + sum(one.tokens for one in self._reserved.values())
+    def reserve(self, ticket: Ticket) -> None:
+        """Raises `OverBudget` if no call is left for it."""
+        self.need_call(ticket.request.role)
+        self._reserved[id(ticket.request)] = ticket
 
-    @property
-    def _usd(self) -> float:
-        return (self.total.cost_usd or 0) + self._held_usd + sum(one.usd for one in self._reserved.values())
-
-    async def reserve(self, request: Request, model: Model) -> Ticket:
-        """Set aside the request's worst case. Raises `OverBudget` if the budget cannot bear it."""
-        async with self._queue:
-            if id(model) not in self._prepared:  # A model may need to be loaded before it can count tokens.
-                await model.prepare()
-                self._prepared.add(id(model))
-            is_counted = self._own.tokens is not None or self._own.usd is not None or self.loan.left.keys() - {"calls"}
-            ticket = Ticket(request, model, counted=model.count_tokens(request) if is_counted else 0)
-            if self.loan:
-                await self._borrow_for(ticket)
-            self._need_call(request.role)
-            ticket = await self._with_room(ticket) if is_counted else ticket
-            self._need_call(request.role)
-            self._reserved[id(ticket.request)] = ticket
-            return ticket
+    async def another_ends(self) -> bool:
+        """Wait until a request is settled or released. False if there is none to wait for."""
+        if not (self._in_flight or self._reserved):
+            return False
+        self._settled.clear()
+        return await self._settled.wait()
 
     def release(self, ticket: Ticket) -> None:
         """Give back what was reserved, unless the request was sent."""
@@ -199,24 +193,12 @@ class Meter:
         self.on_settled()
         self._report(ticket, output, spend, fault)
 
-    def likely_usage(self, ticket: Ticket) -> Usage:
-        """What may be billed for a request that was cut off, within what was set aside for it."""
-        self.estimated = True
-        usage = self.forecast.likely_usage(ticket.request, ticket.model)
-        if not (ticket.tokens and (cap := ticket.request.max_tokens)):
-            return usage
-        return replace(
-            usage,
-            input_tokens=min(usage.input_tokens, ticket.tokens - cap),
-            output_tokens=min(usage.output_tokens, cap),
-        )
-
     def refuse(self) -> NoReturn:
         self.exhausted = True
         raise OverBudget from None
 
     def count_cache_hit(self, request: Request, model: Model, reply: Reply) -> None:
-        self._need_call(request.role)
+        self.need_call(request.role)
         self._add(request.role, model, spend := Spend(cached_calls=1))
         self._announce(ticket := Ticket(request, model))
         self._report(ticket, reply.output, spend, None)
@@ -260,7 +242,7 @@ class Meter:
             finally:
                 self.loan.repay({name: used - self._carried.get(name, 0) for name, used in self.used.items()})
 
-    def _borrow(self, more: Amounts, least: Amounts, patient: bool) -> bool:
+    def borrow(self, more: Amounts, least: Amounts, patient: bool) -> bool:
         """Raise the loan to so much `more` than is used, within its fair share. False if it should wait."""
         used, share = self.used, self.loan.share(least, spare=1)
         own = {name: math.inf if (most := getattr(self._own, name)) is None else most for name in share}
@@ -272,18 +254,6 @@ class Meter:
         self.budget = replace(self._own, **lent)
         self._short_of = next((name for name in needed if self.loan.held[name] < needed[name] - 1e-12), self._short_of)
         return True
-
-    async def _borrow_for(self, ticket: Ticket) -> None:
-        """Its worst case, and the answer's. Only a search that holds nothing waits, so no two wait for each other."""
-        request, model, forecast = ticket.request, ticket.model, self.forecast
-        read, cap = forecast.most_input(request, model, ticket.counted), forecast.cap_of(model)
-        calls = [(model, Usage(read, cap))]
-        if kept := self._kept_from(request.role):
-            answer = kept.usage(Budget(), max(read, ticket.counted), forecast.cap_of(kept.model))
-            calls.append((kept.model, answer + Usage(cap)))
-        more, least = _worst(calls), _worst([(model, Usage(read, min(cap, max(SHORT_ANSWER, model.min_tokens))))])
-        while not self._borrow(more, least, patient=not self.loan.held):
-            await asyncio.sleep(0.05)  # Whoever repays may be on another thread's loop.
 
     def _add(self, role: str, model: Model, spend: Spend) -> None:
         self.by_role[role] = self.by_role.get(role, Spend()) + spend
@@ -302,17 +272,17 @@ class Meter:
             CallFinished(ticket.number, ticket.request.role, ticket.model.name, output, *spent, fault, self.total)
         )
 
-    def _need_call(self, role: str) -> None:
+    def need_call(self, role: str) -> None:
         if not self._has_call(role):
             self.refuse()
 
-    def _kept_from(self, role: str) -> Reserve | None:
+    def kept_from(self, role: str) -> Reserve | None:
         return None if role == "answer" else self.kept
 
     def _has_call(self, role: str) -> bool:
-        kept = bool(self._kept_from(role))
+        kept = bool(self.kept_from(role))
         if self.loan:
-            self._borrow({"calls": 1 + kept}, {"calls": 1}, patient=False)
+            self.borrow({"calls": 1 + kept}, {"calls": 1}, patient=False)
         has_call = self._has_time(role) and (self.budget.calls is None or self._calls + kept < self.budget.calls)
         self.exhausted |= not has_call
         return has_call
@@ -321,46 +291,3 @@ class Meter:
         has_time = self.seconds_left(role == "answer") > 0
         self.out_of_time |= not has_time
         return has_time
-
-    async def _with_room(self, ticket: Ticket) -> Ticket:
-        """With the highest output cap that the budget can bear."""
-        request, model, counted, kept = (
-            ticket.request,
-            ticket.model,
-            ticket.counted,
-            self._kept_from(ticket.request.role),
-        )
-        while True:
-            read, wanted = self.forecast.most_input(request, model, counted), self.forecast.cap_of(model)
-            cap = int(min(wanted, self._output_room(read, model, kept, max(read, counted))))
-            if cap == wanted or not (self._in_flight or self._reserved):
-                break
-            # Other requests rarely use all that they hold, so wait for them before lowering the cap.
-            self._settled.clear()
-            await self._settled.wait()
-        if cap < min(wanted, model.min_tokens):
-            self.refuse()
-        worst = Usage(read, cap)
-        usd = model.price.worst(read).of(worst) if model.price else 0.0
-        return Ticket(replace(request, max_tokens=cap), model, worst.total_tokens, usd, cap < wanted, counted)
-
-    def _output_room(self, read: int, model: Model, kept: Reserve | None, shown: int) -> float:
-        """The most output that the budget can pay for, after this much input. The answer may read that output too."""
-        room, answer = math.inf, kept.usage(self.budget, shown, self.forecast.cap_of(kept.model)) if kept else Usage()
-        if self.budget.tokens is not None:
-            room = (self.budget.tokens - self._tokens - read - answer.total_tokens) // (2 if kept else 1)
-        if self.budget.usd is not None and model.price:
-            price = model.price.worst(read)
-            answers = ((kept and kept.model.price) or Price(0, 0)).worst(answer.input_tokens)
-            left = self.budget.usd - self._usd - price.of(Usage(read)) - answers.of(answer)
-            if left < 0:
-                return 0
-            if each := price.output + answers.input:
-                room = min(room, left * 1e6 // each)
-        return room
-
-
-def _worst(calls: list[tuple[Model, Usage]]) -> Amounts:
-    usd = sum(model.price.worst(usage.input_tokens).of(usage) for model, usage in calls if model.price)
-    # The margin keeps rounding from costing a token of the cap.
-    return {"calls": len(calls), "tokens": sum(usage.total_tokens for _, usage in calls), "usd": usd * 1.000001}

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal
 
@@ -11,6 +10,7 @@ from swarms_tot.learn.labels import Label, label_tree
 from swarms_tot.learn.results import Results, each_result
 from swarms_tot.learn.saving import replacing
 from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.text import whole_characters
 from swarms_tot.tree import ThoughtNode
 
 FORMAT_VERSIONS = {"stepwise": 2, "preference": 1, "completion": 1}
@@ -20,7 +20,6 @@ MIN_WEIGHT = 0.5
 Row = dict[str, Any]
 Labels = Mapping[ThoughtNode, Label]
 
-_SURROGATES = re.compile("[\ud800-\udfff]")
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
@@ -67,7 +66,7 @@ def export(
             for row in _FORMS[form](result, labels):
                 line = json.dumps({**row, "format_version": FORMAT_VERSIONS[form]}, ensure_ascii=False)
                 # Loaders refuse half of a surrogate pair, and some end a line at these separators.
-                line = _SURROGATES.sub("\ufffd", line).translate(_LINE_BREAKS)
+                line = whole_characters(line).translate(_LINE_BREAKS)
                 file.write(f"{line}\n".encode())
                 count += 1
         if not count:

@@ -7,6 +7,7 @@ from opentelemetry import trace
 from opentelemetry.trace import Span, SpanKind, StatusCode, TracerProvider
 
 from swarms_tot import events
+from swarms_tot.models.turns import parts_of
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.text import one_line
 from swarms_tot.tree import Usage
@@ -49,7 +50,7 @@ class Tracing:
             case events.SearchStarted():
                 attributes = {"gen_ai.agent.name": event.name, "swarms_tot.algorithm": event.algorithm}
                 attributes["gen_ai.provider.name"] = "swarms_tot"  # Until a model is called.
-                self._search = self._start("invoke_agent", event.name, attributes, top=True)
+                self._search = self._start("invoke_agent", event.name, attributes)
                 self._capture(self._search, "gen_ai.input.messages", [_message("user", event.task)])
             case events.CallStarted():
                 self._start_call(event)
@@ -61,14 +62,15 @@ class Tracing:
                 self._finish_search(event.result)
 
     def _start_call(self, call: events.CallStarted) -> None:
+        provider = _provider(call.model)
         attributes = {
-            "gen_ai.provider.name": _provider(call.model),
+            "gen_ai.provider.name": provider,
             "gen_ai.request.model": call.model,
             "swarms_tot.role": call.role,
         }
         if not self._has_provider:
             self._has_provider = True
-            self._search.set_attribute("gen_ai.provider.name", one_line(_provider(call.model), 200))
+            self._search.set_attribute("gen_ai.provider.name", one_line(provider, 200))
         span = self._calls[call.id] = self._start("chat", call.model, attributes, SpanKind.CLIENT)
         if self._capture_content:
             messages = [_message(**turn) for turn in call.messages]
@@ -116,14 +118,9 @@ class Tracing:
         _end(self._search, fault, self._quote(result.error))
 
     def _start(
-        self,
-        operation: str,
-        subject: str,
-        attributes: dict[str, Any],
-        kind: SpanKind = SpanKind.INTERNAL,
-        top: bool = False,
+        self, operation: str, subject: str, attributes: dict[str, Any], kind: SpanKind = SpanKind.INTERNAL
     ) -> Span:
-        parent = None if top else trace.set_span_in_context(self._search)
+        parent = None if operation == "invoke_agent" else trace.set_span_in_context(self._search)
         attributes = {
             key: one_line(value, 200) if isinstance(value, str) else value
             for key, value in {"gen_ai.operation.name": operation, **attributes}.items()
@@ -172,12 +169,9 @@ def _spend(usage: Usage, cost_usd: float | None) -> dict[str, Any]:
 def _message(role: str, content: str | list[dict[str, Any]], **turn: Any) -> dict[str, Any]:
     """A chat turn in the conventions' form. An image is noted, and its megabytes are left out."""
     if role == "tool":
-        return {
-            "role": role,
-            "parts": [{"type": "tool_call_response", "id": turn["tool_call_id"], "response": content}],
-        }
-    given = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    parts = [{"type": one["type"]} | ({"content": one["text"]} if "text" in one else {}) for one in given]
+        response = {"type": "tool_call_response", "id": turn["tool_call_id"], "response": content}
+        return {"role": role, "parts": [response]}
+    parts = [{"type": one["type"]} | ({"content": one["text"]} if "text" in one else {}) for one in parts_of(content)]
     parts += [{"type": "tool_call", "id": call["id"], **call["function"]} for call in turn.get("tool_calls", ())]
     return {"role": role, "parts": parts}
 

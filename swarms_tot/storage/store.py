@@ -24,7 +24,8 @@ _LOCK_WAIT_SECONDS = {"cache": 10, "checkpoint": 0.5, "batch checkpoint": 30}
 
 _ROWS_AT_ONCE = 333
 """An old SQLite takes 999 parameters."""
-_FILE_TROUBLE = ("SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_PERM", "SQLITE_READONLY")
+_PASSING_TROUBLE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY")
+_FILE_TROUBLE = ("SQLITE_CANTOPEN", "SQLITE_PERM", *_PASSING_TROUBLE)
 
 
 def digest(*parts: Any) -> str:
@@ -178,9 +179,7 @@ class Store(JournalStore):
                 raise self.error("is in use by another search. Wait for it, or give another path.", True) from None
             if isinstance(error, OSError) or code.startswith(_FILE_TROUBLE):
                 complaint = f"cannot be written: {error}. Check the path, its rights and the disk."
-                raise self.error(
-                    complaint, code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY"))
-                ) from None
+                raise self.error(complaint, code.startswith(_PASSING_TROUBLE)) from None
             raise self.damaged() from None
 
 

@@ -1,7 +1,5 @@
 """The loop: sample, verify, update, save."""
 
-import hashlib
-import json
 import os
 import random
 import sys
@@ -19,6 +17,9 @@ from swarms_tot.learn.ppo.rollout import roll_out
 from swarms_tot.learn.ppo.sampling import seed_of
 from swarms_tot.learn.ppo.update import Learner
 from swarms_tot.learn.ppo.verifying import Verifier, judge_with
+from swarms_tot.storage.store import digest
+
+_TO_TRAIN_ON = "To train on from its weights, open it with Policy.load() and give train() a new checkpoint file."
 
 
 def train(
@@ -61,8 +62,7 @@ def train(
     settings = Training() if settings is None else settings
     texts = [] if isinstance(tasks, str) or not isinstance(tasks, Iterable) else list(tasks)
     _check(policy, texts, verifier, settings, max_depth=max_depth, iterations=iterations)
-    digest = hashlib.sha256(json.dumps(texts).encode()).hexdigest()
-    run = Run(settings=settings, max_depth=max_depth, tasks_digest=digest, positions=[], history=[])
+    run = Run(settings=settings, max_depth=max_depth, tasks_digest=digest(*texts), positions=[], history=[])
     learner = Learner(policy._network, policy._shape.temperature, settings)
     path = None if checkpoint is None else Path(checkpoint)
     if path and path.exists():
@@ -122,9 +122,6 @@ def _resume(path: Path, policy: Policy, learner: Learner, fresh: Run) -> Run:
         raise CheckpointError(str(error)) from error
     learner.restore_optimiser(tensors)
     return header.run
-
-
-_TO_TRAIN_ON = "To train on from its weights, open it with Policy.load() and give train() a new checkpoint file."
 
 
 def _terms(header: Header, run: Run) -> dict[str, object]:
