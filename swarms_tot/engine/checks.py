@@ -41,7 +41,7 @@ class Checks:
         settings = self.settings
         last = parent.depth + 1 >= self.tree.max_depth
         node = _child(parent, thought, last or (bool(thought.is_final) and not self.tree.stages))
-        if fault := await self.session.workspace.give_files(node, thought):
+        if parent.snapshot and (fault := await self.session.workspace.give_files(node, thought)):
             self._refuse(node, Verdict.invalid(fault))
             return node
         steps = (*before, thought.content)
@@ -114,9 +114,11 @@ class Checks:
     async def check_answer(self, answer: str, node: ThoughtNode) -> Verdict:
         """A failure always has a reason."""
         try:
-            verdict = await self._weighed("check_answer", node, answer)
+            verdict = await self._call("check_answer", node.snapshot, answer)
         except OverrunError as overrun:
             return Verdict.invalid(str(overrun))
+        if isinstance(verdict, Verdict) and verdict.evidence:
+            verdict = await self._weighed(node, verdict, verdict.evidence)
         # Anything but a plain yes or no is a slip, such as a message that would pass for true.
         if not isinstance(verdict, Verdict | bool) and type(verdict).__name__ not in ("bool", "bool_"):
             raise CallbackError(f"check_answer must return True, False or a Verdict, not {brief(verdict)}.")
@@ -133,11 +135,8 @@ class Checks:
         session = self.session
         return session.workspace.check(name, getattr(self.settings, name), snapshot, session.task.text, subject)
 
-    async def _weighed(self, name: str, node: ThoughtNode, subject: Any) -> Any:
-        """A checker's word. Where a command's runs cannot tell whether a change does the work, a judge decides."""
-        verdict = await self._call(name, node.snapshot, subject)
-        if not (isinstance(verdict, Verdict) and (evidence := verdict.evidence)):
-            return verdict
+    async def _weighed(self, node: ThoughtNode, verdict: Verdict, evidence: Evidence) -> Verdict:
+        """Where a command's runs cannot tell whether a change does the work, a judge decides."""
         self.tree.evidence[node] = evidence
         if verdict.kind != "valid":
             return verdict
@@ -163,7 +162,7 @@ class Checks:
 
     async def _verify(self, node: ThoughtNode, path: Steps) -> None:
         try:
-            verdict = await self._weighed("verifier", node, path)
+            verdict = await self._call("verifier", node.snapshot, path)
         except OverrunError as overrun:
             verdict = Verdict.invalid(str(overrun))
         if not isinstance(verdict, Verdict):
@@ -171,6 +170,8 @@ class Checks:
                 "verifier must return Verdict.invalid(reason), Verdict.valid() or Verdict.solved(), "
                 f"not {brief(verdict)}."
             )
+        if verdict.evidence:
+            verdict = await self._weighed(node, verdict, verdict.evidence)
         node.checked, node.state = True, verdict.state
         if verdict.kind == "invalid":
             self._refuse(node, verdict)

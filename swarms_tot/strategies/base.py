@@ -1,7 +1,7 @@
 """What a strategy is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
@@ -104,7 +104,8 @@ class Strategy(ABC):
             return node.status == "solved" or (unfinished and context.passes(node) and not needs_more)
 
         solutions = self.order(filter(is_solution, tree.nodes), context)
-        return Ranking(solutions, next(iter(solutions or most_promising(tree, context.threshold)), None))
+        best = solutions[0] if solutions else max(alive(tree), key=promise(tree, context.threshold), default=None)
+        return Ranking(solutions, best)
 
 
 def most_asks(context: Context, each: int, widest: int = MAX_NODES) -> int:
@@ -113,11 +114,14 @@ def most_asks(context: Context, each: int, widest: int = MAX_NODES) -> int:
     return min(context.max_expansions or MAX_NODES * each, nodes * each)
 
 
-def most_promising(tree: Tree, threshold: float) -> list[ThoughtNode]:
-    """The nodes that are alive, by score and then by depth. One with no score has that of its parent."""
+def alive(tree: Tree) -> list[ThoughtNode]:
+    return [node for node in tree.nodes[1:] if node.status not in ("rejected", "merged")]
+
+
+def promise(tree: Tree, threshold: float) -> Callable[[ThoughtNode], tuple[float, int]]:
+    """Ranks nodes by score and then by depth. One with no score has that of its parent."""
     scores = [threshold]
     for node in tree.nodes[1:]:
         assert node.parent
         scores.append(worth(node, scores[node.parent.id]))
-    alive = (node for node in tree.nodes[1:] if node.status not in ("rejected", "merged"))
-    return sorted(alive, key=lambda node: (scores[node.id], node.depth), reverse=True)
+    return lambda node: (scores[node.id], node.depth)

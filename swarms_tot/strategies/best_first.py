@@ -152,16 +152,16 @@ class BestFirst(Strategy):
                 yield from finish(sorted(done, key=lambda node: -worth(node, 0)), context)
 
         lanes = Lanes(context, play)
-        while queue or lanes:
-            for pick in lanes.overtaken(PATIENCE):
+        while (busy := len(lanes)) or queue:
+            for pick in lanes.overtaken(PATIENCE) if busy else ():
                 if pick.node not in given_up and not pick.node.is_final:  # Go on without its rating, or ask it again.
                     given_up[pick.node] = pick
                     queue.push(pick.node)
             picks: list[_Pick] = []
-            late = lanes.overtaken(1)
-            while queue and len(picks) + len(lanes) < context.breadth:
+            late = lanes.overtaken(1) if busy else ()
+            while len(picks) + len(lanes) < context.breadth and queue:
                 priority = queue.top
-                if priority < _floor([*(one for one in lanes if one not in late), *picks], context):
+                if (picks or busy) and priority < _floor([*(one for one in lanes if one not in late), *picks], context):
                     break
                 node = queue.pop()
                 if not node.is_final and not (tree.can_grow and tree.can_ask(node)):

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from swarms_tot.strategies.actions import Rounds
-from swarms_tot.strategies.base import Ending, Ranking, Strategy, most_promising
+from swarms_tot.strategies.base import Ending, Ranking, Strategy, alive, promise
 from swarms_tot.strategies.common import worth
 from swarms_tot.strategies.context import Context
 from swarms_tot.tree import ThoughtNode
@@ -41,6 +41,7 @@ class Synthesis(Strategy):
         if ranking.best is None or (ranking.best.whole and len(solutions) <= 1):
             return replace(ranking, solutions=solutions)
         # A branch with no solution is shown as far as it got, since a report should say what was ruled out.
-        others = sorted(most_promising(tree, context.threshold), key=lambda node: -node.depth)
+        others = sorted(alive(tree), key=promise(tree, context.threshold), reverse=True)
+        others.sort(key=lambda node: -node.depth)
         sources = one_of_each_branch([*solutions, *others])[: max(MAX_BRANCHES, len(solutions))]
         return replace(ranking, solutions=solutions, sources=sources)

@@ -34,7 +34,7 @@ class Steps(tuple[str, ...]):
         is_final: bool = False,
         feedback: str | None = None,
     ) -> Self:
-        self = super().__new__(cls, steps)
+        self = tuple.__new__(cls, steps)
         self.state, self.tried, self.is_final, self.feedback = state, tuple(tried), is_final, feedback
         return self
 
