@@ -49,7 +49,7 @@ class Declared:
     ] = SYSTEM_PROMPT
     search_algorithm: Annotated[
         Any,
-        About(f"{_ALGORITHMS}, or a strategy.", Flag(str, "NAME", "-a"), "algorithms.md", written_as="strategy"),
+        About(f"{_ALGORITHMS}, or a strategy.", Flag(str, "NAME", "-a"), "steps.md#choose-an-algorithm", written_as="strategy"),
     ] = "bfs"
     generation_strategy: Annotated[
         Literal["propose", "sample"],
@@ -58,7 +58,7 @@ class Declared:
     evaluation_strategy: Annotated[
         Literal["value", "vote", "batch", "none"],
         About(
-            "How steps are rated: `value`, `batch`, `vote` or `none`.", Flag(str, "NAME", "-e"), "algorithms.md#ratings"
+            "How steps are rated: `value`, `batch`, `vote` or `none`.", Flag(str, "NAME", "-e"), "steps.md#ratings"
         ),
     ] = "value"
     num_thoughts: Annotated[
@@ -73,7 +73,7 @@ class Declared:
         About(
             "Ratings averaged, or ballots cast. `auto` rates again only where a decision hangs on it.",
             Flag(str, "N|auto"),
-            "algorithms.md#ratings",
+            "steps.md#ratings",
         ),
     ] = 1
     value_threshold: Annotated[
@@ -97,48 +97,48 @@ class Declared:
     verbose: Annotated[
         bool,
         About(
-            "Log each event. A command also shows your code's traceback.", Flag(bool, None, "-v"), "events.md", False
+            "Log each event. A command also shows your code's traceback.", Flag(bool, None, "-v"), "viewer.md#events-logs-and-traces", False
         ),
     ] = False
     agent_kwargs: Annotated[
         dict[str, Any] | None, About("The endpoint, key and request options.", page="providers.md", compared=False)
     ] = None
 
-    verifier: Annotated[Function | None, code("`(task, steps) -> Verdict`: checks each new step.", "checking.md")] = (
+    verifier: Annotated[Function | None, code("`(task, steps) -> Verdict`: checks each new step.", "steps.md")] = (
         None
     )
     check_answer: Annotated[
-        Function | None, code("`(task, answer) -> bool or Verdict`: checks a finished answer.", "checking.md")
+        Function | None, code("`(task, answer) -> bool or Verdict`: checks a finished answer.", "steps.md")
     ] = None
     generator: Annotated[
         Function | Annotated[tuple[Function, ...], Limits(min_length=1)] | None,
         code(
             "Code or a `swarms.Agent` that writes in place of the model, or several.",
-            "checking.md#code-in-place-of-the-model",
+            "steps.md#code-in-place-of-the-model",
             many=True,
         ),
     ] = None
     evaluator: Annotated[
         Function | None,
-        code("Code or a `swarms.Agent` that rates in place of the model.", "checking.md#code-in-place-of-the-model"),
+        code("Code or a `swarms.Agent` that rates in place of the model.", "steps.md#code-in-place-of-the-model"),
     ] = None
     heuristic: Annotated[
-        Function | None, code("`(task, steps) -> float`: the cost still to come.", "algorithms.md#astar")
+        Function | None, code("`(task, steps) -> float`: the cost still to come.", "steps.md#astar")
     ] = None
     step_cost: Annotated[
-        Function | None, code("`(task, steps) -> float`: the cost of the newest step.", "algorithms.md#astar")
+        Function | None, code("`(task, steps) -> float`: the cost of the newest step.", "steps.md#astar")
     ] = None
     review: Annotated[
         Function | None,
         code(
             "`(task, steps, score) -> float or None`: a person's say on a doubtful node.",
-            "open-ended.md#a-person-in-the-loop",
+            "steps.md#a-person-in-the-loop",
             flag=False,
         ),
     ] = None
     tools: Annotated[
         tuple[Any, ...] | None,
-        code("Functions and MCP servers that the model may call while it writes.", "open-ended.md#tools", many=True),
+        code("Functions and MCP servers that the model may call while it writes.", "tools.md", many=True),
     ] = None
     budget: Annotated[
         Budget | None,
@@ -163,46 +163,46 @@ class Declared:
         About(
             "What each step is, in order; or `auto`, to have that planned.",
             Flag(list[str], "TEXT"),
-            "open-ended.md#stages",
+            "steps.md#stages",
         ),
     ] = None
     rubric: Annotated[
         Annotated[dict[Words, Positive], Limits(min_length=1, max_length=100)] | None,
-        About("The criteria to mark, each with its weight.", Flag(list[str], "NAME=WEIGHT"), "open-ended.md#rubrics"),
+        About("The criteria to mark, each with its weight.", Flag(list[str], "NAME=WEIGHT"), "steps.md#rubrics"),
     ] = None
     examples: Annotated[
         tuple[Example, ...] | None,
-        About("`Example` values, shown as earlier turns.", page="open-ended.md#examples", written_as="example"),
+        About("`Example` values, shown as earlier turns.", page="steps.md#examples", written_as="example"),
     ] = None
-    num_solutions: Annotated[Count, About("How many solutions to collect.", _NUMBER, "open-ended.md#the-answer")] = 1
+    num_solutions: Annotated[Count, About("How many solutions to collect.", _NUMBER, "steps.md#shape-the-answer")] = 1
     good_enough: Annotated[
         Finite | None,
         About(
             "Go on until a solution has this score, or this value of the objective.",
             Flag(float, "NUMBER"),
-            "open-ended.md#the-answer",
+            "steps.md#shape-the-answer",
         ),
     ] = None
     prune_repeats: Annotated[bool, About("Leave out a proposed step if the path holds it already.", _SWITCH)] = False
     escalate: Annotated[
         bool, About("Search only if one direct answer fails.", _SWITCH, "choosing.md#search-only-when-it-pays")
     ] = False
-    answer_schema: Annotated[type | None, code("A Pydantic model for the answer.", "open-ended.md#the-answer")] = None
+    answer_schema: Annotated[type | None, code("A Pydantic model for the answer.", "steps.md#shape-the-answer")] = None
     cache: Annotated[
         Path | None,
         About(
             "A SQLite file of replies, reused by later searches.",
             Flag(Path, "FILE"),
-            "checkpoints.md#the-cache",
+            "budgets.md#the-cache",
             False,
             "path",
         ),
     ] = None
-    on_event: Annotated[Function | None, code("Is given each event.", "events.md", flag=False, compared=False)] = None
+    on_event: Annotated[Function | None, code("Is given each event.", "viewer.md#events-logs-and-traces", flag=False, compared=False)] = None
     tracer_provider: Annotated[
-        Any, code("An OpenTelemetry provider to send spans to.", "events.md", flag=False, compared=False)
+        Any, code("An OpenTelemetry provider to send spans to.", "viewer.md#events-logs-and-traces", flag=False, compared=False)
     ] = None
-    trace_content: Annotated[bool, About("Put prompts and replies on the spans.", page="events.md", compared=False)] = (
+    trace_content: Annotated[bool, About("Put prompts and replies on the spans.", page="viewer.md#events-logs-and-traces", compared=False)] = (
         False
     )
     lockstep: Annotated[
@@ -210,19 +210,19 @@ class Declared:
         About(
             "Wait for each round as a whole. Turned off, each reply is acted on as it lands.",
             _SWITCH,
-            "algorithms.md#not-waiting-for-slow-calls",
+            "steps.md#not-waiting-for-slow-calls",
         ),
     ] = True
     maximize: Annotated[
-        Function | None, code("`(task, answer) -> number or (number, feedback)`: what to make large.", "refining.md")
+        Function | None, code("`(task, answer) -> number or (number, feedback)`: what to make large.", "answers.md#improve-a-whole-answer")
     ] = None
-    minimize: Annotated[Function | None, code("The same, for what to make small.", "refining.md")] = None
+    minimize: Annotated[Function | None, code("The same, for what to make small.", "answers.md#improve-a-whole-answer")] = None
     synthesize: Annotated[
         bool,
         About(
             "Follow several first steps, and write the answer from the best path of each.",
             _SWITCH,
-            "open-ended.md#synthesis",
+            "steps.md#synthesis",
         ),
     ] = False
     max_tool_rounds: Annotated[
@@ -230,7 +230,7 @@ class Declared:
         About(
             "Rounds of up to 8 tool calls, for each step or answer. By default 4, or 100 with a `workdir`.",
             _NUMBER,
-            "open-ended.md#tools",
+            "tools.md",
             compared=False,
         ),
     ] = None
@@ -239,7 +239,7 @@ class Declared:
         About(
             "Seconds for one call of a checker, objective, evaluator or tool. An overrun fails that call alone.",
             Flag(float, "SECONDS"),
-            "checking.md#code-that-hangs",
+            "steps.md#code-that-hangs",
             compared=False,
         ),
     ] = None
@@ -248,7 +248,7 @@ class Declared:
         About(
             "A folder, of which each attempt edits its own copy.",
             Flag(Path, "FOLDER"),
-            "workdir.md",
+            "projects.md",
             written_as="workdir",
         ),
     ] = None

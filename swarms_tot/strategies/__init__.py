@@ -1,6 +1,6 @@
 """Strategies choose what to do next. They do no I/O and know nothing of models.
 
-Pass one as `search_algorithm`, or write your own: docs/strategies.md shows how.
+Pass one as `search_algorithm`, or write your own: docs/extending.md shows how.
 """
 
 from swarms_tot.strategies.actions import Action, Attempt, Compute, Expand, Finish, Rate, Rounds, Sample
