@@ -49,7 +49,12 @@ class Declared:
     ] = SYSTEM_PROMPT
     search_algorithm: Annotated[
         Any,
-        About(f"{_ALGORITHMS}, or a strategy.", Flag(str, "NAME", "-a"), "steps.md#choose-an-algorithm", written_as="strategy"),
+        About(
+            f"{_ALGORITHMS}, or a strategy.",
+            Flag(str, "NAME", "-a"),
+            "steps.md#choose-an-algorithm",
+            written_as="strategy",
+        ),
     ] = "bfs"
     generation_strategy: Annotated[
         Literal["propose", "sample"],
@@ -57,9 +62,7 @@ class Declared:
     ] = "propose"
     evaluation_strategy: Annotated[
         Literal["value", "vote", "batch", "none"],
-        About(
-            "How steps are rated: `value`, `batch`, `vote` or `none`.", Flag(str, "NAME", "-e"), "steps.md#ratings"
-        ),
+        About("How steps are rated: `value`, `batch`, `vote` or `none`.", Flag(str, "NAME", "-e"), "steps.md#ratings"),
     ] = "value"
     num_thoughts: Annotated[
         int, Limits(ge=1, le=10_000), About("New steps taken each time a node is asked.", Flag(int, "N", "-n"))
@@ -97,16 +100,17 @@ class Declared:
     verbose: Annotated[
         bool,
         About(
-            "Log each event. A command also shows your code's traceback.", Flag(bool, None, "-v"), "viewer.md#events-logs-and-traces", False
+            "Log each event. A command also shows your code's traceback.",
+            Flag(bool, None, "-v"),
+            "viewer.md#events-logs-and-traces",
+            False,
         ),
     ] = False
     agent_kwargs: Annotated[
         dict[str, Any] | None, About("The endpoint, key and request options.", page="providers.md", compared=False)
     ] = None
 
-    verifier: Annotated[Function | None, code("`(task, steps) -> Verdict`: checks each new step.", "steps.md")] = (
-        None
-    )
+    verifier: Annotated[Function | None, code("`(task, steps) -> Verdict`: checks each new step.", "steps.md")] = None
     check_answer: Annotated[
         Function | None, code("`(task, answer) -> bool or Verdict`: checks a finished answer.", "steps.md")
     ] = None
@@ -198,13 +202,21 @@ class Declared:
             "path",
         ),
     ] = None
-    on_event: Annotated[Function | None, code("Is given each event.", "viewer.md#events-logs-and-traces", flag=False, compared=False)] = None
-    tracer_provider: Annotated[
-        Any, code("An OpenTelemetry provider to send spans to.", "viewer.md#events-logs-and-traces", flag=False, compared=False)
+    on_event: Annotated[
+        Function | None, code("Is given each event.", "viewer.md#events-logs-and-traces", flag=False, compared=False)
     ] = None
-    trace_content: Annotated[bool, About("Put prompts and replies on the spans.", page="viewer.md#events-logs-and-traces", compared=False)] = (
-        False
-    )
+    tracer_provider: Annotated[
+        Any,
+        code(
+            "An OpenTelemetry provider to send spans to.",
+            "viewer.md#events-logs-and-traces",
+            flag=False,
+            compared=False,
+        ),
+    ] = None
+    trace_content: Annotated[
+        bool, About("Put prompts and replies on the spans.", page="viewer.md#events-logs-and-traces", compared=False)
+    ] = False
     lockstep: Annotated[
         bool,
         About(
@@ -214,9 +226,14 @@ class Declared:
         ),
     ] = True
     maximize: Annotated[
-        Function | None, code("`(task, answer) -> number or (number, feedback)`: what to make large.", "answers.md#improve-a-whole-answer")
+        Function | None,
+        code(
+            "`(task, answer) -> number or (number, feedback)`: what to make large.", "answers.md#improve-a-whole-answer"
+        ),
     ] = None
-    minimize: Annotated[Function | None, code("The same, for what to make small.", "answers.md#improve-a-whole-answer")] = None
+    minimize: Annotated[
+        Function | None, code("The same, for what to make small.", "answers.md#improve-a-whole-answer")
+    ] = None
     synthesize: Annotated[
         bool,
         About(

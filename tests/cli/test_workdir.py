@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -195,3 +196,13 @@ def test_a_stored_result_is_checked_again_if_apply_is_given_the_check(cli, serve
     assert "not run again" in cli("apply", "-", stdin=stored).err
     put(project, {"sign": b"a + b", "calc.py": BROKEN})
     assert cli("apply", "-", *check, stdin=stored).code == 0 and b"a + b" in held(project)["calc.py"]
+
+
+def test_the_verdict_in_the_readme_is_a_real_one(cli, server, project):
+    edit = call("edit_file", {"path": "calc.py", "old": "a - b", "new": "a + b"})
+    replies = iter([call("read_file", {"path": "calc.py"}), edit, {"answer": "add subtracted. Now it adds."}])
+    server.handler = lambda seen: next(replies)
+    ran = cli(*COMMAND, *server.flags)
+    verdict = re.sub(r"(?m)^Verified \(.*?\)\. ", "Verified (...). ", ran.err).splitlines()[-2]
+    shown = f"```text\n{verdict}\n{ran.out[ran.out.index('--- a/') :]}```"
+    assert shown in (Path(__file__).parents[2] / "README.md").read_text("utf-8")
