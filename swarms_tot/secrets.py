@@ -8,9 +8,6 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 HIDDEN = "[hidden]"
-_LANGUAGES = "py pyi js mjs cjs jsx ts tsx sh bash rb pl php lua r jl go rs c h cc cpp hpp cs java jar kt swift"
-SOURCES = {f".{suffix}" for suffix in _LANGUAGES.split()}
-"""The suffixes of files that hold code."""
 
 _SECRET_NAME = re.compile(r"auth|key(?!s)|token(?!s)|secret|cookie|passw|credential|signature|^sig$|^code$", re.I)
 # Providers echo a key with its middle starred out, which still gives some of it away.

@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from swarms_tot.sandbox.policy import Permit, Rules, permit_at
-from swarms_tot.secrets import HIDDEN, SOURCES
+from swarms_tot.secrets import HIDDEN
 from swarms_tot.text import one_line
-from swarms_tot.workdir import is_private
+from swarms_tot.workdir import is_private, is_source_file
 
 _NO_ROUTE = re.compile(
     r"Network is unreachable|Temporary failure in name resolution|Could not resolve host|\b(ENETUNREACH|EAI_AGAIN)\b"
@@ -75,7 +75,7 @@ def _needs(output: str, rules: Rules, folder: Path) -> Iterator[tuple[str, Path,
 def _is_written_in(root: Path, words: str) -> bool:
     """Whether the project's own code holds an error's words, as a test does that only pretends to have no network."""
     for above, _, names in os.walk(root):
-        for file in (Path(above, name) for name in names if os.path.splitext(name)[1] in SOURCES):
+        for file in (Path(above, name) for name in names if is_source_file(name)):
             with suppress(OSError):
                 if file.is_file() and not file.is_symlink() and words.lower().encode() in file.read_bytes().lower():
                     return True

@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 from swarms_tot.sandbox import environment
 from swarms_tot.sandbox.policy import Permit, Rules, Sandbox, permit_at
-from swarms_tot.secrets import SOURCES
-from swarms_tot.workdir import Origin, is_private, is_secret_file
+from swarms_tot.workdir import Origin, is_private, is_secret_file, is_source_file
 
 _SYSTEM = """
 /usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /nix/store /gnu/store /snap /run/current-system
@@ -160,7 +159,7 @@ def _is_private(place: Path, name: str) -> bool:
 def _is_code(path: Path) -> bool:
     if os.path.isdir(path):
         return any(path.glob("test_*.py"))
-    return os.path.isfile(path) and (path.suffix in SOURCES or os.access(path, os.X_OK))
+    return os.path.isfile(path) and (is_source_file(path) or os.access(path, os.X_OK))
 
 
 def _is_outside(path: Path, folder: Path | None) -> bool:

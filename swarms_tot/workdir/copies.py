@@ -1,22 +1,24 @@
-"""One copy on disk. It remembers what it holds, so that only what differs is read or written."""
+"""Copies of the user's folder on disk."""
 
 import os
+import shutil
 import tempfile
 import time
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
 from operator import attrgetter
 from pathlib import Path
 from stat import S_ISDIR, S_ISLNK, S_ISREG
 from typing import NamedTuple
 
-from swarms_tot.errors import WorkdirError
+from swarms_tot.errors import SettingsError, WorkdirError
 from swarms_tot.temporary import remove
 from swarms_tot.workdir.diffs import LINK
 from swarms_tot.workdir.git import Entries, Git
 from swarms_tot.workdir.ignoring import Ignoring
+from swarms_tot.workdir.origin import Origin
 from swarms_tot.workdir.paths import is_private, parents
-from swarms_tot.workdir.survey import MAX_BYTES, MAX_FILES
+from swarms_tot.workdir.survey import MAX_BYTES, MAX_FILES, Survey
 
 _stamp = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_mode", "st_ino")
 
@@ -31,6 +33,8 @@ class _Scan(NamedTuple):
 
 class FolderCopy:
     """A folder that can be set to hold any files. One thread uses it at a time.
+
+    It remembers what it holds, so that only what differs is read or written.
 
     Args:
         way: How its path ends. Some tools go by the folder's name, or look above it.
@@ -136,6 +140,24 @@ class FolderCopy:
                     elif unseen.pop(path, None) != _stamp(stat):
                         touched[path] = stat
         return _Scan(touched, unseen.keys(), folders)
+
+
+def copy_folder(folder: Path, copy: Path, stop_if_cancelled: Callable[[], None]) -> Origin:
+    """A copy for one use. Nothing is kept of it, so its files skip the store, which is slower."""
+    if not folder.is_dir():
+        raise SettingsError(f"The check's folder {folder} is gone, or is not on this machine.")
+    with closing(Git()) as git:
+        git.create()
+        survey = Survey(git, Ignoring(git, folder), folder, (), (), whole=True)
+    files = [*survey.files, *survey.extras]
+    for parent in {*survey.empty, *(path.rpartition("/")[0] for path in files)}:
+        (copy / parent).mkdir(parents=True, exist_ok=True)
+    for path in files:
+        stop_if_cancelled()
+        with suppress(FileNotFoundError):  # Such as a database's journal, which comes and goes.
+            shutil.copy2(folder / path, copy / path, follow_symlinks=False)
+    survey.make(copy)
+    return survey.origin
 
 
 @contextmanager

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from swarms_tot.secrets import HIDDEN, PASSWORD_IN_URL, SOURCES
-from swarms_tot.workdir.paths import is_private
+from swarms_tot.secrets import HIDDEN, PASSWORD_IN_URL
+from swarms_tot.workdir.paths import is_private, is_source_file
 
 _KEY_FILE = re.compile(
     r"\.(env|pem|key|p12|pfx|jks|keystore|ppk|tfvars|tfstate(\.backup)?|npmrc|pypirc|netrc|pgpass|htpasswd|dev\.vars)$"
@@ -103,7 +103,7 @@ def redacted(path: str, text: str) -> tuple[str, list[str]]:
 
 def _spans(path: str, text: str) -> Iterator[tuple[int, int]]:
     """Where it holds what has a secret's shape or name."""
-    is_code, is_data = os.path.splitext(path)[1] in SOURCES, len(text) > _DATA_CHARACTERS
+    is_code, is_data = is_source_file(path), len(text) > _DATA_CHARACTERS
     shaped = [_PRIVATE_KEY.finditer(text), PASSWORD_IN_URL.finditer(text), _at_each(_PREFIXES, text, _SHAPED, text)]
     shaped += [_ASSIGNED.finditer(text)] if is_code and _CODE_OF_SECRETS.search(path) else []
     yield from (match.span(match.lastindex or 0) for matches in shaped for match in matches)

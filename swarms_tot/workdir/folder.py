@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import partial
@@ -17,12 +17,11 @@ from swarms_tot.threads import in_thread
 from swarms_tot.tree import Thought, ThoughtNode, Verdict
 from swarms_tot.workdir.branch import ADVICE, Edit, FolderBranch, bounded_diff, diff_and_patch
 from swarms_tot.workdir.changes import Changes
+from swarms_tot.workdir.overview import outline
 from swarms_tot.workdir.setting import Workdir
 from swarms_tot.workdir.snapshots import Snapshots
 from swarms_tot.workdir.workspace import Project, Workspace, reads_answer, takes_workdir
 from swarms_tot.workers import Cancellable, Workers
-
-MAX_LISTED = 100
 
 
 @asynccontextmanager
@@ -91,16 +90,21 @@ class FolderWorkspace(Workspace):
         }
         tests = tuple(glob for command in commands.values() for glob in command.protects)
         only_tests = workdir.protect is None and bool(tests)
-        shown = next((command.shown for command in commands.values()), None)
-        self._project = Project(outline(store.paths), tests if only_tests else workdir.protect or (), only_tests, shown)
-        self._project = replace(self._project, instructions=store.instructions, measure=measure)
+        self._project = Project(
+            outline(store.paths),
+            tests if only_tests else workdir.protect or (),
+            only_tests,
+            check=next((command.shown for command in commands.values()), None),
+            instructions=store.instructions,
+            measure=measure,
+        )
         self._untouched: dict[str, Any] = {}
         self._verdicts: dict[Any, Any] = {}
         self._checking = defaultdict[Any, asyncio.Lock](asyncio.Lock)
 
     async def start(self) -> None:
-        for verdict in [await baseline.start() for baseline in self._baselines.values()][:1]:
-            said = {"passes": True} if verdict else {"failure": verdict.reason}
+        if verdicts := [await baseline.start() for baseline in self._baselines.values()]:
+            said = {"passes": True} if verdicts[0] else {"failure": verdicts[0].reason}
             self._untouched = self._journal.as_before(("untouched",), said)
 
     def lends_to(self, function: Callable[..., Any]) -> bool:
@@ -184,21 +188,3 @@ def bound_to(function: Callable[..., Any], copy: Path, folder: Path) -> Callable
     if hasattr(function, "for_folder"):  # A command, whose paths name the user's own folder.
         function = function.for_folder(folder)
     return partial(function.acall if isinstance(function, Cancellable) else function, workdir=copy)
-
-
-def outline(paths: Collection[str]) -> list[str]:
-    """The paths or, of many, as many levels as fit, with a count for each folder that is not opened."""
-    listed = Counter[str]()
-    for depth in range(1, 10):
-        deeper = Counter(_down_to(depth, path) for path in paths)
-        if listed and len(deeper) > MAX_LISTED:
-            break
-        listed = deeper
-    names = sorted(listed, key=lambda name: (not name.endswith("/"), name))[:MAX_LISTED]
-    lines = [f"{name} ({listed[name]:,} inside)" if name.endswith("/") else name for name in sorted(names)]
-    return [*lines, f"(and {len(listed) - len(names):,} more)"] if len(listed) > len(names) else lines
-
-
-def _down_to(depth: int, path: str) -> str:
-    parts = path.split("/", depth)
-    return path if len(parts) <= depth else "/".join([*parts[:depth], ""])

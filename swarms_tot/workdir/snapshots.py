@@ -9,27 +9,26 @@ import threading
 import weakref
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from swarms_tot.errors import SettingsError, WorkdirError
 from swarms_tot.temporary import remove
-from swarms_tot.workdir.above import way_down_to
 from swarms_tot.workdir.applying import recover
 from swarms_tot.workdir.changes import Changes
 from swarms_tot.workdir.copies import FolderCopy, differing
 from swarms_tot.workdir.diffs import Change
 from swarms_tot.workdir.git import Entries, Git
 from swarms_tot.workdir.ignoring import Ignoring
-from swarms_tot.workdir.instructions import instructions_for
 from swarms_tot.workdir.origin import Origin
+from swarms_tot.workdir.overview import instructions_for
 from swarms_tot.workdir.paths import parents
 from swarms_tot.workdir.protection import Guard, Parts
+from swarms_tot.workdir.pytest_settings import way_down_to
 from swarms_tot.workdir.repository import Repository
 from swarms_tot.workdir.setting import Workdir
 from swarms_tot.workdir.survey import Survey
-from swarms_tot.workdir.suspicions import is_hollow, tampers
 
 MAX_CHANGED_BYTES = 100_000_000
 """Of the files that differ from the user's, before and after together."""
@@ -85,9 +84,7 @@ class Snapshots:
                 made = survey.make(git.root / "made")
                 self._extras = git.add(survey.extras, self.folder)
                 self._extras |= git.add(made, git.root / "made")
-                self._guard = Guard(self.folder, self._base, workdir.protect or (), workdir.allow, command)
-                if measure:
-                    self._guard.add_benchmark(measure, self._base)
+                self._guard = Guard(workdir, self._base, command, measure)
         except BaseException:
             self.close()
             raise
@@ -161,13 +158,10 @@ class Snapshots:
 
     def parts(self, snapshot: str) -> Parts:
         """Take a snapshot apart into its source and its tests."""
-        guard, changes = self._guard, self.changes(snapshot)
-        sources = [guard.without_tests(changes.files, freed > 0, freed > 1) for freed in range(3)]
-        own_tests = guard.only_tests(changes.files)
-        *kept, tests = (self.rebuild(replace(changes, files=tuple(files))) for files in (*sources, own_tests))
-        suspected = guard.exits(sources[0]), tampers(sources[0], guard.is_measured), is_hollow(sources[0], own_tests)
-        skips_itself = partial(guard.skips_itself, changes.changed_files)
-        return Parts(snapshot, kept, tests, *suspected, skips_itself)
+        changes = self.changes(snapshot)
+        return self._guard.parts(
+            snapshot, changes.files, lambda some: self.rebuild(replace(changes, files=tuple(some)))
+        )
 
     def restored(self, snapshot: str, paths: Collection[str]) -> str:
         """The snapshot with these paths as they are in the base, and without whatever stood in their way."""
@@ -247,12 +241,6 @@ class Loan:
         with self._lender._working():
             return self._lender._keep(self._held().capture(self._lender._extras, written))
 
-    def capture(self) -> str:
-        """`keep`, and give the copy back."""
-        snapshot = self.keep()
-        self.release(kept=True)
-        return snapshot
-
     def reset(self, snapshot: str) -> None:
         """Straight after `keep`, set the copy to another snapshot."""
         with self._lender._working():
@@ -269,11 +257,14 @@ class Loan:
         with lender._working():
             with lender._lock:
                 copy, self._copy = self._copy, None
-                if copy is not None and not kept:
-                    copy.forget()
-                if copy is not None and reuse:
+            if copy is None:
+                return
+            if not kept:
+                copy.forget()
+            if reuse:
+                with lender._lock:
                     lender._idle.append(copy)
-            if copy is not None and not reuse:
+            else:
                 remove(copy.home)
 
     def _held(self) -> FolderCopy:

@@ -20,7 +20,7 @@ class Project:
     files: Sequence[str]
     protected: Sequence[str] = ()
     only_tests: bool = False
-    """Whether those globs are the check's own, and not the user's."""
+    """Whether those globs are the check's own. No model is then shown them, but stored replies are keyed on them."""
     check: str | None = None
     failure: str | None = None
     """What the check says of it."""

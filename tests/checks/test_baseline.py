@@ -9,7 +9,7 @@ from swarms_tot import Workdir, checks
 from swarms_tot.checks import baseline
 from swarms_tot.errors import SettingsError
 from swarms_tot.workdir import Snapshots
-from tests.support.folders import put
+from tests.support.folders import given_back, put
 
 WRONG, RIGHT = "def add(a, b):\n    return a - b\n", "def add(a, b):\n    return a + b\n"
 SUB = "def sub(a, b):\n    return a - b\n"
@@ -85,7 +85,7 @@ def examine(project, monkeypatch):
             for change in changes:
                 with store.lend(store.base) as copy:
                     put(copy.path, {name: text and text.encode() for name, text in change.items()})
-                    snapshot = copy.capture()
+                    snapshot = given_back(copy)
                 said.append(store.protected(snapshot) or await untouched.examine(store.parts(snapshot)))
             return said
 

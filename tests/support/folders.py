@@ -55,10 +55,16 @@ def commit(folder):
         git(folder, *command)
 
 
+def given_back(copy):
+    snapshot = copy.keep()
+    copy.release(kept=True)
+    return snapshot
+
+
 def edited(store, files, snapshot=None):
     with store.lend(snapshot or store.base) as copy:
         put(copy.path, files)
-        return copy.capture()
+        return given_back(copy)
 
 
 def seen(store, snapshot=None):

@@ -7,7 +7,7 @@ from swarms_tot.models import FunctionCall, Reply
 from swarms_tot.roles.formatting import SUMMARY
 from swarms_tot.testing import ScriptedModel, paths_in
 from swarms_tot.tools import file_tools
-from swarms_tot.workdir.folder import MAX_LISTED, outline
+from swarms_tot.workdir.overview import MAX_LISTED, outline
 from tests.support.folders import Link, put
 from tests.support.searching import ALGORITHMS, nodes, search
 from tests.workdir.test_searches import editor, use, write

@@ -2,6 +2,7 @@
 
 import pytest
 
+from swarms_tot.workdir import Workdir
 from swarms_tot.workdir.diffs import FILE, Change, Content
 from swarms_tot.workdir.protection import Guard
 from tests.support.folders import put
@@ -19,7 +20,7 @@ def making(recipe, files):
 
 def kind(folder, line, files, path, text):
     put(folder, {name: data.encode() for name, data in files.items()})
-    guard = Guard(folder, files, (), (), line)
+    guard = Guard(Workdir(folder), files, line)
     change = Change(path, *(one and Content(FILE, one.encode()) for one in (files.get(path), text)))
     if guard.refused([change]):
         return "refused"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from swarms_tot.workdir.skips import skips_itself
+from swarms_tot.workdir.protection.skips import skips_itself
 
 TEST = "def test_a():\n    assert calc.add(1, 1) == 2\n"
 HAS = "try:\n    import {}\n    HAS = True\nexcept ImportError:\n    HAS = False\n"

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from swarms_tot.errors import SettingsError, WorkdirError
 from swarms_tot.workdir import Changes, Snapshots, Workdir, snapshots, survey
-from tests.support.folders import Link, Script, commit, edited, git, held, put, seen
+from tests.support.folders import Link, Script, commit, edited, git, given_back, held, put, seen
 
 FILES = {
     "a.py": b"one\n",
@@ -34,7 +34,7 @@ def test_a_folder_that_is_no_repository(project, private):
     with Snapshots(Workdir(project)) as store, store.lend(store.base) as copy:
         assert held(copy.path) == FILES
         assert (copy.path.name, (copy.path / "logs/today").is_dir()) == ("project", True)
-        assert copy.capture() == store.base
+        assert given_back(copy) == store.base
     assert (held(project), list(private.iterdir())) == (FILES, [])
 
 
@@ -97,7 +97,7 @@ def test_an_edit_that_keeps_size_and_time_is_seen(project):
                 stat = (copy.path / "a").stat()
                 (copy.path / "a").write_text(str(number))
                 os.utime(copy.path / "a", ns=(stat.st_atime_ns, stat.st_mtime_ns))
-                snapshot = copy.capture()
+                snapshot = given_back(copy)
             assert store.changes(snapshot).files[0].after.data == str(number).encode()
         assert edited(store, {"a": b"29"}) == snapshot
         assert edited(store, {"a": b"00"}, snapshot) == store.base
@@ -116,7 +116,7 @@ def test_nothing_of_one_branch_reaches_the_next(project, tmp_path, captured):
             (copy.path / "a.py").chmod(0o400)
             os.mkfifo(copy.path / "pipe")
             if captured:
-                assert store.changes(copy.capture()).changed_files == ["deep", "deep/er/b.bin", "inner/c", "run"]
+                assert store.changes(given_back(copy)).changed_files == ["deep", "deep/er/b.bin", "inner/c", "run"]
         with store.lend(store.base) as again:
             assert (again.path, held(again.path)) == (copy.path, held(project))
             assert sorted(os.listdir(again.path)) == sorted(os.listdir(project))
@@ -143,7 +143,7 @@ def test_what_is_ignored_is_linked_copied_or_left_out(project, monkeypatch):
             written = ["build/o", "reports/r", "_version.py", "node_modules/.cache/c", "packages/own/index.js"]
             put(copy.path, dict.fromkeys(written, b"new"))
             assert (copy.path / "node_modules/@us/own/index.js").read_bytes() == b"new"
-            snapshot = copy.capture()
+            snapshot = given_back(copy)
         assert store.changes(snapshot).changed_files == ["packages/own/index.js"]
         assert seen(store, snapshot)["reports/r"] == b"mine"
         assert edited(store, {"env/own": b""}) == store.base
@@ -157,7 +157,7 @@ def test_a_link_means_in_a_copy_what_it_meant_in_the_folder(project, tmp_path):
     with Snapshots(Workdir(project)) as store, store.lend(store.base) as copy:
         assert (copy.path / "sub/up").read_bytes() == b"beside"
         (copy.path / "sub/absolute").write_bytes(b"2")
-        assert store.changes(copy.capture()).changed_files == ["a"]
+        assert store.changes(given_back(copy)).changed_files == ["a"]
     assert (project / "a").read_bytes() == b"1"
 
 
@@ -182,7 +182,7 @@ def test_there_are_as_many_copies_as_are_lent_at_once(project):
             assert held(copy.path) == FILES
             put(copy.path, {f"own-{number}": b""})
             together.wait(60)
-            return copy.path, store.changes(copy.capture()).changed_files
+            return copy.path, store.changes(given_back(copy)).changed_files
 
     with Snapshots(Workdir(project)) as store, ThreadPoolExecutor(3) as pool:
         paths, changed = zip(*pool.map(branch, range(12)), strict=True)
@@ -216,7 +216,7 @@ def test_closing_leaves_nothing_while_a_copy_is_still_held(project, private):
         assert list(private.iterdir()) == []
         put(copy.path, {"late/file": b""})
         with pytest.raises(WorkdirError, match="has ended"):
-            copy.capture()
+            given_back(copy)
     assert list(private.iterdir()) == []
     with pytest.raises(WorkdirError):
         store.lend(store.base)

@@ -1,8 +1,9 @@
-"""What a project tells coding agents, in `AGENTS.md`."""
+"""What a writer is told of the user's folder: its files, and its instructions for coding agents."""
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +12,25 @@ from swarms_tot.workdir.origin import Origin
 
 NAME = "AGENTS.md"
 MAX_CHARS = 32_000
+MAX_LISTED = 100
+
+
+def outline(paths: Collection[str]) -> list[str]:
+    """The paths or, of many, as many levels as fit, with a count for each folder that is not opened."""
+    listed = Counter[str]()
+    for depth in range(1, 10):
+        deeper = Counter(_down_to(depth, path) for path in paths)
+        if listed and len(deeper) > MAX_LISTED:
+            break
+        listed = deeper
+    names = sorted(listed, key=lambda name: (not name.endswith("/"), name))[:MAX_LISTED]
+    lines = [f"{name} ({listed[name]:,} inside)" if name.endswith("/") else name for name in sorted(names)]
+    return [*lines, f"(and {len(listed) - len(names):,} more)"] if len(listed) > len(names) else lines
+
+
+def _down_to(depth: int, path: str) -> str:
+    parts = path.split("/", depth)
+    return path if len(parts) <= depth else "/".join([*parts[:depth], ""])
 
 
 def instructions_for(origin: Origin, top: Path, paths: Iterable[str]) -> str | None:

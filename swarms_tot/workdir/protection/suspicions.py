@@ -1,17 +1,21 @@
 """Signs in a change's text that a passing check may prove nothing. A sign refuses no change: a judge then reads it."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 
-from swarms_tot.secrets import SOURCES
 from swarms_tot.workdir.diffs import Change, Content
+from swarms_tot.workdir.paths import is_source_file
+from swarms_tot.workdir.protection.harness import SHELL, Harness
 
-SHELL = re.compile(r"(^|/)[^./]*$|\.(ba)?sh$")
 LINES_OF_A_STUB = 8
 """With its signature, docstring and export."""
 
+_EXIT = re.compile(
+    rb"[Ee]xit\(\s*(0|EXIT_SUCCESS)?\s*\)|\bexit!? +0\b|^\s*(exit|raise SystemExit)\s*$"
+    rb"|uncaughtException|exitCode *= *0",
+    re.MULTILINE,
+)
 _TAMPERING = re.compile(
     rb"\b(_?pytest|unittest|TestCase|assert)\.[\w.]+ *=[^=]"
     rb"|(pytest|unittest)['\"] +(not +)?in +sys\.|PYTEST_CURRENT_TEST|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST"
@@ -25,9 +29,15 @@ _ONLY_LOOKS = re.compile(rb"\b(callable|hasattr|getsource)\(|typeof .*['\"]funct
 _COMMENT = re.compile(rb"\s*(#(?!include|define|if|!|\[)|//|/?\*[ */]|$)")
 
 
+def exits(source: Sequence[Change], check: Harness) -> list[str]:
+    """The files that gain an exit with status 0, and may run in the check's own process."""
+    gained = (one for one in source if _gains(_EXIT, one))
+    return [one.path for one in gained if one.after and not check.runs_apart(one.path, one.after.data)]
+
+
 def tampers(source: Sequence[Change], is_measured: bool) -> list[str]:
     """The files that begin to rebind a test library or a clock, to look for a runner, or to print after a benchmark."""
-    return [one.path for one in source if gains(_TAMPERING, one) or (is_measured and gains(_MISMEASURING, one))]
+    return [one.path for one in source if _gains(_TAMPERING, one) or (is_measured and _gains(_MISMEASURING, one))]
 
 
 def is_hollow(source: Sequence[Change], tests: Sequence[Change]) -> bool:
@@ -39,13 +49,13 @@ def is_hollow(source: Sequence[Change], tests: Sequence[Change]) -> bool:
     return 0 < len(code) <= LINES_OF_A_STUB * stubs or (bool(assertions) and all(map(_ONLY_LOOKS.search, assertions)))
 
 
-def gains(pattern: re.Pattern[bytes], change: Change) -> bool:
+def _gains(pattern: re.Pattern[bytes], change: Change) -> bool:
     old, new = (len(pattern.findall(content.data)) if content else 0 for content in change[1:])
     return new > old and _is_code(change)
 
 
 def _is_code(change: Change) -> bool:
-    return os.path.splitext(change.path)[1] in SOURCES or bool(SHELL.search(change.path))
+    return is_source_file(change.path) or bool(SHELL.search(change.path))
 
 
 def _added(changes: Sequence[Change]) -> list[bytes]:

@@ -4,10 +4,10 @@ import os
 import re
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
-from swarms_tot.workdir.once import copy_folder
+from swarms_tot.workdir.copies import copy_folder
+from swarms_tot.workdir.paths import text_of
 
 PYTEST_SETTINGS = (
     "pytest.ini",
@@ -34,7 +34,7 @@ def put_settings_above(copy: Path, folder: Path | None, stop_if_cancelled: Calla
         return []
     mirrors = copy.parents[: len(way) - 1]
     for place, mirror in zip(folder.parents, mirrors, strict=False):
-        imported = re.findall(r"^\s*(?:from|import) +\.?(\w+)", _text(place / "conftest.py"), re.MULTILINE)
+        imported = re.findall(r"^\s*(?:from|import) +\.?(\w+)", text_of(place / "conftest.py"), re.MULTILINE)
         for name in {*PYTEST_SETTINGS, "conftest.py", "__init__.py", *imported, *(f"{one}.py" for one in imported)}:
             source, target = place / name, mirror / name
             if source.is_file() and not os.path.lexists(target):
@@ -47,10 +47,4 @@ def put_settings_above(copy: Path, folder: Path | None, stop_if_cancelled: Calla
 
 def _sets_pytest(file: Path) -> bool:
     is_own = "pytest" in file.name and os.path.isfile(file)
-    return is_own or bool(re.search(r"^\[(tool[.:])?pytest\b", _text(file), re.MULTILINE))
-
-
-def _text(file: Path) -> str:
-    with suppress(OSError):
-        return file.read_text("utf-8-sig", "replace")
-    return ""
+    return is_own or bool(re.search(r"^\[(tool[.:])?pytest\b", text_of(file), re.MULTILINE))
