@@ -10,7 +10,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from swarms_tot.config.arguments import LIMITS, Source, table
+from swarms_tot.config.arguments import LIMITS
+from swarms_tot.config.objects import table
+from swarms_tot.config.sources import Source
 from swarms_tot.errors import SettingsError
 from swarms_tot.files import read_text
 from swarms_tot.models.agent_kwargs import HONOURED

@@ -12,7 +12,8 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from swarms_tot.checks import CommandCheck
-from swarms_tot.config.arguments import Source, not_overridden, written_as
+from swarms_tot.config.arguments import COMMANDS
+from swarms_tot.config.sources import Source, relative
 from swarms_tot.models import ModelSpec
 from swarms_tot.secrets import Secrets, is_secret_name
 from swarms_tot.strategies import STRATEGIES, Chain, Strategy
@@ -22,29 +23,6 @@ from swarms_tot.workdir import Workdir
 _NO_SECRETS = ("rubric", "stopping_token", "preset_stopping_token")
 """Though their names, or those in them, may look like a key's."""
 _GIVEN_A_VALUE = re.compile(r"--[\w-]+|\w+(?==|: )")
-
-
-def without_nones(source: Source) -> Source:
-    """None only clears what lies beneath it, so it says nothing in the lowest source."""
-    return Source({name: value for name, value in source.values.items() if value is not None}, source.folder)
-
-
-def merged(stored: Source, given: Source) -> Source:
-    """One source that means what the two do. Names change only where they must, to be found from its folder."""
-    both = (without_nones(given), without_nones(not_overridden(stored, given)))
-
-    def moved_to(folder: Path) -> Source:
-        pairs = ((name, _moved(name, value, one.folder, folder)) for one in both for name, value in one.values.items())
-        return Source(dict(sorted(pairs, key=lambda pair: pair[0])), folder)
-
-    def changes(source: Source) -> int:
-        return sum(source.values[name] != value for one in both for name, value in one.values.items())
-
-    # A command runs in the folder, so that one cannot change.
-    folders = [one.folder for one in both if any(name.endswith("_command") for name in one.values)] or [
-        one.folder for one in both
-    ]
-    return min(map(moved_to, folders), key=changes)
 
 
 def as_yaml(source: Source, beside: Path) -> tuple[str, list[str]]:
@@ -65,13 +43,10 @@ def as_yaml(source: Source, beside: Path) -> tuple[str, list[str]]:
         else:
             values |= {f"allow_{name}": allowed for name, allowed in vars(sandbox).items() if allowed}
     written = _table(values, "", left_out)
-    if not any(name.endswith("ize_command") or name == "check_command" for name in written):
-        written = {
-            name: value
-            for name, value in written.items()
-            if name not in ("check_file", "check_report", "check_seconds")
-        }
-    text = _dumped({"folder": _relative(source.folder, beside), **written})
+    if written.keys().isdisjoint(COMMANDS):
+        for option in ("check_file", "check_report", "check_seconds"):
+            written.pop(option, None)
+    text = _dumped({"folder": relative(source.folder, beside), **written})
     heading = f"# Keys and unnamed objects are not written. Give these yourself: {ascii(', '.join(left_out))[1:-1]}\n"
     return heading * bool(left_out) + text, left_out
 
@@ -109,10 +84,7 @@ def _written(value: Any, name: str, left_out: list[str]) -> Any:
         if re.fullmatch(r"https?://\S+", text) and (bare := _without_secrets(text)) != text:
             left_out.append(f"the key in {name}")
             return bare
-        if _holds_a_key(
-            text,
-            is_command=name in ("check_command", "agent_command", "maximize_command", "minimize_command", "tools.mcp"),
-        ):
+        if _holds_a_key(text, is_command=name in (*COMMANDS, "agent_command", "tools.mcp")):
             raise LookupError
         return text if text.isprintable() else DoubleQuotedScalarString(text)  # No other style keeps every break.
     if value is None or type(value) in (bool, int, float):
@@ -159,28 +131,3 @@ def _without_secrets(url: str) -> str:
     if "@" not in parts.netloc and kept == query:
         return url
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], query=urlencode(kept)).geturl()
-
-
-def _moved(name: str, value: Any, old: Path, new: Path) -> Any:
-    form = written_as(name)
-    if old == new or form in ("value", "model", "example"):
-        return value
-    if isinstance(value, list | tuple):
-        return [_moved(name, item, old, new) for item in value]
-    if isinstance(value, Mapping):
-        return {
-            key: _moved(name, item, old, new) if key in ("name", "path", "same") else item
-            for key, item in value.items()
-        }
-    if not isinstance(value, str | os.PathLike):
-        return value
-    if form not in ("code", "strategy"):
-        return _relative(old / os.path.expanduser(value), new)
-    place, _, function = str(value).rpartition(":")
-    file = old / os.path.expanduser(place if place.endswith(".py") else f"{place.replace('.', '/')}.py")
-    return f"{_relative(file, new)}:{function}" if place and file.is_file() else value
-
-
-def _relative(path: Path, start: Path) -> str:
-    path, start = path.resolve(), start.resolve()
-    return (Path(os.path.relpath(path, start)) if path.drive == start.drive else path).as_posix()
