@@ -10,7 +10,7 @@ import typer
 
 from swarms_tot.cli.app import app
 from swarms_tot.cli.codes import ERROR, INTERRUPTED
-from swarms_tot.errors import TreeOfThoughtsError
+from swarms_tot.errors import SettingsError, TreeOfThoughtsError
 from swarms_tot.text import one_line
 
 __all__ = ["main"]
@@ -38,6 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except _UsageError as error:
         path = getattr(getattr(error, "ctx", None), "command_path", "swarms-tot")
         return _complain(f"{error.format_message().rstrip('.')}. See {path} --help.".replace("?.", "?"))  # type: ignore[attr-defined]
+    except SettingsError as error:
+        return _complain(_in_flags(str(error)))
     except TreeOfThoughtsError as error:
         return _complain(str(error))
     except OSError as error:
@@ -45,6 +47,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception:
         traceback.print_exc()  # A fault of ours. Python's own exit code would read as "unsolved".
         return ERROR
+
+
+def _in_flags(message: str) -> str:
+    """The same complaint, with a flag as the fix where the library's is Python."""
+    before, python, _ = message.replace("llm_base_url in agent_kwargs", "--base-url").partition("model=ModelSpec(")
+    return f"{before}--price 2.50 10.00" if python else before
 
 
 def _complain(message: str) -> int:

@@ -18,6 +18,8 @@ app = typer.Typer(
 
 Json = Annotated[bool, Option("--json", help="Print the whole result as JSON, in place of the answer.")]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Save the tree as a web page.")]
+Label = Annotated[str | None, Option("--id", metavar="ID", help="Which result of a batch.")]
+Line = Annotated[int | None, Option(metavar="N", min=1, help="The same by its line.")]
 Tasks = Annotated[str, Argument(metavar="FILE", help="Text, JSON, CSV, TSV, .xlsx or Parquet; - for standard input.")]
 
 
@@ -168,8 +170,8 @@ def serve(
 def view(
     result: Annotated[str, Argument(metavar="RESULT", help="From run --json or from batch; - for standard input.")],
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Or standard output.")] = None,
-    label: Annotated[str | None, Option("--id", metavar="ID", help="Which result of a batch.")] = None,
-    line: Annotated[int | None, Option(metavar="N", min=1, help="The same by its line.")] = None,
+    label: Label = None,
+    line: Line = None,
     mermaid: Annotated[bool, Option("--mermaid", help="A Mermaid chart, as for an output named *.mmd.")] = False,
 ) -> int:
     """Draw a saved result as a web page or a Mermaid chart."""
@@ -183,8 +185,8 @@ def view(
 def apply(
     result: Annotated[str, Argument(metavar="RESULT", help="A file from run or batch; - for standard input.")],
     workdir: Annotated[Path | None, Option(metavar="FOLDER", help="Needed unless the search's is in this one.")] = None,
-    label: Annotated[str | None, Option("--id", metavar="ID", help="Which result of a batch.")] = None,
-    line: Annotated[int | None, Option(metavar="N", min=1, help="The same by its line.")] = None,
+    label: Label = None,
+    line: Line = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the diff, and write nothing.")] = False,
     unsolved: Annotated[bool, Option("--unsolved", help="Even if the search found no solution.")] = False,
     **flags: Any,

@@ -7,12 +7,11 @@ from typing import Any
 
 from swarms_tot import legacy
 from swarms_tot.batch import DEFAULT_IN_FLIGHT, Batch, Fields, FileBatch, TaskFile, connected
-from swarms_tot.cli.config import in_flags, read_settings, without_outputs
+from swarms_tot.cli.config import read_settings, without_outputs
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
 from swarms_tot.cli.flags import BatchFlags, Flags
 from swarms_tot.cli.tally import Tally
 from swarms_tot.config import own_modules
-from swarms_tot.errors import SettingsError
 
 
 def batch(file: str, path: Path, shared: BatchFlags, flags: Flags) -> int:
@@ -24,10 +23,7 @@ def batch(file: str, path: Path, shared: BatchFlags, flags: Flags) -> int:
         files = stack.enter_context(closing(FileBatch(settings, task_file(file, shared), path)))
         tasks, console = files.tasks, Stderr(shared.quiet)
         executor = stack.enter_context(cluster(shared.scheduler, settings.verbose))
-        try:
-            searches = Batch(settings, executor, most_in_flight(shared), budget)
-        except SettingsError as error:
-            raise in_flags(error) from None
+        searches = Batch(settings, executor, most_in_flight(shared), budget)
         console.say(tasks.preview())
         stack.callback(_tell_of_edits, files)
         output = stack.enter_context(files.opened(searches, shared.redo))

@@ -41,10 +41,7 @@ def read_settings(flags: Flags, refines: bool = True, **defaults: Any) -> Settin
     given = given_in(flags)
     arguments = arguments_from(read_config(given.pop("config", {})), Source(given, Path.cwd()), refines)
     keep_importable()
-    try:
-        return settings_from(defaults | arguments)
-    except SettingsError as error:
-        raise in_flags(error) from None
+    return settings_from(defaults | arguments)
 
 
 def without_outputs(settings: Settings, *outputs: Path | None) -> Settings:
@@ -58,13 +55,6 @@ def _redirected() -> Iterator[Path]:
     for entry in os.scandir():
         if entry.is_file() and any(os.path.samestat(entry.stat(), stream) for stream in streams):
             yield Path(entry)
-
-
-def in_flags(error: SettingsError) -> SettingsError:
-    """The same complaint, with a flag as the fix where the library's is Python."""
-    words = str(error).replace("llm_base_url in agent_kwargs", "--base-url")
-    before, python, _ = words.partition("model=ModelSpec(")
-    return SettingsError(f"{before}--price 2.50 10.00" if python else words)
 
 
 def _criterion(text: str) -> tuple[str, float]:

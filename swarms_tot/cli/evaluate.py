@@ -6,12 +6,11 @@ from pathlib import Path
 
 from swarms_tot.cli import codes
 from swarms_tot.cli.batch import cluster, most_in_flight, task_file
-from swarms_tot.cli.config import given_in, in_flags, load_environment, without_outputs
+from swarms_tot.cli.config import given_in, load_environment, without_outputs
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
 from swarms_tot.cli.flags import BatchFlags, Flags
 from swarms_tot.cli.tally import Tally
 from swarms_tot.config import Source, keep_importable
-from swarms_tot.errors import SettingsError
 from swarms_tot.evaluation import Comparison, marker_for, methods_from
 from swarms_tot.text import count, one_line, printable
 
@@ -31,20 +30,17 @@ def evaluate(
     with ExitStack() as stack:
         stack.enter_context(users_code(flags["verbose"]))
         load_environment()
-        try:
-            methods, notes = methods_from(Source(given_in(flags), Path.cwd()), names, configs)
-            methods = {name: replace(one, settings=without_outputs(one.settings)) for name, one in methods.items()}
-            marker = marker_for(mark)
-            keep_importable()
-            source = task_file(file, shared)
-            source = source._replace(fields=Comparison.fields(source.fields, methods, marker))
-            with closing(source.read(limit)) as tasks:
-                comparison = Comparison(methods, tasks, marker, folder, file)
-                preview = tasks.preview()
-            executor = stack.enter_context(cluster(shared.scheduler, bool(flags["verbose"])))
-            stack.enter_context(comparison.opened(executor, most_in_flight(shared), budget, shared.redo))
-        except SettingsError as error:
-            raise in_flags(error) from None
+        methods, notes = methods_from(Source(given_in(flags), Path.cwd()), names, configs)
+        methods = {name: replace(one, settings=without_outputs(one.settings)) for name, one in methods.items()}
+        marker = marker_for(mark)
+        keep_importable()
+        source = task_file(file, shared)
+        source = source._replace(fields=Comparison.fields(source.fields, methods, marker))
+        with closing(source.read(limit)) as tasks:
+            comparison = Comparison(methods, tasks, marker, folder, file)
+            preview = tasks.preview()
+        executor = stack.enter_context(cluster(shared.scheduler, bool(flags["verbose"])))
+        stack.enter_context(comparison.opened(executor, most_in_flight(shared), budget, shared.redo))
         console.say(f"{count(tasks.count, 'task')}, by {', '.join(methods)}. {comparison.most_spent(budget)}")
         console.say(preview)
         if comparison.first.expected:

@@ -3,9 +3,10 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from swarms_tot import legacy
 from swarms_tot.cli import codes
@@ -40,7 +41,7 @@ def demo(given: list[str], model: str | None, base_url: str | None, showing: Sho
     settings = read_settings({"model": model or DEMO_MODEL, "base_url": base_url}, **story.settings(words))
     if showing.html:
         check_writable(showing.html)
-    return _search(settings, story.task(words), showing, LiveTree(Stderr()))
+    return codes.OK if _search(settings, story.task(words), showing, LiveTree(Stderr())).solved else codes.UNSOLVED
 
 
 def run(
@@ -56,11 +57,10 @@ def run(
 ) -> int:
     if task is None and (sys.stdin is None or sys.stdin.isatty()):
         raise SettingsError('Give a task: swarms-tot run "TASK", or on standard input.')
-    if task in (None, "-"):
+    if task is None or task == "-":
         if review:
             raise SettingsError("--review reads your scores from standard input, so give the task as an argument.")
         task = read_text("-").strip()
-    assert task is not None
     with users_code(flags["verbose"]):
         refines = not (checkpoint and legacy.ran_bfs(checkpoint, "checkpoint"))
         settings = without_outputs(read_settings(flags, refines), showing.html)
@@ -74,27 +74,26 @@ def run(
     if showing.html:
         check_writable(showing.html, checkpoint, settings.cache, flags["config"], start, *images)
     draft = read_text(str(start)) if start else None
-    return _search(settings, task, showing, view, checkpoint, images, draft, apply, require_verified)
+    result = _search(settings, task, showing, view, checkpoint, imgs=images, start=draft)
+    done = result.verified if require_verified else result.solved
+    if apply and done:
+        return write_changes(result, None, settings, showing.quiet)
+    if settings.workdir:
+        _leave_unchanged(result, showing, done)
+    return codes.OK if done else codes.UNSOLVED
 
 
 def _search(
-    settings: Settings,
-    task: str,
-    showing: Showing,
-    view: LiveTree,
-    checkpoint: Path | None = None,
-    images: Sequence[str] = (),
-    start: str | None = None,
-    apply: bool = False,
-    require_verified: bool = False,
-) -> int:
+    settings: Settings, task: str, showing: Showing, view: LiveTree, checkpoint: Path | None = None, **given: Any
+) -> TreeOfThoughtsResult:
+    """Search, and print the result. `given` is what goes with the task."""
     # Off a terminal, the log tells all that the view would.
     unseen = showing.quiet or (settings.verbose and not view.console.is_interactive)
     listeners = [] if unseen else [view]
-    Search(settings, task, imgs=images, start=start)  # Bad input is refused before any download.
+    Search(settings, task, **given)  # Bad input is refused before any download.
     get_ready(settings, Stderr(showing.quiet))
     route_logs(settings)
-    search = Search(settings, task, imgs=images, start=start, checkpoint=checkpoint, listeners=listeners)
+    search = Search(settings, task, checkpoint=checkpoint, listeners=listeners, **given)
     try:
         with users_code(settings.verbose):
             result = run_sync(search.run())
@@ -103,12 +102,7 @@ def _search(
             _deliver(search.result, showing, whole=False)
         raise
     _deliver(result, showing, whole=True)
-    done = result.verified if require_verified else result.solved
-    if apply and done:
-        return write_changes(result, None, settings, showing.quiet)
-    if settings.workdir:
-        _leave_unchanged(result, showing, done)
-    return codes.OK if done else codes.UNSOLVED
+    return result
 
 
 def _leave_unchanged(result: TreeOfThoughtsResult, showing: Showing, done: bool) -> None:

@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from swarms_tot.cli.config import in_flags, load_environment, read_settings
+from swarms_tot.cli import codes
+from swarms_tot.cli.config import load_environment, read_settings
 from swarms_tot.cli.console import Stderr, get_ready, route_logs, users_code
 from swarms_tot.cli.flags import Flags
 from swarms_tot.engine import Settings
@@ -29,11 +30,8 @@ def serve(
         raise SettingsError(f"On {host}, others could spend your money. Set SWARMS_TOT_API_KEY, or give --api-key.")
     with users_code(flags["verbose"]):
         offered = _offered(files, flags)
-    try:
-        for settings in offered.values():
-            settings.check_totals(total.limits)
-    except SettingsError as error:
-        raise in_flags(error) from None
+    for settings in offered.values():
+        settings.check_totals(total.limits)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
@@ -47,7 +45,7 @@ def serve(
         print(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}", flush=True)
         Stderr().say(f"OpenAI's chat API is under /v1. Models: {', '.join(offered)}. Ctrl-C stops it.", "dim")
         asyncio.run(Endpoint(offered, key, max_searches, total).serve(listener))
-    return 0
+    return codes.OK
 
 
 def _offered(files: list[Path], flags: Flags) -> dict[str, Settings]:
