@@ -110,10 +110,8 @@ class Baseline:
         elif renamed := proven.renamed_failures:
             reason = f"The check passes, but has other cases in place of those that failed{_listed(renamed)}"
         elif parts.tampers:
-            decided, reason = (
-                False,
-                f"The check passes, but the source may now act on the check itself{_listed(parts.tampers)}",
-            )
+            decided = False
+            reason = f"The check passes, but the source may now act on the check itself{_listed(parts.tampers)}"
         elif parts.exits and not (whole[-1].results.runner or whole[-1].results.ran_to_end):
             decided = False
             reason = f"The check passes, but the change adds an exit that may end it early{_listed(parts.exits)}"
@@ -159,11 +157,9 @@ class Baseline:
         """Whether the check passes there. A failure that may be chance is tried again."""
         if not runs:
             runs.append(await self._run(snapshot, False))
-            holds = (
-                await self._holds_alone(snapshot, runs[0], failing(runs), REPEATS + 1)
-                if self._may_be_chance(runs)
-                else True
-            )
+            if not self._may_be_chance(runs):
+                return bool(runs[0].verdict)
+            holds = await self._holds_alone(snapshot, runs[0], failing(runs), REPEATS + 1)
             most = FLAKY_REPEATS if holds is False else self._repeats + 1
             while not holds and len(runs) <= most and self._may_be_chance(runs):
                 runs.append(await self._run(snapshot, False))

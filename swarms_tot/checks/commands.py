@@ -20,7 +20,7 @@ from swarms_tot.sandbox import Ending, Sandbox, Scratch, relocated, run, sandbox
 from swarms_tot.secrets import HIDDEN, secrets_in
 from swarms_tot.text import brief
 from swarms_tot.tree import Verdict
-from swarms_tot.workdir import PYTEST_SETTINGS, Origin, copy_folder, scripts_in
+from swarms_tot.workdir import PYTEST_SETTINGS, Origin, scripts_in
 from swarms_tot.workers import Cancellable
 
 PathName = str | os.PathLike[str]
@@ -30,7 +30,6 @@ USUAL_SECONDS = 60
 
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\$`])*"|\\.""")
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*?~\n]|^\s*\w+=|^\s*(?:!|exit|exec|cd)\s")
-_FENCED = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+([^\s`]*+)[^\n`]*+\n(.*\n)[ \t]*\1", re.DOTALL)
 _TEST_FILES = ("test_*.py", "*_test.py", "conftest.py", "tests/**", "test/**")
 
 
@@ -86,7 +85,7 @@ def command(
     timeout = seconds_from(timeout, "checks.command")
     try:
         line = command if isinstance(command, str) else tuple(os.fspath(word) for word in command)
-        words = _words(line)
+        words = _split(line)
     except (TypeError, ValueError) as error:
         raise SettingsError(f"The command must be a line or a list of words, with closed quotes: {error}.") from None
     if not words or not words[0]:
@@ -158,7 +157,7 @@ class CommandCheck(Cancellable):
         """For pytest, globs of the tests and their configuration, which an attempt must leave as they are."""
         if not self._is_pytest:
             return ()
-        words = _words(self.command)
+        words = self._words
         paths = [word.partition("::")[0] for word in words if "--doctest-modules" not in words]
         named = [os.path.normpath(path) for path in paths if re.fullmatch(r"[^/=-][^=]*\.(py|ini|toml|cfg)", path)]
         usual = (*_TEST_FILES, *PYTEST_SETTINGS)
@@ -173,7 +172,7 @@ class CommandCheck(Cancellable):
     @property
     def shown(self) -> str:
         """The command as a model is shown it: with no secret, and with paths from the top of the folder."""
-        words = _words(self.command)
+        words = self._words
         options = [pair for pair in itertools.pairwise(words) if pair[0].startswith("-") and "=" not in pair[0]]
         secrets = Origin(self.folder).secrets()
         secrets.add_variables([*self.env, *options, *(word.partition("=")[::2] for word in words)])
@@ -187,8 +186,12 @@ class CommandCheck(Cancellable):
         return f"checks.command({self.command!r}, file={self.file!r}, timeout={self.timeout:g}, env={env!r}{report})"
 
     @property
+    def _words(self) -> list[str]:
+        return _split(self.command)
+
+    @property
     def _is_pytest(self) -> bool:
-        return any(os.path.basename(word) in ("pytest", "py.test", "-mpytest") for word in _words(self.command))
+        return any(os.path.basename(word) in ("pytest", "py.test", "-mpytest") for word in self._words)
 
     @property
     def _needs_shell(self) -> bool:
@@ -211,11 +214,11 @@ class CommandCheck(Cancellable):
                     timeout=self.timeout,
                     env=listener.variables(dict(self.env), scripts, thorough, only),
                     stdin=stdin,
-                    named=_words(self.command),
+                    named=self._words,
                 )
             except (FileNotFoundError, PermissionError) as error:
                 raise SettingsError(
-                    f"The check cannot run {brief(_words(self.command)[0])}: {error.strerror}. "
+                    f"The check cannot run {brief(self._words[0])}: {error.strerror}. "
                     "Install it, make it executable, or give its full path."
                 ) from None
             except OSError as error:
@@ -226,68 +229,52 @@ class CommandCheck(Cancellable):
                 )
             shown = feedback.steady(ending.output, root, scratch.path)
             # In a working folder, a missing file may be the attempt's doing.
-            line = judging.what_is_missing(shown, _words(self.command), files_too=workdir is None)
+            line = judging.what_is_missing(shown, self._words, files_too=workdir is None)
             if line and (ending.status or self._needs_shell):
                 raise SettingsError(f"{judging.cannot_run(line)} {ending.hindrance or ''}".rstrip())
             results = listener.results(ending)
         # The command's own tests or scripts, and not a program whose output it reads.
-        own = (
-            _words(self.command)
-            if self._is_pytest
-            else [*scripts, *(s.removesuffix(".py").replace("/", ".") for s in scripts)]
-        )
+        modules = [script.removesuffix(".py").replace("/", ".") for script in scripts]
+        own = self._words if self._is_pytest else [*scripts, *modules]
         missing = judging.what_is_missing(shown, own or [""], files_too=True)
         must_report = self._is_pytest or bool(self.report)
         ran = judging.judge(ending.status, shown, results, must_report, missing, self.timeout)
         if ran.verdict and results.source_skipped and workdir is None:  # There is no baseline to tell by.
             return CheckRun(Verdict.invalid(f"The answer made a test skip.\n{feedback.shortened(shown)}"), results)
-        if ending.hindrance and not ran.verdict:
-            return (
-                replace(ran, fault=ending.hindrance) if ending.is_hindered else replace(ran, warning=ending.hindrance)
-            )
-        return ran
+        if ran.verdict or not ending.hindrance:
+            return ran
+        return replace(ran, fault=ending.hindrance) if ending.is_hindered else replace(ran, warning=ending.hindrance)
 
     def output(self, answer: str, workdir: Path | None, scratch: Scratch, under: Sequence[str]) -> Ending:
         """For a search: run it as the arguments of another program, with nothing that listens for tests."""
-        (root, origin, stdin), named = self._place(answer, workdir, scratch), _words(self.command)
+        root, origin, stdin = self._place(answer, workdir, scratch)
         program = partial(run, [*under, *self._words_from(root)], root, origin, scratch, sandbox=self.sandbox)
-        ending = program(timeout=self.timeout, env=dict(self.env), stdin=stdin, named=named)
-        if workdir is None and ending.status and (line := judging.what_is_missing(ending.output, named, True)):
+        ending = program(timeout=self.timeout, env=dict(self.env), stdin=stdin, named=self._words)
+        if workdir is None and ending.status and (line := judging.what_is_missing(ending.output, self._words, True)):
             raise SettingsError(judging.cannot_run(line))
         return replace(ending, output=ending.output.replace(f"{root}/", ""))
 
     def _place(self, answer: str | Sequence[str], workdir: Path | None, scratch: Scratch) -> tuple[Path, Origin, bytes]:
         """Where it runs, where that came from, and its standard input."""
-        if workdir is None:
-            text = answer if isinstance(answer, str) else "".join(answer[-1:])
-            given = _unfenced(text, self.file).encode(errors="replace")
-            return *self._stage(given, scratch), b"" if self.file else given
-        if not (root := Path(workdir).resolve()).is_dir():
-            raise SettingsError(f"There is no folder {brief(str(workdir))} for the command to run in.")
-        staging.drop_bytecode(root)
-        origin = Origin.of(root, self.folder)
-        return staging.under_its_settings(root, self.folder, scratch), origin, b""
-
-    def _stage(self, answer: bytes, scratch: Scratch) -> tuple[Path, Origin]:
-        """Make the copy of the user's folder, with the answer in it."""
-        words = _words(self.command)
-        reads_input = self._needs_shell or re.search(r" (-[qvx]*s[qvx]*|--capture[= ]no)( |$)", " ".join(words))
+        if workdir is not None:
+            return *staging.in_workdir(workdir, self.folder, scratch), b""
+        reads_input = self._needs_shell or re.search(r" (-[qvx]*s[qvx]*|--capture[= ]no)( |$)", " ".join(self._words))
         if self._is_pytest and not (self.file or reads_input):
             raise SettingsError(
                 "pytest would never see the answer, and would test your files as they are. "
                 'Name the file that the answer becomes, as in file="slug.py", or give the search a workdir.'
             )
-        root = scratch.path / "copy" / (self.folder.name if self.folder else "")
-        root.mkdir(parents=True)
-        origin = copy_folder(self.folder, root, scratch.stop_if_cancelled) if self.folder else Origin(None)
-        root = staging.under_its_settings(root, self.folder, scratch)
-        if self.file:
-            paths = (root / relocated(word, self.folder, root).partition("::")[0] for word in words[1:])
-            staging.write_answer(answer, self.file, root, filter(os.path.exists, paths))
-        return root, origin
+        text = answer if isinstance(answer, str) else "".join(answer[-1:])
+        given = staging.unfenced(text, self.file).encode(errors="replace")
+        root, origin = staging.in_new_copy(self.folder, scratch)
+        if not self.file:
+            return root, origin, given
+        paths = (root / relocated(word, self.folder, root).partition("::")[0] for word in self._words[1:])
+        staging.write_answer(given, self.file, root, filter(os.path.exists, paths))
+        return root, origin, b""
 
     def _words_from(self, root: Path, probe: Path | None = None) -> list[str]:
-        words = _words(self.command)
+        words = self._words
         moved = [relocated(word, self.folder, root) for word in words]
         if not self._needs_shell:
             return moved
@@ -301,14 +288,5 @@ class CommandCheck(Cancellable):
         return ["/bin/sh", "-c", line]
 
 
-def _words(command: str | tuple[str, ...]) -> list[str]:
+def _split(command: str | tuple[str, ...]) -> list[str]:
     return shlex.split(command) if isinstance(command, str) else list(command)
-
-
-def _unfenced(answer: str, file: str | None) -> str:
-    """The inside of a Markdown fence that holds the whole answer."""
-    match = _FENCED.fullmatch(answer.strip())
-    if not match or f"\n{match[1]}" in f"\n{match[3]}":
-        return answer
-    belongs = file and file.endswith(".md") and match[2] not in ("md", "markdown")
-    return answer if belongs else match[3]

@@ -87,9 +87,8 @@ def judge(
     if missing:
         return CheckRun(verdict, results, obstacle=f"It cannot run ({one_line(missing, 300)}).", is_empty=True)
     for pattern, code in _CANNOT_START:
-        if (status == code or f"] Error {code}" in text) and (
-            line := re.search(f"^(?:{pattern})$", text, re.MULTILINE)
-        ):
+        has_code = status == code or f"] Error {code}" in text
+        if has_code and (line := re.search(f"^(?:{pattern})$", text, re.MULTILINE)):
             return CheckRun(verdict, results, fault=cannot_run(line[0]))
     if must_report and not (status or results.runner or results.cut_short):
         return CheckRun(verdict, results, obstacle="It ends well, but writes no report of its tests.")

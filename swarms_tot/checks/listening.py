@@ -67,9 +67,8 @@ class RunnerListener:
         notes, output = told(self._read(self.scratch / "notes")), ending.output.replace(f"{self.root}/", "")
         results = reports.read(notes, (told(self._read(file)) for file in files), output, self._is_attempts)
         # node passes a file that ends well, even if it was ended before its tests could report.
-        for name in [
-            name for name, outcome in results.tests.items() if outcome == "passed" and name.endswith(("js", "ts"))
-        ]:
+        passed = [name for name, outcome in results.tests.items() if outcome == "passed"]
+        for name in (name for name in passed if name.endswith(("js", "ts"))):
             if re.search(r"node:test.*\b(test|it)\(", self._read(self.root / name), re.DOTALL):
                 results.tests[name], results.source_skipped = "skipped", True
         return results

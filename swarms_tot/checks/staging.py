@@ -1,13 +1,42 @@
 """Makes sure that a command meets the answer, and nothing older in its place."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
 from swarms_tot.errors import SettingsError
 from swarms_tot.sandbox import Scratch
-from swarms_tot.workdir import put_settings_above, way_down_to
+from swarms_tot.text import brief
+from swarms_tot.workdir import Origin, copy_folder, put_settings_above, way_down_to
+
+_FENCED = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+([^\s`]*+)[^\n`]*+\n(.*\n)[ \t]*\1", re.DOTALL)
+
+
+def in_new_copy(folder: Path | None, scratch: Scratch) -> tuple[Path, Origin]:
+    """Where a command runs if it has no `workdir`, and where that came from."""
+    root = scratch.path / "copy" / (folder.name if folder else "")
+    root.mkdir(parents=True)
+    origin = copy_folder(folder, root, scratch.stop_if_cancelled) if folder else Origin(None)
+    return _under_its_settings(root, folder, scratch), origin
+
+
+def in_workdir(workdir: Path, folder: Path | None, scratch: Scratch) -> tuple[Path, Origin]:
+    """The same if it has one, which stands in for the user's `folder`."""
+    if not (root := Path(workdir).resolve()).is_dir():
+        raise SettingsError(f"There is no folder {brief(str(workdir))} for the command to run in.")
+    _drop_bytecode(root)
+    return _under_its_settings(root, folder, scratch), Origin.of(root, folder)
+
+
+def unfenced(answer: str, file: str | None) -> str:
+    """The inside of a Markdown fence that holds the whole answer."""
+    match = _FENCED.fullmatch(answer.strip())
+    if not match or f"\n{match[1]}" in f"\n{match[3]}":
+        return answer
+    belongs = file and file.endswith(".md") and match[2] not in ("md", "markdown")
+    return answer if belongs else match[3]
 
 
 def write_answer(answer: bytes, file: str, root: Path, named: Iterable[Path]) -> None:
@@ -36,7 +65,7 @@ def write_answer(answer: bytes, file: str, root: Path, named: Iterable[Path]) ->
         path.chmod(0o755)
 
 
-def under_its_settings(root: Path, folder: Path | None, scratch: Scratch) -> Path:
+def _under_its_settings(root: Path, folder: Path | None, scratch: Scratch) -> Path:
     """The copy or, where pytest would take its settings from above the user's folder, a new one beneath those."""
     if not folder or len((way := way_down_to(folder)).parts) < 2:
         return root
@@ -45,7 +74,7 @@ def under_its_settings(root: Path, folder: Path | None, scratch: Scratch) -> Pat
     return moved
 
 
-def drop_bytecode(workdir: Path) -> None:
+def _drop_bytecode(workdir: Path) -> None:
     """Python trusts a .pyc file if its source has the same size and was written in the same second."""
     for parent, folders, _ in os.walk(workdir):
         if "__pycache__" in folders:
