@@ -1,5 +1,6 @@
 """Every error that the package raises. Each message names the cause and the fix."""
 
+import reprlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -158,3 +159,20 @@ def needs_extra(extra: str) -> Iterator[None]:
             f"This needs the '{extra}' extra ({error.name} is not installed). "
             f'Run: pip install "swarms-tot[{extra}]", or pip install ".[{extra}]" in a clone.'
         ) from error
+
+
+def described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
+def raised(name: str, error: BaseException) -> CallbackError:
+    """For what a function of the user's raised."""
+    wrapped = CallbackError(f"{name} raised {described(error)}")
+    wrapped.__cause__ = error
+    return wrapped
+
+
+def check_count(name: str, value: object, most: int | None = None) -> None:
+    if isinstance(value, bool) or not isinstance(value, int) or not 1 <= value <= (most or value):
+        bounds = f" from 1 to {most:,}" if most else ", 1 or more"
+        raise SettingsError(f"{name} must be a whole number{bounds}; got {reprlib.repr(value)}.")

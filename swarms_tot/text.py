@@ -1,6 +1,7 @@
 """Makes text from users and models safe to show."""
 
 import re
+from collections.abc import Collection
 
 # Control characters, marks that reorder a line, and lone surrogates, which cannot be encoded.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -53,3 +54,10 @@ def trimmed(text: str) -> str:
 def count(number: int, noun: str) -> str:
     """The number with its noun, such as "1 step" or "1,200 steps"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def unused_name(name: str, taken: Collection[str], separator: str) -> str:
+    """The name, with a number after it if it is taken in any case."""
+    known = {one.casefold() for one in taken}
+    names = (name, *(f"{name}{separator}{number}" for number in range(2, len(known) + 2)))
+    return next(one for one in names if one.casefold() not in known)

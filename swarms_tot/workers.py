@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from time import perf_counter
 from typing import Any, TypeVar
 
-from swarms_tot.errors import CallbackError
+from swarms_tot.errors import CallbackError, raised
 from swarms_tot.threads import has_loop_to_itself, in_thread, in_thread_briefly
 
 T = TypeVar("T")
@@ -82,7 +82,7 @@ class Workers:
                 value, seconds = await _off_loop(function, args, in_thread_briefly)
         except (Exception, SystemExit) as error:
             if not (isinstance(error, RuntimeError) and "event loop" in str(error)):
-                raise _raised(name, error) from error
+                raise raised(name, error) from error
             self._note(name, math.inf)  # It runs a loop of its own, which takes a thread.
             return await self._call_aside(name, function, args, timeout)
         if seconds >= QUICK_SECONDS or self._credit[name] < 2 * TRUSTED:
@@ -104,7 +104,7 @@ class Workers:
         except (Exception, SystemExit) as error:  # Checking a model's code may run its `exit()`.
             if clock and clock.expired():
                 raise OverrunError(f"{name} {OVERRAN} ({timeout:g} s).") from None
-            raise _raised(name, error) from error
+            raise raised(name, error) from error
         if name in self._credit:
             self._note(name, seconds)
         return value
@@ -117,10 +117,6 @@ class Workers:
             blocked = max(0, seconds - PAUSE_SECONDS) / QUICK_SECONDS
             self._credit[name] = credit - TRUSTED / 2 - blocked
         self.in_place = min(self._credit.values()) >= TRUSTED
-
-
-def _raised(name: str, error: BaseException) -> CallbackError:
-    return CallbackError(f"{name} raised {type(error).__name__}: {error}")
 
 
 async def _off_loop(

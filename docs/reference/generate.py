@@ -33,6 +33,7 @@ PAGES = {
 """The public modules on each page."""
 INTERNAL = {
     *("Comparison", "MCP_KWARGS", "marker_for", "methods_from", "needs_extra", "servers_in"),
+    *(f"errors.{name}" for name in ("check_count", "described", "raised")),
     *(f"terminal.{name}" for name in ("clipped", "plain", "spending")),
     *("CommandCheck.for_folder", "MCPServer.connect", "Evidence", "Tree.evidence", "Verdict.evidence"),
     *(f"CommandCheck.{name}" for name in ("arun", "baseline", "line")),

@@ -18,12 +18,13 @@ from swarms_tot.agent.base import QuietAgent
 from swarms_tot.agent.kwargs import refuse_unknown
 from swarms_tot.batch import DEFAULT_IN_FLIGHT, Fields, TaskFile, search_file, search_many
 from swarms_tot.config import arguments_from, leaving_out, read_config
-from swarms_tot.engine import Image, Search, Settings, max_calls
+from swarms_tot.engine import Search, Settings, max_calls
 from swarms_tot.errors import SettingsError
 from swarms_tot.events import Event, SearchFinished
 from swarms_tot.models import Model, ModelSpec
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.roles.formatting import numbered
+from swarms_tot.roles.task import Image
 from swarms_tot.settings import DEFAULT_MODEL, SYSTEM_PROMPT
 from swarms_tot.strategies import Strategy
 from swarms_tot.text import brief

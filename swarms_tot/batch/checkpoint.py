@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from swarms_tot.engine import JournalStore, Meter, SharedByPath, Store, digest
+from swarms_tot.calls.meter import Meter
+from swarms_tot.storage.sharing import SharedByPath
+from swarms_tot.storage.store import JournalStore, Store, digest
 from swarms_tot.tree import Budget
 
 _files = SharedByPath(lambda path: Store(path, "batch checkpoint"))

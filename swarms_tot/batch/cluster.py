@@ -14,8 +14,9 @@ from typing import Any
 from swarms_tot.batch.checkpoint import Section
 from swarms_tot.batch.job import Job, JobResult, run_until
 from swarms_tot.batch.runners import Runner, Running, check_sendable
-from swarms_tot.engine import MemoryStore, Settings
+from swarms_tot.engine import Settings
 from swarms_tot.errors import SettingsError, TreeOfThoughtsError, needs_extra
+from swarms_tot.storage.store import MemoryStore
 from swarms_tot.text import one_line
 
 with needs_extra("dask"):

@@ -11,7 +11,7 @@ from swarms_tot.batch.job import Job, JobResult, empty_result, failure
 from swarms_tot.batch.loans import Loans
 from swarms_tot.batch.runners import Runner, Running
 from swarms_tot.engine import Settings
-from swarms_tot.errors import TreeOfThoughtsError
+from swarms_tot.errors import TreeOfThoughtsError, described
 from swarms_tot.result import TreeOfThoughtsResult
 from swarms_tot.tree import Budget, Spend, Usage
 from swarms_tot.tree.shared import BudgetLoan
@@ -103,7 +103,7 @@ class Dispatcher:
             try:
                 future = self._runner.submit(job)
             except Exception as error:
-                self._fault = TreeOfThoughtsError(f"The executor takes no more work ({type(error).__name__}: {error}).")
+                self._fault = TreeOfThoughtsError(f"The executor takes no more work ({described(error)}).")
                 self._fault.__cause__ = error
                 return
             self._running[future] = job

@@ -13,11 +13,12 @@ from functools import partial
 from types import CodeType
 from typing import Any
 
-from swarms_tot.engine import Settings, chosen, digest
+from swarms_tot.engine import Settings, not_at_default
 from swarms_tot.legacy import RETIRED
 from swarms_tot.models.runner import is_agent
 from swarms_tot.roles.tool import ToolSource, is_shell
 from swarms_tot.settings import ABOUT
+from swarms_tot.storage.store import digest
 
 Fingerprint = dict[str, str]
 """A short digest of each setting that is not at its default."""
@@ -33,7 +34,7 @@ def fingerprint_of(settings: Settings) -> Fingerprint:
     and by the plain values that a `partial`, a closure or a frozen dataclass holds. Comments, layout, other modules,
     data files and the state of other objects go unnoticed, as do values under names such as `api_key` and `url`.
     """
-    values = chosen(settings)
+    values = not_at_default(settings)
     for name, about in ABOUT.items():
         if about.compared and about.written_as == "code" and (code := getattr(settings, name)):
             values[name] = [one for one in code if not is_shell(one)] if name == "tools" else code

@@ -8,8 +8,11 @@ from dataclasses import dataclass, field, replace
 
 from swarms_tot.batch.checkpoint import Section
 from swarms_tot.batch.reading import Row
-from swarms_tot.engine import JournalStore, MemoryStore, Meter, Search, Settings
+from swarms_tot.calls.meter import Meter
+from swarms_tot.engine import Search, Settings
+from swarms_tot.errors import described
 from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.storage.store import JournalStore, MemoryStore
 from swarms_tot.threads import run_sync
 from swarms_tot.tree import Budget, Spend, StopReason, ThoughtNode, Usage
 from swarms_tot.tree.shared import Amounts
@@ -105,7 +108,7 @@ def empty_result(task: object, stop_reason: StopReason, error: str) -> TreeOfTho
 
 
 def failure(task: object, error: BaseException) -> TreeOfThoughtsResult:
-    return empty_result(task, "error", _described(error))
+    return empty_result(task, "error", described(error))
 
 
 async def run(job: Job, journal: JournalStore | None = None) -> JobResult:
@@ -131,7 +134,7 @@ async def run(job: Job, journal: JournalStore | None = None) -> JobResult:
         return JobResult(replace(search.result, error=STOPPED), meter.used)
     except Exception as error:
         assert search.result
-        result = replace(search.result, stop_reason="error", error=_described(error))
+        result = replace(search.result, stop_reason="error", error=described(error))
         return JobResult(result, meter.used, wasted=_wasted(meter))
     # Even a solved search may have been denied ratings.
     limit = None if _is_complete(result, settings) else meter.limit_met(tighter)
@@ -185,7 +188,3 @@ def run_until(stopped: Callable[[], bool], job: Job, journal: JournalStore | Non
         return None
 
     return None if stopped() else run_sync(watched())
-
-
-def _described(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"

@@ -17,8 +17,9 @@ from swarms_tot.batch.fingerprint import Fingerprint, fingerprint_of, for_checkp
 from swarms_tot.batch.job import Entry, Job
 from swarms_tot.batch.runners import ExecutorRunner, LoopRunner, Runner
 from swarms_tot.batch.scratch import COPIES, copies_before, scratch_database
-from swarms_tot.engine import Settings, asking_for_row, digest
-from swarms_tot.errors import SettingsError
+from swarms_tot.engine import Settings, asking_for_row
+from swarms_tot.errors import SettingsError, check_count
+from swarms_tot.storage.store import digest
 from swarms_tot.tree import Budget, SharedBudget, Spend
 from swarms_tot.tree.shared import BudgetLoan
 
@@ -54,10 +55,7 @@ def search_many(
     """
     if isinstance(tasks, str | bytes) or not isinstance(tasks, Iterable):
         raise SettingsError("tasks must be a list, or another iterable, of strings. For one task, use search().")
-    if not isinstance(checkpoint, str | os.PathLike | None):
-        raise SettingsError(f"checkpoint must be the path of a file, not a {type(checkpoint).__name__}.")
-    if checkpoint and settings.cache and os.path.realpath(checkpoint) == os.path.realpath(settings.cache):
-        raise SettingsError("checkpoint and cache must be two different files.")
+    settings.check_checkpoint(checkpoint)
     batch = Batch(settings, executor, max_in_flight, budget, claim)
 
     def results() -> Generator[Finished, None, None]:
@@ -92,14 +90,7 @@ class Batch:
         budget: Budget | SharedBudget | None,
         claim: BudgetLoan | None = None,
     ) -> None:
-        if (
-            isinstance(max_in_flight, bool)
-            or not isinstance(max_in_flight, int)
-            or not 1 <= max_in_flight <= MAX_IN_FLIGHT
-        ):
-            raise SettingsError(
-                f"max_in_flight must be a whole number from 1 to {MAX_IN_FLIGHT:,}; got {max_in_flight!r}."
-            )
+        check_count("max_in_flight", max_in_flight, MAX_IN_FLIGHT)
         if not isinstance(budget, Budget | SharedBudget | None):
             raise SettingsError(f"budget must be a Budget, such as Budget(usd=5), not a {type(budget).__name__}.")
         self._budget, self._claim = budget if isinstance(budget, Budget) else Budget(), claim or BudgetLoan([budget])

@@ -16,6 +16,7 @@ from swarms_tot.batch.reading import Formatted, Row
 from swarms_tot.batch.tasklist import TaskList
 from swarms_tot.errors import FormatError, SettingsError, needs_extra
 from swarms_tot.files import atomic_write, keep_a_copy
+from swarms_tot.text import unused_name
 
 ENDINGS = (".csv", ".tsv", ".xlsx")
 MAX_SHEET_ROWS = 1_048_575
@@ -79,9 +80,7 @@ class Table:
         keys = list(range(max(columns) + 1)) if is_a_table else list(columns)
         names = [columns.get(key, "") for key in keys]
         for name in (*(self._fields or ["answer"]), "needs_review", "cost_usd"):
-            taken = {one.casefold() for one in names}
-            free = (f"{name}_{number}" if number > 1 else name for number in range(1, len(names) + 2))
-            names.append(next(one for one in free if one.casefold() not in taken))
+            names.append(unused_name(name, names, "_"))
         yield names
         for row in self._tasks.rows():
             cells, (outcome, _) = _cells(row), output.find(row.id, row.task)

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from swarms_tot.batch.reading import Fields, Row, read_rows
 from swarms_tot.batch.scratch import COPIES, copies_before, scratch_database
-from swarms_tot.engine import MAX_TASK_CHARS
 from swarms_tot.errors import FormatError, SettingsError
 from swarms_tot.files import open_bytes, shown
+from swarms_tot.roles.task import MAX_TASK_CHARS
 from swarms_tot.text import cut_in_the_middle, one_line, storable
 
 

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from swarms_tot.engine.settings import Settings
-from swarms_tot.errors import CallbackError
+from swarms_tot.errors import raised
 from swarms_tot.events import Event, NodeAdded, NodeUpdated, VotesCounted
 from swarms_tot.result import agreement_of
 from swarms_tot.tree import ThoughtNode
@@ -59,7 +59,7 @@ class Broadcast:
     def check(self) -> None:
         """Raise what a listener raised."""
         if error := self._error:
-            raise CallbackError(f"on_event raised {type(error).__name__}: {error}") from error
+            raise raised("on_event", error)
 
     async def drain(self) -> None:
         if self._pump:

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from swarms_tot.engine.checks import Checks
 from swarms_tot.engine.settings import Settings
-from swarms_tot.errors import CallbackError
+from swarms_tot.errors import CallbackError, raised
 from swarms_tot.roles.answerer import Answerer
 from swarms_tot.roles.questions import Tried
 from swarms_tot.strategies import Context, Ranking, Strategy
@@ -51,8 +51,7 @@ class Conclusion:
             # Where code checks, no strategy's word makes a solution.
             solutions = [node for node in ranking.solutions if not self._context.checks or _has_passed(node)]
         except Exception as error:
-            self.error = CallbackError(f"search_algorithm raised {type(error).__name__}: {error}")
-            self.error.__cause__ = error
+            self.error = raised("search_algorithm", error)
             return Ranking()
         return replace(ranking, solutions=solutions)
 

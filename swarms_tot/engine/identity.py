@@ -32,7 +32,7 @@ def describe(settings: Settings, task: Task, routes: dict[str, Route], start: st
     }
 
 
-def chosen(settings: Settings) -> dict[str, Any]:
+def not_at_default(settings: Settings) -> dict[str, Any]:
     """The compared settings that are not at their defaults, whatever the task."""
     described = describe(settings, read_task("Any.", None, None), settings.routes(), None)
     usual: dict[str, Any] = {**DEFAULTS, "examples": [], "tools": [], "answer_schema": None, "models": {}}

@@ -23,7 +23,7 @@ from swarms_tot.engine.routing import program_writes
 from swarms_tot.engine.row import refuse_missing_row
 from swarms_tot.engine.settings import Settings
 from swarms_tot.engine.work import SearchState
-from swarms_tot.errors import SettingsError, TreeOfThoughtsError
+from swarms_tot.errors import SettingsError, TreeOfThoughtsError, described
 from swarms_tot.events import Event, SearchFinished, SearchStarted
 from swarms_tot.models.base import most_tokens
 from swarms_tot.models.connections import keep_alive
@@ -60,11 +60,7 @@ class Search:
         loan: BudgetLoan | None = None,
     ) -> None:
         self.result: TreeOfThoughtsResult | None = None
-        if not isinstance(checkpoint, str | os.PathLike | JournalStore | None):
-            raise SettingsError(f"checkpoint must be the path of a file, not a {type(checkpoint).__name__}.")
-        paths = [os.path.realpath(path) for path in (checkpoint, settings.cache) if isinstance(path, str | os.PathLike)]
-        if len(set(paths)) < len(paths):
-            raise SettingsError("checkpoint and cache must be two different files.")
+        settings.check_checkpoint(checkpoint)
         if start is not None and settings.search_algorithm == AUTO:
             settings = settings.replace(search_algorithm="refine")
         strategy = settings.strategy
@@ -272,7 +268,7 @@ class Search:
             stages=list(tree.stages) or None,
             route="direct" if tree.guess and end.best is tree.guess else "search",
             parsed=end.parsed,
-            error=None if error is None else f"{type(error).__name__}: {error}",
+            error=None if error is None else described(error),
             seconds=round(meter.seconds, 3),
             tests=end.evidence.tests if end.evidence else None,
             baseline=tree.root.objective,

@@ -1,5 +1,6 @@
 """The settings of a search, checked once, and what follows from them."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -11,12 +12,12 @@ from swarms_tot.engine import auto, routing
 from swarms_tot.engine.conflicts import conflicts
 from swarms_tot.errors import SettingsError
 from swarms_tot.models.agent_kwargs import Values
-from swarms_tot.models.base import Model
 from swarms_tot.models.resolve import Route
 from swarms_tot.models.runner import is_agent
 from swarms_tot.roles.answerer import parse_answer
 from swarms_tot.roles.tool import Tool, ToolSource, refuse_clashes
 from swarms_tot.settings import Declared
+from swarms_tot.storage.store import JournalStore
 from swarms_tot.strategies import ALGORITHMS, AUTO, STRATEGIES, Chain, Context, Strategy
 from swarms_tot.strategies.actions import Adopt, Guess, Plan
 from swarms_tot.strategies.baselines import Escalation
@@ -52,7 +53,7 @@ class Settings(Declared, BaseModel):
             if wrong:
                 raise SettingsError(complaint)
         self.offered_tools()
-        self._check_prices(self._models())
+        self._check_prices()
 
     @field_validator("agent_kwargs")
     @classmethod
@@ -179,6 +180,14 @@ class Settings(Declared, BaseModel):
             if total.usd is not None:
                 self.replace(budget=total)
 
+    def check_checkpoint(self, checkpoint: object) -> None:
+        if isinstance(checkpoint, JournalStore | None):
+            return
+        if not isinstance(checkpoint, str | os.PathLike):
+            raise SettingsError(f"checkpoint must be the path of a file, not a {type(checkpoint).__name__}.")
+        if self.cache and os.path.realpath(checkpoint) == os.path.realpath(self.cache):
+            raise SettingsError("checkpoint and cache must be two different files.")
+
     def offered_tools(self) -> list[Tool]:
         """Those that are functions. A server's are known only when a search has connected to it."""
         tools = [Tool(one, bool(self.workdir)) for one in self.tools or () if not isinstance(one, ToolSource)]
@@ -194,10 +203,8 @@ class Settings(Declared, BaseModel):
         """The models of each role that needs any. Writers after the first are "generator 2" and so on."""
         return routing.routes(self, bool(self.context.rate_calls), self.strategy.whole_answers)
 
-    def _models(self) -> list[Model]:
-        return [model for route in self.routes().values() for model in route.models]
-
-    def _check_prices(self, models: list[Model]) -> None:
+    def _check_prices(self) -> None:
+        models = [model for route in self.routes().values() for model in route.models]
         for model in models if self.budget and self.budget.usd is not None else ():
             if model.price is None:
                 raise SettingsError(

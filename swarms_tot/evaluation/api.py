@@ -12,12 +12,11 @@ from typing import Any
 
 from swarms_tot.batch import DEFAULT_IN_FLIGHT, Fields, TaskFile, TaskList, rows_of
 from swarms_tot.config import read_config
-from swarms_tot.errors import SettingsError
+from swarms_tot.errors import SettingsError, check_count
 from swarms_tot.evaluation.comparison import Comparison
 from swarms_tot.evaluation.marking import marker_for
 from swarms_tot.evaluation.methods import Config, methods_from
 from swarms_tot.evaluation.report import Evaluation
-from swarms_tot.text import brief
 from swarms_tot.tree import Budget
 
 
@@ -58,8 +57,8 @@ def evaluate(
         redo: Do again what `output` holds from other settings, in place of refusing.
         settings: Those that every method shares, as `TreeOfThoughts.from_config` takes them.
     """
-    if limit is not None and (isinstance(limit, bool) or not isinstance(limit, int) or limit < 1):
-        raise SettingsError(f"limit must be a whole number, 1 or more; got {brief(limit)}.")
+    if limit is not None:
+        check_count("limit", limit)
     chosen, notes = methods_from(read_config(settings), methods, configs)
     marker = marker_for(mark)
     fields = Comparison.fields(Fields.of(task_field, id_field, expected_field, template), chosen, marker)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from swarms_tot.batch import CUT_SHORT, Batch, Entry, Fields, Resumable, TaskList
 from swarms_tot.config import as_yaml, leaving_out
-from swarms_tot.engine import Settings, asking_for_row, digest, max_calls
+from swarms_tot.engine import Settings, asking_for_row, max_calls
 from swarms_tot.errors import SettingsError
 from swarms_tot.evaluation.figures import Case, Marked
 from swarms_tot.evaluation.marking import Marker
@@ -17,6 +17,7 @@ from swarms_tot.evaluation.methods import Method
 from swarms_tot.evaluation.page import to_html
 from swarms_tot.evaluation.report import Evaluation
 from swarms_tot.result import TreeOfThoughtsResult
+from swarms_tot.storage.store import digest
 from swarms_tot.threads import run_sync
 from swarms_tot.tree import Budget, Spend
 

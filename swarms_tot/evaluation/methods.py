@@ -11,7 +11,7 @@ from swarms_tot.config import Source, arguments_from, merged, read_config, setti
 from swarms_tot.engine import Settings
 from swarms_tot.errors import SettingsError
 from swarms_tot.evaluation.figures import BASELINE
-from swarms_tot.text import brief
+from swarms_tot.text import brief, unused_name
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -79,8 +79,9 @@ def methods_from(
         given = {key: value for key, value in shared.values.items() if key != "search_algorithm"}
         if source.values.get("model", given.get("model")) != given.get("model"):
             given.pop("price", None)
+        safe = re.sub(r"[^\w.+-]+", "_", name)[:60].strip(".") or "yours"  # It may name a file.
         try:
-            methods[_unused(name, [*methods, BASELINE])] = Method.of(Source(given, shared.folder), source)
+            methods[unused_name(safe, [*methods, BASELINE], "-")] = Method.of(Source(given, shared.folder), source)
         except SettingsError as error:
             raise SettingsError(f"{name}: {error}") from None
     if not methods:
@@ -113,11 +114,3 @@ def _named(configs: Sequence[Config] | Mapping[str, Config]) -> list[tuple[str, 
         return [(str(name), read_config(config)) for name, config in configs.items()]
     configs = [configs] if isinstance(configs, str | os.PathLike) else configs
     return [(Path(one).stem if isinstance(one, str | os.PathLike) else "yours", read_config(one)) for one in configs]
-
-
-def _unused(name: str, taken: Sequence[str]) -> str:
-    """A name that is also safe for a file, even where case does not count."""
-    stem = re.sub(r"[^\w.+-]+", "_", name)[:60].strip(".") or "yours"
-    known = {one.casefold() for one in taken}
-    names = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(taken) + 2))
-    return next(one for one in names if one.casefold() not in known)

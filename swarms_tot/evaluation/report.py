@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
-from swarms_tot.errors import FormatError
+from swarms_tot.errors import FormatError, described
 from swarms_tot.evaluation import summary
 from swarms_tot.evaluation.figures import Case, Figures, Marked, compared, cost_measure, figures_of, taking_part
 from swarms_tot.evaluation.marking import DEFAULT_MARK
@@ -109,7 +109,7 @@ class Evaluation:
             ]
             return cls(list(data["methods"]), cases, data["mark"], list(data["notes"]))
         except (KeyError, TypeError, AttributeError) as error:
-            raise FormatError(f"This is not an evaluation's report.json ({type(error).__name__}: {error}).") from None
+            raise FormatError(f"This is not an evaluation's report.json ({described(error)}).") from None
 
 
 def _plain(value: Any) -> Any:

@@ -1,7 +1,6 @@
 """The task as a model is shown it: any earlier chat, the text, and any images."""
 
 import base64
-import binascii
 import json
 import os
 from collections.abc import Mapping, Sequence
@@ -21,8 +20,6 @@ Image = str | bytes | os.PathLike[str]
 """A file, a URL, a data URL, base64 text or the bytes themselves."""
 
 _SIGNATURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
-
-
 _ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 
 
@@ -128,6 +125,6 @@ def _image_bytes(image: str | os.PathLike[str]) -> bytes:
     except (OSError, TypeError, ValueError) as error:
         try:
             return base64.b64decode(str(image), validate=True)
-        except (binascii.Error, ValueError):
+        except ValueError:
             reason = getattr(error, "strerror", None) or "it is not a path"
             raise SettingsError(f"imgs: cannot read {one_line(str(image), 60)}: {reason}.") from None

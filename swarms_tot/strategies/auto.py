@@ -75,8 +75,7 @@ class FewVotes(Consensus):
     default_calls = None
 
     def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
-        writer = context.writers[by_price(context)[self.tier]].name
-        if tree.guess or any(node.generated_by == writer and declines(node) for node in tree.nodes):
+        if tree.guess or any(map(declines, self._own(tree.nodes, context))):
             return None
         return (yield from super().search(tree, context))
 
@@ -89,9 +88,8 @@ class FewVotes(Consensus):
     def _lacking(self, fields: FieldPoll | None, poll: Poll) -> int:
         """Phrases of which no two are alike, such as slogans, show that the task has no one answer to agree on."""
         is_open = fields.is_all_text if fields else all(map(_is_phrase, poll.counts))
-        return (
-            0 if is_open and len(poll.counts) == poll.counts.total() >= self.margin else super()._lacking(fields, poll)
-        )
+        all_differ = len(poll.counts) == poll.counts.total() >= self.margin
+        return 0 if is_open and all_differ else super()._lacking(fields, poll)
 
     def _most_votes(self, context: Context) -> float:
         return self.most_asks(context)
@@ -100,8 +98,11 @@ class FewVotes(Consensus):
         return Sample(by_price(context)[self.tier])
 
     def _samples(self, tree: Tree, context: Context) -> list[ThoughtNode]:
+        return self._own(super()._samples(tree, context), context)
+
+    def _own(self, nodes: list[ThoughtNode], context: Context) -> list[ThoughtNode]:
         writer = context.writers[by_price(context)[self.tier]].name
-        return [node for node in super()._samples(tree, context) if node.generated_by == writer]
+        return [node for node in nodes if node.generated_by == writer]
 
 
 def _is_phrase(node: ThoughtNode) -> bool:

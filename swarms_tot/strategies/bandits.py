@@ -42,7 +42,7 @@ def _chances(misses: int) -> list[float]:
     return [gain * chance / (chance + 1 - room) for gain, room, chance in unlucky]
 
 
-class Roster:
+class WriterBandit:
     """Gives one job, drafting or revising, to the writer that has brought the most for its price."""
 
     def __init__(self, writers: Sequence[Writer]) -> None:

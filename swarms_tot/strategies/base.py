@@ -81,7 +81,7 @@ class Strategy(ABC):
 
     def most_ratings(self, context: Context) -> int:
         """For `max_calls()`: how many nodes, or groups that are rated together. By default, each once."""
-        asks = self.most_asks(context)
+        asks = self.most_asks(context) if self.needs_ratings(context) else 0
         in_one = self.whole_answers or (context.rates_together and not context.rates_solutions)
         return asks if in_one else asks * context.thoughts
 
@@ -95,7 +95,6 @@ class Strategy(ABC):
 
     def rank(self, tree: Tree, context: Context) -> Ranking:
         """Judge the tree as it stands, however the search ended. The engine marks the solutions as solved."""
-
         needs_more = context.checks or context.confirms
 
         def is_solution(node: ThoughtNode) -> bool:

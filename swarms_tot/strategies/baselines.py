@@ -24,9 +24,6 @@ class OneCall(Strategy):
     def most_asks(self, context: Context) -> int:
         return 1
 
-    def most_ratings(self, context: Context) -> int:
-        return int(self.needs_ratings(context))
-
     def action(self, tree: Tree, context: Context) -> Action:
         """How the answer is asked for."""
         return Attempt(tree.root) if context.checks or _must_convince(context) else Sample()
@@ -82,9 +79,6 @@ class CheckAndRetry(Strategy):
 
     def needs_ratings(self, context: Context) -> bool:
         return False
-
-    def most_ratings(self, context: Context) -> int:
-        return 0
 
     def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
         latest = tree.failed if tree.failed and tree.failed.whole else tree.root

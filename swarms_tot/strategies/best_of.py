@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from swarms_tot.errors import check_count
 from swarms_tot.strategies.actions import Attempt, Rate, Rounds, SetCriteria
 from swarms_tot.strategies.base import Ending, Ranking, Strategy
-from swarms_tot.strategies.common import finish_best, need_count, worth
+from swarms_tot.strategies.common import finish_best, worth
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.voting import MIN_AGREEMENT, Poll
 from swarms_tot.tree import ThoughtNode
@@ -36,7 +37,7 @@ class BestOf(Strategy):
     confirms = True
 
     def __post_init__(self) -> None:
-        need_count("n", self.n)
+        check_count("n", self.n, 1000)
 
     def needs_ratings(self, context: Context) -> bool:
         return context.has_judge
@@ -49,7 +50,7 @@ class BestOf(Strategy):
 
     def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
         born = yield [Attempt(tree.root) for _ in range(self.n)]
-        poll = Poll(None, None, exact=True)
+        poll = Poll(exact=True)
         for node in born:
             if not node.pruned:
                 poll.count(node, poll.look_up(node), tree)
@@ -74,7 +75,7 @@ class BestOf(Strategy):
 
 def _standings(tree: Tree, context: Context) -> tuple[list[ThoughtNode], Poll]:
     """The distinct attempts, best first, and how many agree with each."""
-    attempts, poll = [node for node in tree.nodes if node.whole], Poll(None, None, exact=True)
+    attempts, poll = [node for node in tree.nodes if node.whole], Poll(exact=True)
     for node in attempts:
         if not node.pruned:
             poll.add(poll.look_up(node))

@@ -5,8 +5,8 @@ from swarms_tot.strategies.base import Strategy, most_asks
 from swarms_tot.strategies.common import act, finish, survivors, worth
 from swarms_tot.strategies.context import Context
 from swarms_tot.tree import ThoughtNode
-from swarms_tot.tree.branches import one_of_each_branch
 from swarms_tot.tree.growth import Tree
+from swarms_tot.tree.node import one_of_each_branch
 
 
 class BreadthFirst(Strategy):

@@ -42,14 +42,14 @@ class Chain(Strategy):
         )
 
     def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
-        *earlier, (last, lasts) = self._each(context)
+        *earlier, (last, last_context) = self._each(context)
         for part, its in earlier:
             with tree.allowing(_asks_for(part, self.default_calls, context)):
                 ending = yield from _played(part, tree, its)
             if ending == "solved" or part.has_enough(part.rank(tree, its).solutions, tree, its):
                 return "solved"
             tree.reopen()
-        return (yield from _played(last, tree, lasts))
+        return (yield from _played(last, tree, last_context))
 
     def rank(self, tree: Tree, context: Context) -> Ranking:
         """That of the last strategy that finds a solution or, failing that, an answer."""
@@ -72,6 +72,7 @@ class Chain(Strategy):
         return sum(part.most_ratings(its) for part, its in self._each(context))
 
     def _each(self, context: Context) -> list[tuple[Strategy, Context]]:
+        """Each part, with its own context."""
         followed = replace(context, followed=True)
         last = replace(context, follows=context.follows or len(self.parts) > 1)
         return [*((part, followed) for part in self.parts[:-1]), (self.parts[-1], last)]

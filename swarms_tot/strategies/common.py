@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from swarms_tot.errors import SettingsError
 from swarms_tot.strategies.actions import Action, Finish, Rate, Rounds
 from swarms_tot.strategies.context import Context
-from swarms_tot.text import brief
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
 from swarms_tot.tree.node import by_parent
@@ -16,11 +14,6 @@ MAX_EMPTY_ASKS = 10
 """After this many asks in a row that bring no whole answer at all, the writers are taken to have none."""
 RATED_AT_ONCE = 4
 """In one action. The session plays a large round in parts, so a wide level's ratings do not all wait in memory."""
-
-
-def need_count(name: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, int) or not 1 <= value <= 1000:
-        raise SettingsError(f"{name} must be a whole number from 1 to 1,000; got {brief(value)}.")
 
 
 def finish(nodes: Iterable[ThoughtNode], context: Context) -> Rounds[None]:

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, ClassVar
 
-from swarms_tot.errors import SettingsError
+from swarms_tot.errors import SettingsError, check_count
 from swarms_tot.strategies.actions import Adopt, Rounds, Sample
 from swarms_tot.strategies.base import Ending, Ranking, Strategy
-from swarms_tot.strategies.common import MAX_EMPTY_ASKS, need_count
+from swarms_tot.strategies.common import MAX_EMPTY_ASKS
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.fields import FieldPoll
 from swarms_tot.strategies.lanes import Lanes
@@ -59,7 +59,7 @@ class Consensus(Strategy):
     whole_answers = True
 
     def __post_init__(self) -> None:
-        need_count("margin", self.margin)
+        check_count("margin", self.margin, 1000)
         share = self.min_agreement
         if isinstance(share, bool) or not isinstance(share, int | float) or not 0 <= share <= 1:
             raise SettingsError(f"min_agreement must be a share from 0 to 1, such as 0.75; got {brief(share)}.")
@@ -78,9 +78,6 @@ class Consensus(Strategy):
 
     def needs_ratings(self, context: Context) -> bool:
         return False
-
-    def most_ratings(self, context: Context) -> int:
-        return 0
 
     def search(self, tree: Tree, context: Context) -> Rounds[Ending]:
         parse = context.parse and cache(context.parse)
@@ -137,7 +134,7 @@ class Consensus(Strategy):
         shares = fields.agreement()
         adopted = (node for node in tree.nodes if node.answer == fields.joined and not node.pruned)
         if winner := next(adopted, None) if fields.joined else fields.nearest:
-            leads = all(motion.top()[2] >= self.margin for motion in fields.motions)
+            leads = all(one.top()[2] >= self.margin for one in fields.votes)
             leader, solved = winner, leads and min(shares.values(), default=1) >= self.min_agreement
         elif poll.lead < self.margin:
             leader = fields.nearest
@@ -151,10 +148,10 @@ class Consensus(Strategy):
 
     def _lacking(self, fields: FieldPoll | None, poll: Poll) -> int:
         """A long list always has some item on the edge, so items are waited for only so long."""
-        if not (fields and fields.motions):
+        if not (fields and fields.votes):
             return self.margin - poll.lead
         patience = 2 * self.margin + 1 - len(fields.samples)
-        return max(min(self.margin - one.top()[2], patience if one.is_item else self.margin) for one in fields.motions)
+        return max(min(self.margin - one.top()[2], patience if one.is_item else self.margin) for one in fields.votes)
 
     def _most_votes(self, context: Context) -> float:
         return math.inf

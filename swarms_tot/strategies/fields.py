@@ -38,8 +38,8 @@ class _Given(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Motion:
-    """One vote."""
+class FieldVote:
+    """On one field, or on one item of a set."""
 
     field: str
     """At the top of the schema."""
@@ -49,25 +49,25 @@ class Motion:
 
     def top(self) -> tuple[Hashable, int, int]:
         """The winner, its votes and its lead. A tie goes to the earliest."""
-        (winner, votes), *rest = Counter(self.ballots).most_common(2)
-        return winner, votes, votes - (rest[0][1] if rest else 0)
+        (winner, most), *rest = Counter(self.ballots).most_common(2)
+        return winner, most, most - (rest[0][1] if rest else 0)
 
 
 class FieldPoll:
     """All the votes on some samples, of which there is at least one."""
 
     def __init__(self, samples: Sequence[ThoughtNode], parse: Callable[[str], Any]) -> None:
-        self.samples, self.motions = samples, list[Motion]()
+        self.samples, self.votes = samples, list[FieldVote]()
         values = [parse(node.answer or "") for node in samples]
         entries = [_Given(value, _written(node, value)) for node, value in zip(samples, values, strict=True)]
         self.is_all_text = False
         """Whether free text is all that there is to agree on. It is then voted on after all."""
         write = self._object(entries, None)
-        if not self.motions:
+        if not self.votes:
             self.is_all_text = True
             write = self._object(entries, None)
-        winners = [motion.top()[0] for motion in self.motions]
-        self._keys = [tuple(motion.ballots[i] for motion in self.motions) for i in range(len(samples))]
+        winners = [vote.top()[0] for vote in self.votes]
+        self._keys = [tuple(vote.ballots[i] for vote in self.votes) for i in range(len(samples))]
         """For each sample. They are equal where only free text, spelling or the order of a set differs."""
         misses = [sum(map(lambda a, b: a != b, key, winners)) for key in self._keys]
         spellings = Counter(node.answer for node in samples)
@@ -80,17 +80,17 @@ class FieldPoll:
     def by_answer(self) -> dict[str, int]:
         """The count of each whole answer, most first."""
         firsts = dict(zip(reversed(self._keys), reversed(self.samples), strict=True))
-        return {firsts[key].answer or "": votes for key, votes in Counter(self._keys).most_common()}
+        return {firsts[key].answer or "": count for key, count in Counter(self._keys).most_common()}
 
     def agreement(self) -> dict[str, float]:
         """For each field, the winner's share of the votes. Where it holds several votes, the lowest."""
         shares: dict[str, float] = {}
-        for motion in self.motions:
-            shares[motion.field] = min(shares.get(motion.field, 1), motion.top()[1] / len(self.samples))
+        for vote in self.votes:
+            shares[vote.field] = min(shares.get(vote.field, 1), vote.top()[1] / len(self.samples))
         return shares
 
     def _object(self, entries: Sequence[_Given], top: str | None) -> Callable[[int], Any]:
-        """Puts the motions, and gives what writes their winners over the sample in a place."""
+        """Adds the votes, and gives what writes their winners over the sample in a place."""
         objects = [_fields(entry.value) for entry in entries]
         infos, writers = type(entries[0].value).model_fields, {}
         for name in dict.fromkeys(name for fields in objects for name in fields):
@@ -120,19 +120,17 @@ class FieldPoll:
         free = _free_in_items([entry.value for entry in entries])
         if sets := _as_sets(entries, is_ordered, free):
             return self._set(entries, sets, top)
-        self.motions.append(motion := Motion(top, [frozen(entry.value, free) for entry in entries]))
-        winner = motion.top()[0]
-        return lambda place: _usual(
-            [e.written for e, key in zip(entries, motion.ballots, strict=True) if key == winner]
-        )
+        self.votes.append(vote := FieldVote(top, [voting_key(entry.value, free) for entry in entries]))
+        winner = vote.top()[0]
+        return lambda place: _usual([e.written for e, key in zip(entries, vote.ballots, strict=True) if key == winner])
 
     def _set(self, entries: Sequence[_Given], sets: list[dict[Hashable, Any]], top: str) -> Callable[[int], Any]:
-        items = {key: Motion(top, [key in one for one in sets], True) for one in sets for key in one}
-        self.motions += items.values() or [Motion(top, [None] * len(sets))]
-        kept = {key for key, motion in items.items() if motion.top()[0]}
+        items = {key: FieldVote(top, [key in one for one in sets], True) for one in sets for key in one}
+        self.votes += items.values() or [FieldVote(top, [None] * len(sets))]
+        kept = {key for key, vote in items.items() if vote.top()[0]}
         size = median_low(map(len, sets))
         if 2 * len(kept) < size:  # To agree on dropping most items is no agreement on the list.
-            self.motions.append(Motion(top, list(map(frozenset, sets)), True))
+            self.votes.append(FieldVote(top, list(map(frozenset, sets)), True))
             if not kept and size > 1 and all(sets):  # Whatever is right, it is not an empty list.
                 return lambda place: entries[place].written
         if whole := [entry.written for entry, one in zip(entries, sets, strict=True) if one.keys() == kept]:
@@ -140,7 +138,7 @@ class FieldPoll:
         return lambda place: [_usual([one[key] for one in sets if key in one]) for key in items if key in kept]
 
 
-def frozen(value: Any, free: Container[str] = ()) -> Hashable:
+def voting_key(value: Any, free: Container[str] = ()) -> Hashable:
     """Equal for two values of a field that are one. In text, figures are names: "3.1" is not "3.10".
 
     `free` names fields that make no difference to an object, or to those of a list.
@@ -148,15 +146,15 @@ def frozen(value: Any, free: Container[str] = ()) -> Hashable:
     if isinstance(value, str):
         return " ".join(value.casefold().split()).rstrip(".") if re.search(r"\d", value) else plain_form(value)
     if isinstance(value, Mapping):
-        return frozenset((key, frozen(part)) for key, part in value.items())
+        return frozenset((key, voting_key(part)) for key, part in value.items())
     if isinstance(value, Set):
-        return frozenset(map(frozen, value))
+        return frozenset(map(voting_key, value))
     if isinstance(value, list | tuple):
-        return tuple(frozen(item, free) for item in value)
+        return tuple(voting_key(item, free) for item in value)
     if hasattr(value, "model_fields_set"):
         fields, infos = _fields(value), type(value).model_fields
         voted = {k: part for k, part in fields.items() if k not in free and not _is_free(k, infos.get(k), [part])}
-        return type(value).__name__, frozen(voted or fields)
+        return type(value).__name__, voting_key(voted or fields)
     return value if isinstance(value, Hashable) else repr(value)
 
 
@@ -170,7 +168,7 @@ def _is_free(name: str, info: Any, values: Sequence[Any]) -> bool:
         return True
     if not texts or _FACT.search(name) or (words := fmean(map(word_count, texts))) < PROSE_WORDS:
         return False
-    wordings = Counter(map(frozen, texts))
+    wordings = Counter(map(voting_key, texts))
     shared = sum(count for count in wordings.values() if 2 * count > len(values))
     rewordings = len(wordings) - math.ceil(len(texts) / len(values))
     return rewordings > 1 and (words >= SENTENCE_WORDS or 2 * shared <= len(texts))
@@ -200,12 +198,12 @@ def _as_sets(entries: Sequence[_Given], is_ordered: bool, free: Container[str]) 
     for value, written in entries:
         items = written if isinstance(written, list) else []
         if isinstance(value, list):
-            keys = [frozen(item, free) for item in value]
+            keys = [voting_key(item, free) for item in value]
             has_figures = any(type(item) in (int, float, bool) for item in value)
             if is_ordered or has_figures or len(keys) != len(items):
                 return None
         elif isinstance(value, Set | None):
-            keys = list(map(frozen, items))
+            keys = list(map(voting_key, items))
         else:
             return None
         sets.append(dict(zip(keys, items, strict=True)))

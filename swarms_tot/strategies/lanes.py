@@ -20,8 +20,7 @@ class _Lane(Generic[T]):
 class Lanes(Generic[T]):
     """The items that a strategy is at work on. Its length and its iterator give those that are not yet done.
 
-    Args:
-        work: Gives the rounds for some items, and takes note of what came of them.
+    `work` gives the rounds for some items, and takes note of what came of them.
     """
 
     def __init__(self, context: Context, work: Callable[[Sequence[T]], Rounds[None]]) -> None:

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from swarms_tot.strategies.bandits import GainChance, Roster
+from swarms_tot.strategies.bandits import GainChance, WriterBandit
 from swarms_tot.strategies.context import Writer
 from swarms_tot.tree import ThoughtNode
 
@@ -64,7 +64,7 @@ class Pick:
     """Whether the node is worse than its line's best."""
 
 
-class Lines:
+class Lineages:
     """The lines of one search, best first."""
 
     def __init__(self, root: ThoughtNode, writers: Sequence[Writer], goal: float | None) -> None:
@@ -72,7 +72,7 @@ class Lines:
         self._root, self._goal = root, goal
         self._lines: list[Lineage] = []
         self._chance = GainChance()
-        self._drafters, self._revisers = Roster(writers), Roster(writers)
+        self._drafters, self._revisers = WriterBandit(writers), WriterBandit(writers)
         self._recent_drafts: deque[Merit] = deque(maxlen=9)
         self._drafts = self._revisions = self._misses = self._detours = self._detour_gains = 0
 

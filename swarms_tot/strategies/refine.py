@@ -9,7 +9,7 @@ from swarms_tot.strategies.base import Ending, Ranking, Strategy
 from swarms_tot.strategies.common import MAX_EMPTY_ASKS, finish_best, worth
 from swarms_tot.strategies.context import Context
 from swarms_tot.strategies.lanes import Lanes
-from swarms_tot.strategies.lineages import Lines, Merit, Pick
+from swarms_tot.strategies.lineages import Lineages, Merit, Pick
 from swarms_tot.tree import Evidence, ThoughtNode
 from swarms_tot.tree.growth import MAX_DEPTH, Tree
 
@@ -91,7 +91,7 @@ class _Refining:
 
     def __init__(self, tree: Tree, context: Context) -> None:
         self._tree, self._context = tree, context
-        self._lines = Lines(tree.root, context.writers, _goal(context))
+        self._lines = Lineages(tree.root, context.writers, _goal(context))
         self._firsts: dict[Hashable, ThoughtNode] = {}
         self._record: Merit = (False, -math.inf)
         self._good_enough = False

@@ -8,8 +8,8 @@ from swarms_tot.strategies.base import Ending, Ranking, Strategy, alive, promise
 from swarms_tot.strategies.common import worth
 from swarms_tot.strategies.context import Context
 from swarms_tot.tree import ThoughtNode
-from swarms_tot.tree.branches import branch_of, one_of_each_branch
 from swarms_tot.tree.growth import Tree
+from swarms_tot.tree.node import branch_of, one_of_each_branch
 
 MAX_BRANCHES = 6
 """That the answer draws on, unless more solutions were asked for."""

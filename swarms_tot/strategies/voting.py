@@ -9,7 +9,7 @@ from typing import Any
 from swarms_tot.answers import Spellings
 from swarms_tot.errors import CallbackError
 from swarms_tot.strategies.actions import Compute, Rounds
-from swarms_tot.strategies.fields import frozen
+from swarms_tot.strategies.fields import voting_key
 from swarms_tot.text import brief
 from swarms_tot.tree import ThoughtNode
 from swarms_tot.tree.growth import Tree
@@ -36,7 +36,9 @@ def declines(node: ThoughtNode) -> bool:
 class Poll:
     """Votes, each under the node that first gave its answer."""
 
-    def __init__(self, same: Same | None, parse: Callable[[str], Any] | None, exact: bool = False) -> None:
+    def __init__(
+        self, same: Same | None = None, parse: Callable[[str], Any] | None = None, exact: bool = False
+    ) -> None:
         """`exact` is for answers whose every character may matter, such as programs."""
         self._exact = exact
         self.counts = Counter[ThoughtNode]()
@@ -111,7 +113,7 @@ class Poll:
         """Equal for answers that are one, and never equal to an answer's own text."""
         if isinstance(value, str):
             return (value.strip() if self._exact else self._spellings.key(value),)
-        return frozen(value)
+        return voting_key(value)
 
     def _value(self, text: str) -> Any:
         parsed = self._parse(text) if self._parse else None

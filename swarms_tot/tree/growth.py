@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from swarms_tot.errors import CallbackError
-from swarms_tot.tree.branches import branch_of
-from swarms_tot.tree.node import Status, ThoughtNode
+from swarms_tot.tree.node import Status, ThoughtNode, branch_of
 from swarms_tot.tree.values import Evidence
 
 MAX_NODES = 1_000_000

@@ -169,5 +169,20 @@ def by_parent(nodes: Iterable[ThoughtNode]) -> list[list[ThoughtNode]]:
     return list(groups.values())
 
 
+def branch_of(node: ThoughtNode) -> ThoughtNode:
+    """A branch is a first step, and all that follows it. This gives that step, or for the root the root."""
+    while node.parent is not None and node.parent.parent is not None:
+        node = node.parent
+    return node
+
+
+def one_of_each_branch(nodes: Iterable[ThoughtNode]) -> list[ThoughtNode]:
+    """The first of each, in the order given."""
+    firsts: dict[ThoughtNode, ThoughtNode] = {}
+    for node in nodes:
+        firsts.setdefault(branch_of(node), node)
+    return list(firsts.values())
+
+
 _NOT_PLAIN = "parent", "children", "state", "marks", "tool_calls", "tests"
 _PLAIN_FIELDS = [name for name in ThoughtNode.__slots__ if name not in _NOT_PLAIN]

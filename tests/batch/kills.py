@@ -9,7 +9,7 @@ import threading
 import time
 from collections import Counter
 
-from swarms_tot.engine import digest
+from swarms_tot.storage.store import digest
 from tests.support.server import DROP, KEY, Server, default_arguments, fail
 
 CALLS_A_TASK = 21

@@ -14,8 +14,9 @@ from loguru import logger
 
 from swarms_tot import Budget
 from swarms_tot.batch import search_many
-from swarms_tot.engine import Search, Settings, Store
+from swarms_tot.engine import Search, Settings
 from swarms_tot.errors import CacheError
+from swarms_tot.storage.store import Store
 from swarms_tot.testing import ScriptedModel
 from tests.support.searching import ALGORITHMS, Lock, search
 
