@@ -16,7 +16,7 @@ from swarms.utils.output_types import OutputType
 from swarms_tot.agent import functions
 from swarms_tot.agent.base import QuietAgent
 from swarms_tot.agent.kwargs import refuse_unknown
-from swarms_tot.batch import DEFAULT_IN_FLIGHT, Fields, TaskFile, search_file, search_many
+from swarms_tot.batch import DEFAULT_IN_FLIGHT, Batch, Fields, TaskFile, search_file, search_many
 from swarms_tot.config import arguments_from, leaving_out, read_config
 from swarms_tot.engine import Search, Settings, max_calls
 from swarms_tot.errors import SettingsError
@@ -332,8 +332,8 @@ class TreeOfThoughts(QuietAgent):
         source, target = Path(tasks).expanduser(), Path(output).expanduser()
         file = TaskFile(str(source), None, encoding, Fields.of(task_field, id_field, expected_field, template))
         settings = leaving_out(self._settings(), [source, target])
-        claim = BudgetLoan([self.budget, budget], self)
-        return dict(search_file(settings, file, target, executor, max_in_flight, budget, claim, redo, self._pay))
+        batch = Batch(settings, executor, max_in_flight, budget, BudgetLoan([self.budget, budget], self))
+        return dict(search_file(batch, file, target, redo, self._pay))
 
     def max_calls(self, *, retries: bool = True) -> int:
         """The most requests that one search can send; with `retries=False`, the most if none fails."""

@@ -2,8 +2,7 @@
 
 from swarms_tot.batch.dispatcher import CUT_SHORT, NOT_REACHED
 from swarms_tot.batch.from_file import FileBatch, search_file
-from swarms_tot.batch.job import Entry
-from swarms_tot.batch.many import DEFAULT_IN_FLIGHT, Batch, connected, search_many
+from swarms_tot.batch.many import DEFAULT_IN_FLIGHT, Batch, Entry, connected, search_many
 from swarms_tot.batch.output import FINISHED
 from swarms_tot.batch.reading import Fields, Row, rows_of, shapes
 from swarms_tot.batch.resumable import Earlier, Resumable

@@ -4,7 +4,7 @@ import queue
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 
 from swarms_tot.batch.job import Job, JobResult, empty_result, failure
@@ -13,8 +13,7 @@ from swarms_tot.batch.runners import Runner, Running
 from swarms_tot.engine import Settings
 from swarms_tot.errors import TreeOfThoughtsError, described
 from swarms_tot.result import TreeOfThoughtsResult
-from swarms_tot.tree import Budget, Spend, Usage
-from swarms_tot.tree.shared import BudgetLoan
+from swarms_tot.tree import Spend, Usage
 
 MAX_LOSSES = 3
 
@@ -31,40 +30,37 @@ class Dispatcher:
     """
 
     def __init__(
-        self, settings: Settings, jobs: Iterable[Job], runner: Runner, slots: int, on_spend: Callable[[Spend], None]
+        self,
+        settings: Settings,
+        jobs: Iterable[Job],
+        runner: Runner,
+        slots: int,
+        loans: Loans,
+        on_spend: Callable[[Spend], None],
     ) -> None:
-        self._settings, self._runner, self._slots = settings, runner, slots
-        self._unread = self._read(jobs)
-        self._on_spend = on_spend
+        self._settings, self._runner, self._slots, self._loans = settings, runner, slots, loans
+        self._unread, self._on_spend = self._read(jobs), on_spend
         self._waiting: deque[Job] = deque()
         self._running: dict[Running, Job] = {}
         self._done: queue.SimpleQueue[Running] = queue.SimpleQueue()
         self._fault: Exception | None = None
         """Raised once the work that is being paid for has come in."""
 
-    def run(self, budget: Budget, claim: BudgetLoan) -> Generator[Finished, None, None]:
-        self._claim = claim
-        with claim, closing(Loans(budget, claim)) as total:
-            yield from self._run(total)
-
-    def _run(self, total: Loans) -> Generator[Finished, None, None]:
+    def run(self) -> Generator[Finished, None, None]:
         try:
-            self._start(total)
-            # With none running, a job may still be waiting for what other users of a shared budget hold.
-            while (self._running or (self._waiting and not total.is_empty and not self._fault)) and not (
-                total.is_late and self._done.empty()
-            ):
+            self._start()
+            while self._has_work:
                 with suppress(queue.Empty):
                     future = self._done.get(timeout=0.05)  # On Windows an untimed wait ignores Ctrl-C.
-                    if finished := self._collect(future, total):
+                    if finished := self._collect(future):
                         yield finished
-                self._start(total)
+                self._start()
         finally:
             try:
                 self._runner.stop(self._running)
             finally:  # Even after a second Ctrl-C.
                 for future, job in self._running.items():
-                    total.settle(job, outcome := future.result() if _has_result(future) else None)
+                    self._loans.settle(job, outcome := future.result() if _has_result(future) else None)
                     self._account(job, outcome)
         if self._fault is None:
             for job in self._running.values():  # Out of time.
@@ -73,6 +69,13 @@ class Dispatcher:
                 yield left.index, self._unfinished(left, CUT_SHORT if left.losses else NOT_REACHED)
         if self._fault:
             raise self._fault
+
+    @property
+    def _has_work(self) -> bool:
+        if self._loans.is_late and self._done.empty():
+            return False
+        # With none running, a job may still be waiting for what other users of a shared budget hold.
+        return bool(self._running or (self._waiting and not self._loans.is_empty and not self._fault))
 
     def _read(self, jobs: Iterable[Job]) -> Iterator[Job]:
         try:
@@ -83,7 +86,7 @@ class Dispatcher:
     def _next(self) -> Job | None:
         return self._waiting.popleft() if self._waiting else next(self._unread, None)
 
-    def _start(self, total: Loans) -> None:
+    def _start(self) -> None:
         """A search with one worker always has a request in flight, so many narrow ones fill the slots best."""
         if self._done.empty():
             self._runner.check()
@@ -91,13 +94,13 @@ class Dispatcher:
         narrowest = 1 if self._settings.limits.seconds is None else widest  # Against a clock, width is results.
         places = min(self._slots // narrowest, self._runner.places() or self._slots)
         free = self._slots - sum(job.workers for job in self._running.values())
-        room = 0 if total.is_empty or self._fault else min(places - len(self._running), free // narrowest)
+        room = 0 if self._loans.is_empty or self._fault else min(places - len(self._running), free // narrowest)
         jobs: list[Job] = []
         while len(jobs) < room and (job := self._next()):
-            if (loan := total.lend(job, places)) is None:
+            if (loan := self._loans.lend(job, places)) is None:
                 self._waiting.appendleft(job)
                 break
-            jobs.append(replace(job, loan=loan, deadline=total.deadline))
+            jobs.append(replace(job, loan=loan, deadline=self._loans.deadline))
         for job in jobs:
             job = replace(job, workers=min(widest, job.settings.max_workers, free // len(jobs)))
             try:
@@ -109,13 +112,13 @@ class Dispatcher:
             self._running[future] = job
             future.add_done_callback(self._done.put)
 
-    def _collect(self, future: Running, total: Loans) -> Finished | None:
+    def _collect(self, future: Running) -> Finished | None:
         """None when the job is to run again."""
         self._runner.collect(future)
         job = self._running.pop(future)
         error = CancelledError("The executor cancelled it.") if future.cancelled() else future.exception()
         outcome: JobResult | None = None if error else future.result()
-        total.settle(job, outcome)
+        self._loans.settle(job, outcome)
         job = self._account(job, outcome)
         if job.section and outcome and outcome.wasted and job.section.get("meter"):
             job.section.put({"wasted": outcome.wasted})
@@ -141,7 +144,7 @@ class Dispatcher:
             spent, used = meter.total, meter.used
         else:
             return job
-        self._claim.note(paid := _since(job.spent, spent))
+        self._loans.claim.note(paid := _since(job.spent, spent))
         self._on_spend(paid)
         return replace(job, before=used, spent=spent)
 

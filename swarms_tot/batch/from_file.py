@@ -2,20 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
-from swarms_tot.batch.job import Entry
-from swarms_tot.batch.many import Batch
+from swarms_tot.batch.many import Batch, Entry
 from swarms_tot.batch.resumable import Resumable
 from swarms_tot.batch.table import ENDINGS, Table
 from swarms_tot.batch.tasklist import TaskFile
 from swarms_tot.engine import Settings, asking_for_row
 from swarms_tot.errors import SettingsError
 from swarms_tot.files import check_writable
-from swarms_tot.tree import Budget, SharedBudget, Spend
-from swarms_tot.tree.shared import BudgetLoan
+from swarms_tot.tree import Spend
 
 _NOT_WRITTEN = (".xls", ".xlsm", ".ods", ".parquet", ".gz", ".zip")
 
@@ -45,19 +42,10 @@ class FileBatch:
 
 
 def search_file(
-    settings: Settings,
-    file: TaskFile,
-    output: Path,
-    executor: Executor | None,
-    max_in_flight: int,
-    budget: Budget | SharedBudget | None,
-    claim: BudgetLoan,
-    redo: bool,
-    on_spend: Callable[[Spend], None],
+    batch: Batch, file: TaskFile, output: Path, redo: bool, on_spend: Callable[[Spend], None]
 ) -> Counter[str]:
     """Gives how many tasks ended in each way."""
-    batch = Batch(settings, executor, max_in_flight, budget, claim)
-    with closing(FileBatch(settings, file, output)) as files, files.opened(batch, redo) as resumable:
+    with closing(FileBatch(batch.settings, file, output)) as files, files.opened(batch, redo) as resumable:
         earlier = resumable.earlier(files.entries())
         earlier.refuse_others(output, "Pass redo=True")
         outcomes = Counter(earlier.outcomes)

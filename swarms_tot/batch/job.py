@@ -2,12 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from swarms_tot.batch.checkpoint import Section
-from swarms_tot.batch.reading import Row
 from swarms_tot.calls.meter import Meter
 from swarms_tot.engine import Search, Settings
 from swarms_tot.errors import described
@@ -21,21 +20,6 @@ POLL_SECONDS = 0.2
 STOPPED = "The batch was stopped before this task was finished."
 OUTAGE = "The provider failed or held up calls that this task needed."
 _PROVIDER_FAULTS = ("rate_limit", "server_error", "timeout", "unreachable", "quota", "authentication")
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One search that a batch is to make."""
-
-    task: str
-    label: str = ""
-    """Names it in an output and a checkpoint, from run to run."""
-    settings: Settings | None = None
-    """In place of the batch's. Entries may share the object, which saves working out its fingerprint again."""
-    row: Row | None = None
-    """For its line of the output, and for the functions that ask for it."""
-    also: Mapping[str, str] = field(default_factory=dict)
-    """More for its fingerprint."""
 
 
 @dataclass(frozen=True)
@@ -89,17 +73,15 @@ class Job:
 
 def empty_result(task: object, stop_reason: StopReason, error: str) -> TreeOfThoughtsResult:
     """The result of a task that has no tree to show."""
-    text = task if isinstance(task, str) else ""
-    usage = Usage().to_dict()
     return TreeOfThoughtsResult(
-        text,
-        "",
-        False,
-        None,
-        ThoughtNode(),
-        0,
-        0,
-        usage,
+        task=task if isinstance(task, str) else "",
+        answer="",
+        solved=False,
+        best_node=None,
+        root=ThoughtNode(),
+        nodes_expanded=0,
+        llm_calls=0,
+        usage=Usage().to_dict(),
         stop_reason=stop_reason,
         cost_usd=0.0,
         error=error,

@@ -12,6 +12,7 @@ class Loans:
     """The batch's total is its `budget`, or its share of what it has a `claim` on."""
 
     def __init__(self, budget: Budget, claim: BudgetLoan) -> None:
+        self.claim = claim
         self.deadline = None if budget.seconds is None else time.time() + budget.seconds
         share = SharedBudget(**claim.share({"calls": 1}, spare=0))  # type: ignore[arg-type]
         self._total = BudgetLoan([SharedBudget(budget.calls, budget.tokens, budget.usd), share, *claim.budgets])

@@ -2,10 +2,10 @@
 
 import copy
 import os
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from types import ModuleType
 from typing import Any
@@ -14,7 +14,9 @@ from swarms_tot import legacy
 from swarms_tot.batch.checkpoint import BatchCheckpoint
 from swarms_tot.batch.dispatcher import Dispatcher, Finished
 from swarms_tot.batch.fingerprint import Fingerprint, fingerprint_of, for_checkpoints
-from swarms_tot.batch.job import Entry, Job
+from swarms_tot.batch.job import Job
+from swarms_tot.batch.loans import Loans
+from swarms_tot.batch.reading import Row
 from swarms_tot.batch.runners import ExecutorRunner, LoopRunner, Runner
 from swarms_tot.batch.scratch import COPIES, copies_before, scratch_database
 from swarms_tot.engine import Settings, asking_for_row
@@ -28,6 +30,21 @@ MAX_IN_FLIGHT = 10_000
 MAX_FINGERPRINTS = 256
 
 
+@dataclass(frozen=True)
+class Entry:
+    """One search that a batch is to make."""
+
+    task: str
+    label: str = ""
+    """Names it in an output and a checkpoint, from run to run."""
+    settings: Settings | None = None
+    """In place of the batch's. Entries may share the object, which saves working out its fingerprint again."""
+    row: Row | None = None
+    """For its line of the output, and for the functions that ask for it."""
+    also: Mapping[str, str] = field(default_factory=dict)
+    """More for its fingerprint."""
+
+
 def search_many(
     settings: Settings,
     tasks: Iterable[str],
@@ -39,19 +56,10 @@ def search_many(
     checkpoint: str | os.PathLike[str] | None = None,
     on_spend: Callable[[Spend], None] = lambda spend: None,
 ) -> Generator[Finished, None, None]:
-    """Search each task, and yield `(index, result)` as each finishes. Closing the iterator stops the work.
+    """As `TreeOfThoughts.search_many`. Bad arguments raise at once, before the first result is asked for.
 
-    A task that fails has `stop_reason="error"`. One that the batch's budget cut short or never reached has
-    `stop_reason="budget"`. Either way `result.error` says why, and it is None for every other task.
-
-    Args:
-        tasks: Read only as places come free.
-        executor: Any `concurrent.futures` executor, or a Dask client. With none, all runs in this process.
-        max_in_flight: The most model requests at once, and the most searches, over the whole batch.
-        budget: For the whole batch. `settings.budget` still limits each search.
-        claim: On the agent's shared budgets, in place of `budget` if that is one.
-        checkpoint: Every search keeps its progress in this file, and resumes from it.
-        on_spend: Is given all that this run spends, in parts, however it ends.
+    `claim` is on the agent's shared budgets, in place of `budget` if that is one. `on_spend` is given all that this run
+    spends, in parts, however it ends.
     """
     if isinstance(tasks, str | bytes) or not isinstance(tasks, Iterable):
         raise SettingsError("tasks must be a list, or another iterable, of strings. For one task, use search().")
@@ -95,7 +103,7 @@ class Batch:
             raise SettingsError(f"budget must be a Budget, such as Budget(usd=5), not a {type(budget).__name__}.")
         self._budget, self._claim = budget if isinstance(budget, Budget) else Budget(), claim or BudgetLoan([budget])
         settings.check_totals(self._budget, *(one.limits for one in self._claim.budgets))
-        self._settings, self._slots = settings, max_in_flight
+        self.settings, self._slots = settings, max_in_flight
         self._runner = _runner(settings, executor)
         self._fingerprints: dict[int, tuple[Settings, Fingerprint, list[str]]] = {}
 
@@ -106,7 +114,7 @@ class Batch:
 
     def _known(self, entry: Entry) -> tuple[Settings, Fingerprint, list[str]]:
         """Its settings, their fingerprint, and those of them that ask for the row."""
-        settings = entry.settings or self._settings
+        settings = entry.settings or self.settings
         if id(settings) not in self._fingerprints:
             if len(self._fingerprints) >= MAX_FINGERPRINTS:
                 self._fingerprints.clear()
@@ -118,7 +126,8 @@ class Batch:
         self, entries: Iterable[Entry], checkpoint: BatchCheckpoint | None, on_spend: Callable[[Spend], None]
     ) -> Generator[Finished, None, None]:
         jobs = (self._job(index, entry, checkpoint) for index, entry in enumerate(entries))
-        return Dispatcher(self._settings, jobs, self._runner, self._slots, on_spend).run(self._budget, self._claim)
+        with self._claim, closing(Loans(self._budget, self._claim)) as loans:
+            yield from Dispatcher(self.settings, jobs, self._runner, self._slots, loans, on_spend).run()
 
     def _job(self, index: int, entry: Entry, checkpoint: BatchCheckpoint | None) -> Job:
         settings, _, asking = self._known(entry)

@@ -1,6 +1,5 @@
 """A batch's output: one result a line, appended as each finishes, and safe against a kill at any moment."""
 
-import hashlib
 import json
 import zlib
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from swarms_tot.batch.scratch import scratch_database
 from swarms_tot.errors import FormatError
 from swarms_tot.files import atomic_write, keep_a_copy
 from swarms_tot.result import FORMAT_VERSION
+from swarms_tot.storage.store import digest
 from swarms_tot.text import storable
 
 FINISHED = ("verified", "solved", "unsolved")
@@ -31,7 +31,7 @@ class Output:
 
     def __init__(self, path: Path) -> None:
         self._path, self._appended, self._as_left = path, 0, _state(path)
-        self._db = scratch_database("lines (id TEXT UNIQUE, task BLOB, outcome TEXT, fingerprint TEXT, line BLOB)")
+        self._db = scratch_database("lines (id TEXT UNIQUE, task TEXT, outcome TEXT, fingerprint TEXT, line BLOB)")
 
     @classmethod
     @contextmanager
@@ -49,7 +49,7 @@ class Output:
     def find(self, label: str, task: str) -> tuple[str, Fingerprint | None]:
         """How the task ended and under what settings, if it has a line for this very text."""
         found = self._db.execute(
-            "SELECT outcome, fingerprint FROM lines WHERE id = ? AND task = ?", (label, _digest(task))
+            "SELECT outcome, fingerprint FROM lines WHERE id = ? AND task = ?", (label, digest(storable(task)))
         )
         return next(((outcome, json.loads(fingerprint)) for outcome, fingerprint in found), ("missing", None))
 
@@ -141,7 +141,7 @@ def _state(path: Path) -> tuple[int, int, int]:
 def _columns(data: dict[str, Any], line: bytes) -> tuple[object, ...]:
     fingerprint = json.dumps(data["settings"] if isinstance(data.get("settings"), dict) else None)
     packed = zlib.compress(line.rstrip(b"\r\n") + b"\n", 1)
-    return storable(data["id"]), _digest(data["task"]), _outcome(data), fingerprint, packed
+    return storable(data["id"]), digest(storable(data["task"])), _outcome(data), fingerprint, packed
 
 
 def _parsed(line: bytes) -> dict[str, Any] | None:
@@ -170,7 +170,3 @@ def _outcome(data: dict[str, Any]) -> str:
     if data.get("error"):
         return "cut short"
     return "verified" if data.get("verified") else "solved" if data.get("solved") else "unsolved"
-
-
-def _digest(task: str) -> bytes:
-    return hashlib.sha256(storable(task).encode()).digest()[:16]

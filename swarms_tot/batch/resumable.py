@@ -14,8 +14,8 @@ from swarms_tot import errors
 from swarms_tot.batch.checkpoint import BatchCheckpoint
 from swarms_tot.batch.dispatcher import NOT_REACHED
 from swarms_tot.batch.fingerprint import differences
-from swarms_tot.batch.job import OUTAGE, Entry
-from swarms_tot.batch.many import Batch
+from swarms_tot.batch.job import OUTAGE
+from swarms_tot.batch.many import Batch, Entry
 from swarms_tot.batch.output import FINISHED, Output
 from swarms_tot.batch.table import Table
 from swarms_tot.result import TreeOfThoughtsResult

@@ -10,10 +10,10 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import count, pairwise
-from statistics import fmean, stdev, variance
+from statistics import fmean
 from typing import Any
 
+from swarms_tot.engine.significance import LOOKS, rescaled, rounded, t_statistic, t_tail
 from swarms_tot.errors import CallbackError, SettingsError
 from swarms_tot.roles.base import Session
 from swarms_tot.text import brief, cut_in_the_middle
@@ -23,8 +23,6 @@ from swarms_tot.workdir.workspace import keyed, reads_answer
 FALSE_GAINS = 0.005
 """Noise is seldom as the test assumes. In simulation the true chance is about twice this."""
 MIN_PAIRS, MAX_PAIRS = 3, 20
-LOOKS = 7
-"""Testing after each pair gives luck about so many times the chance that one test would."""
 FIRST_RUNS, FIRST_RUNS_IF_ALIKE = 5, 3
 
 
@@ -54,9 +52,12 @@ class Measurer:
         self._sign = 1 if name == "maximize" else -1
         self._is_command, self._has_folder = hasattr(function, "for_folder"), session.workspace.lends_to(function)
         self._by_files = self._has_folder and (self._is_command or not reads_answer(function))
+        self._is_repeated = self._is_command or self._has_folder
         self._turn = asyncio.Lock()
         self._known: dict[Any, Measured] = {}
-        self._best: tuple[ThoughtNode, Measured] | None = None
+        self._best: ThoughtNode | None = None
+        self._record = self._level = self._margin = 0.0
+        """The best's value, and the two parts of its `gain`."""
         self._is_noisy = False
         self._unit: float | None = None
 
@@ -73,7 +74,7 @@ class Measurer:
 
     async def of(self, node: ThoughtNode) -> Measured:
         key, journal = keyed((self._name, node.answer), node.snapshot), self._session.journal
-        if not (self._is_command or self._has_folder):
+        if not self._is_repeated:
             return Measured(*await journal.once(key, lambda: self._entry(node), paid=False))
         async with self._turn:
             subject = node.snapshot if self._by_files else key
@@ -81,13 +82,14 @@ class Measurer:
                 found = self._known[subject] = Measured(*await journal.once(key, lambda: self._entry(node), paid=False))
                 self._is_noisy |= len(set(found.runs)) > 1
                 self._unit = self._unit or found.unit
-                if found.value is not None and (not self._best or self._beats(found.value, self._best[1].value or 0)):
-                    self._best = node, found
+                if found.value is not None and (not self._best or self._beats(found.value, self._record)):
+                    self._best, self._record = node, found.value
+                    self._level, self._margin = found.gain or (found.value, 0)
             return self._known[subject]
 
     async def _entry(self, node: ThoughtNode) -> list[Any]:
         try:
-            if not (self._is_command or self._has_folder):
+            if not self._is_repeated:
                 return list(await self._run(node))
             async with self._session.workspace.alone():
                 return list(vars(await self._repeated(node)).values())
@@ -98,40 +100,36 @@ class Measurer:
         value, feedback = await self._run(node)
         runs, rival = [value], None
         if self._best:
-            rival = await self._contest(node, runs, self._best[0], self._best[1].value or 0)
+            rival = await self._contest(node, runs, self._best)
         while not self._best and len(runs) < (FIRST_RUNS if self._is_noisy else FIRST_RUNS_IF_ALIKE):
             await self._again(node, runs)
         if not self._is_noisy:
             return Measured(value, feedback, runs, None, self._unit)
-        value, said = _rounded(fmean(runs), runs), f"Its runs vary. The mean of {len(runs)} is"
-        said, gain = f"{said} {value:.12g}.", None
+        value, gain = rounded(fmean(runs), runs), None
+        said = f"Its runs vary. The mean of {len(runs)} is {value:.12g}."
         # Neither luck nor a drift of the machine may decide which is the best.
-        if self._best and rival:
-            best = self._best[1]
-            value = value if self._beats(value, best.value or 0) else _beside(best.value or 0, 0, runs, rival)[0]
-            level, margin = best.gain or (best.value or 0, 0)
-            gain = _beside(level, margin, runs, rival)
+        if rival:
+            value = value if self._beats(value, self._record) else rescaled(self._record, 0, runs, rival)[0]
+            gain = rescaled(self._level, self._margin, runs, rival)
         elif self._best:
-            value = min(value, self._best[1].value or 0, key=lambda one: self._sign * one)
+            value = min(value, self._record, key=lambda one: self._sign * one)
             said += " Run in turn with the best so far, it was no better by more than the noise."
         return Measured(value, "\n".join(filter(None, [said, feedback])), runs, gain, self._unit)
 
-    async def _contest(
-        self, node: ThoughtNode, ours: list[float], best: ThoughtNode, record: float
-    ) -> list[float] | None:
+    async def _contest(self, node: ThoughtNode, ours: list[float], best: ThoughtNode) -> list[float] | None:
         """The runs of the best, if those of the node are surely better."""
-        if not (self._is_noisy or self._beats(ours[0], record)):
+        if not (self._is_noisy or self._beats(ours[0], self._record)):
             return None
         theirs, tried = list[float](), len(self._known)
         for pairs in range(1, MAX_PAIRS + 1):
             for one, runs in [(node, ours), (best, theirs)][:: 1 if pairs % 2 else -1]:
                 if len(runs) < pairs:
                     await self._again(one, runs)
-            self._is_noisy |= theirs[0] != record
+            self._is_noisy |= theirs[0] != self._record
             if pairs < MIN_PAIRS:
                 continue
-            t = self._sign * _t_statistic(ours, theirs)
-            if not self._is_noisy or LOOKS * _tail(t, 2 * pairs - 2) < FALSE_GAINS / (tried * (tried + 1)):
+            t = self._sign * t_statistic(ours, theirs)
+            if not self._is_noisy or LOOKS * t_tail(t, 2 * pairs - 2) < FALSE_GAINS / (tried * (tried + 1)):
                 return theirs
             if t <= (pairs - MIN_PAIRS) / 5:  # More runs are unlikely to make it sure.
                 break
@@ -167,41 +165,3 @@ def as_float(value: Any) -> float:
         return float(value) if hasattr(value, "__float__") else math.nan
     except (OverflowError, TypeError, ValueError):
         return math.nan
-
-
-def _t_statistic(ours: list[float], theirs: list[float]) -> float:
-    """For as many of each. Times vary by a share of their size, and now and then by far more, so logarithms suit."""
-    if min(*ours, *theirs) > 0:
-        ours, theirs = ([math.log(value) for value in runs] for runs in (ours, theirs))
-    # On a coarse clock, a few runs may agree by chance. Each is then unsure by its rounding.
-    tick = min((high - low for low, high in pairwise(sorted({*ours, *theirs}))), default=1)
-    spread = max(variance(ours) + variance(theirs), tick**2 / 6)
-    return (fmean(ours) - fmean(theirs)) / math.sqrt(spread / len(ours)) if spread else 0
-
-
-def _tail(t: float, freedom: int) -> float:
-    """The chance that Student's t exceeds this, by the series for an even number of degrees of freedom."""
-    angle, term, total = math.atan(t / math.sqrt(freedom)), 1.0, 0.0
-    for k in range(1, freedom // 2 + 1):
-        total += term
-        term *= math.cos(angle) ** 2 * (2 * k - 1) / (2 * k)
-    return (1 - math.sin(angle) * total) / 2
-
-
-def _rounded(mean: float, runs: list[float]) -> float:
-    """To two digits of its standard error."""
-    error = stdev(runs) / math.sqrt(len(runs))
-    return round(mean, 1 - math.floor(math.log10(error))) if error else mean
-
-
-def _beside(level: float, margin: float, ours: list[float], theirs: list[float]) -> tuple[float, float]:
-    """Where our runs stand if theirs stand at this level, with the half-width of a 95% interval.
-
-    It is wider than usual, since the runs were stopped when they looked good.
-    """
-    pairs, new, old = len(ours), fmean(ours), fmean(theirs)
-    width = next(t / 100 for t in count(196) if LOOKS * _tail(t / 100, 2 * pairs - 2) <= 0.025) / math.sqrt(pairs)
-    if min(*ours, *theirs, level) <= 0:
-        return level + new - old, math.hypot(margin, width * stdev(ours), width * stdev(theirs))
-    share = math.hypot(margin / level, width * stdev(ours) / new, width * stdev(theirs) / old)
-    return level * new / old, level * new / old * share

@@ -10,8 +10,9 @@ from swarms_tot.batch import Row
 from swarms_tot.checks import same_math
 from swarms_tot.config import load
 from swarms_tot.errors import CallbackError, SettingsError
-from swarms_tot.evaluation.conclusions import readings, says
+from swarms_tot.evaluation.conclusions import readings
 from swarms_tot.evaluation.expected import Expected, expected_of, missing
+from swarms_tot.evaluation.matching import says
 from swarms_tot.text import brief
 from swarms_tot.threads import run_sync
 from swarms_tot.tree import Verdict

@@ -27,7 +27,7 @@ class Session:
     journal: Journal
     results: Sequence[Function] = ()
     """As in `Request.results`."""
-    talks: dict[Any, Request] = field(default_factory=dict)
+    conversations: dict[Any, Request] = field(default_factory=dict)
     """The conversations in which tools were used, each whole, for a revision of its answer to go on with."""
 
 

@@ -13,7 +13,8 @@ from swarms_tot.models import FunctionCall, Reply, Request
 from swarms_tot.models.base import TOOL_ERROR, Turn
 from swarms_tot.models.functions import function_for
 from swarms_tot.models.reading import find_calls, read_arguments, read_call
-from swarms_tot.roles import prompts
+from swarms_tot.roles import follow_ups, prompts
+from swarms_tot.roles.follow_ups import ANSWERED_TOO_SOON, TAKEN
 from swarms_tot.roles.keys import Key, Round
 from swarms_tot.roles.questions import Attempting, Question
 from swarms_tot.roles.subagent import SubAgent
@@ -72,7 +73,7 @@ class Conversation:
             project = await self._agent.session.workspace.project(with_verdict=not self._about[0].whole)
             self._question = replace(self._question, project=project, files=self._branch.snapshot)
         async with self._branch:
-            self._begin(self._parents())
+            self._begin(self._conversation_to_continue())
             while reply := await self._next_reply():
                 if not (calls := self._tool_calls(reply)):
                     self.value = self._read(reply)
@@ -86,7 +87,7 @@ class Conversation:
         """A step or an answer, with the work that the tools did for it."""
         if self._calls or self._continues:
             whole = replace(self._request, messages=[*self._request.messages, *self._last])
-            self._agent.session.talks[self._name_of(self._about[0], content, self._calls)] = whole
+            self._agent.session.conversations[self._name_of(self._about[0], content, self._calls)] = whole
         return self._branch.edit(Thought(content, is_final, reason, tuple(self._calls)))
 
     def unfinished(self) -> list[Thought]:
@@ -100,12 +101,12 @@ class Conversation:
     def _name_of(self, parent: ThoughtNode | None, content: str, calls: Sequence[ToolCall]) -> Any:
         return self._agent.identity, parent, content, digest(*calls)
 
-    def _parents(self) -> Request | None:
-        """The conversation that gave the version to revise, if this one can go on with it."""
+    def _conversation_to_continue(self) -> Request | None:
+        """The one that gave the version to revise, if this one can go on with it."""
         node = self._about[0]
         if not (isinstance(self._question, Attempting) and self._question.draft and self._toolbox.rounds):
             return None
-        talk = self._agent.session.talks.get(self._name_of(node.parent, node.content, node.tool_calls))
+        talk = self._agent.session.conversations.get(self._name_of(node.parent, node.content, node.tool_calls))
         return talk if talk and len(talk.prompt) <= MAX_CONTINUED_CHARS else None
 
     def _begin(self, earlier: Request | None = None, note: str = "") -> None:
@@ -114,7 +115,8 @@ class Conversation:
         if earlier:
             assert isinstance(self._question, Attempting)
             places = {name: getattr(earlier, name) for name in ("messages", "first_turn", "task_turn")}
-            self._request, note = replace(self._request, **places), prompts.going_on(self._question, self._result.name)
+            self._request = replace(self._request, **places)
+            note = follow_ups.going_on(self._question, self._result.name)
         self._go_on(*([{"role": "user", "content": note}] if note else ()))
 
     def _closing(self, reply: Reply) -> list[Turn]:
@@ -122,13 +124,13 @@ class Conversation:
         if not (reply.calls and all(call.name for call in reply.calls)):
             return [*reply.earlier, {"role": "assistant", "content": reply.output}]
         calls = self._with_ids(reply.calls)
-        taken = ({"role": "tool", "tool_call_id": call.id, "content": prompts.TAKEN} for call in calls)
+        taken = ({"role": "tool", "tool_call_id": call.id, "content": TAKEN} for call in calls)
         return [*reply.earlier, _turn_of(reply, calls), *taken]
 
     def _go_on(self, *turns: Turn) -> None:
         """The next request: the last one whole, then these turns and any word on the rounds that are left."""
         request, left = self._request, self._rounds_left
-        note = prompts.rounds_note(self._question, left, self._toolbox.rounds, self._result.name)
+        note = follow_ups.rounds_note(self._question, left, self._toolbox.rounds, self._result.name)
         messages = [*request.messages, *turns, *([{"role": "user", "content": note}] if note else ())]
         users = function_for(self._users_schema) if self._users_schema else None
         key = Key(
@@ -149,7 +151,7 @@ class Conversation:
             if self._rounds:
                 made, files = tuple(self._calls), self._question.files and self._branch.snapshot
                 self._question = replace(self._question, made=made, files=files, edits=await self._branch.diff())
-                note = prompts.carried_over(self._request, self._rounds[-1].calls)
+                note = follow_ups.carried_over(self._request, self._rounds[-1].calls)
             self._begin(note=note)
             return await self._next_reply()
         return reply
@@ -208,17 +210,17 @@ class Conversation:
                         made = replace(made, said=cut_in_the_middle(words, MAX_SAID_CHARS))
                     self._calls.append(done.setdefault(one, made))
                 tells_nothing &= one in done and not done[one].failed and self._toolbox.only_edits(one.name)
-            said = "\n\n".join(prompts.tool_result(done.get(one), MAX_CALLS_PER_ROUND) for one in due)
+            said = "\n\n".join(follow_ups.tool_result(done.get(one), MAX_CALLS_PER_ROUND) for one in due)
             if not due and find_calls(Reply(calls=(call,)), [self._result.name]):
-                said = prompts.ANSWERED_TOO_SOON
+                said = ANSWERED_TOO_SOON
             elif not due:
                 said, tells_nothing = f"{TOOL_ERROR}There is no such tool. {self._on_offer}", False
             turns.append({"role": "tool", "tool_call_id": call.id, "content": said})
         # An answer stands if the calls beside it can tell the model nothing.
         if tells_nothing and not self._branch.fault and find_calls(reply, [self._result.name]):
             with suppress(InvalidReplyError):
-                self.value, too_soon = self._read(reply), prompts.ANSWERED_TOO_SOON
-                self._last = [one | {"content": prompts.TAKEN} if one["content"] == too_soon else one for one in turns]
+                self.value = self._read(reply)
+                self._last = [one | {"content": TAKEN} if one["content"] == ANSWERED_TOO_SOON else one for one in turns]
                 return False
         self._rounds.append(Round(tuple(done.values()), self._question.files and self._branch.snapshot))
         self._rounds_left = 0 if self._branch.fault else self._rounds_left - 1

@@ -4,11 +4,10 @@ What does not change within a search comes first, so that providers' prompt cach
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-from swarms_tot.models.base import TOOL_ERROR, Request, text_of
 from swarms_tot.roles import formatting
+from swarms_tot.roles.attempt_prompts import attempt
 from swarms_tot.roles.formatting import dashed, join, numbered, section, tool_results, verbatim
 from swarms_tot.roles.questions import (
     Answering,
@@ -22,10 +21,8 @@ from swarms_tot.roles.questions import (
     Sampling,
     Synthesizing,
     Trail,
-    Tried,
 )
 from swarms_tot.text import cut_in_the_middle
-from swarms_tot.tree import ToolCall
 
 Shot = tuple[str, dict[str, Any]]
 """An example: a prompt, and the arguments that answer it."""
@@ -36,8 +33,6 @@ _IN_A_FOLDER = (
     "Only a tool changes a file: code in your reply changes nothing. Take as few turns as you can: call up to 8 tools "
     "at once, which run in their order, such as all the reads that you need, or an edit and then its test."
 )
-TAKEN = "Taken."
-ANSWERED_TOO_SOON = "It was not taken, as you had not seen your other calls' results. Call it again when you are ready."
 BY_THE_DIFF = (
     "So only the diff can show that the task is done. Go by that, and not by the summary. Rate it high only if it does "
     "all that the task asks, and weakens no check."
@@ -62,7 +57,7 @@ def prompt_for(question: Question, has_tools: bool = False) -> str:
         case Synthesizing():
             *shown, ask = _synthesize(question)
         case Attempting():
-            *shown, ask = _attempt(question)
+            *shown, ask = attempt(question)
         case Sampling():
             shown = []
             ask = "Work the task out step by step, and then give the answer. Copy any names and wording exactly."
@@ -100,23 +95,6 @@ def prompt_for(question: Question, has_tools: bool = False) -> str:
     )
 
 
-def tool_result(call: ToolCall | None, most: int) -> str:
-    """None for a call that was not run."""
-    if call is None:
-        return f"Not run: a round takes {most} calls at most, and none once the files cannot be kept."
-    return TOOL_ERROR + call.observation if call.failed else call.observation or "(no output)"
-
-
-def rounds_note(question: Question, left: int, rounds: int, function: str) -> str:
-    """What a model is told when so many of its rounds of tools are left, if anything."""
-    if left in (3, 10) and left < rounds / 2:
-        return f"{left} rounds of tool calls are left. Put what matters most first, and leave your work whole."
-    if left or not rounds:
-        return "This is your last round of tool calls." if left == 1 else ""
-    how = "a short summary of what you have changed or found" if question.files else "what you have"
-    return f"No more tools can be called. Call {function} now, with {how}."
-
-
 def ending(question: Question, function: str) -> str:
     """What follows the prompt where the work is done in files, and so the reply is only a summary."""
     if not question.files:
@@ -129,16 +107,6 @@ def ending(question: Question, function: str) -> str:
     )
 
 
-def going_on(question: Attempting, function: str) -> str:
-    """What asks for a revision in the conversation that gave the version, where the model has seen all the rest."""
-    assert question.draft
-    anew = "You have all your rounds of tools again."
-    if question.files:
-        anew += " Your edits are still in the files, uncommitted, unless told otherwise above. Ignored files are gone."
-    *shown, ask = _revision(question, replace(question.draft, total_diff=None))
-    return join(*_aim(question), *shown, anew, ask + ending(question, function))
-
-
 def for_a_program(task: str, feedback: str | None) -> str:
     """What a coding agent of the user's reads for a revision. For a fresh attempt it reads the task alone."""
     return join(
@@ -147,15 +115,6 @@ def for_a_program(task: str, feedback: str | None) -> str:
         section("Feedback on it", feedback and cut_in_the_middle(feedback, formatting.MAX_FEEDBACK_CHARS)),
         "Go on from the files as they are, and keep what works.\n",
     )
-
-
-def carried_over(full: Request, unseen: Sequence[ToolCall]) -> str:
-    """What the model last wrote, and the results that it never saw, in a small share of the window that it filled."""
-    turns = full.messages[full.task_turn + 1 : -len(unseen) or None]
-    room = sum(len(text_of(turn["content"])) for turn in turns) // 10
-    notes = join(*(text_of(turn["content"]) for turn in turns if turn["role"] == "assistant"))
-    parts = section("What you last wrote", notes[-room:]), tool_results(unseen, "The results of your last calls")
-    return join(parts[0], cut_in_the_middle(parts[1], room)) if room >= 100 else ""
 
 
 def examples_for(question: Question) -> list[Shot]:
@@ -295,79 +254,6 @@ def _synthesize(question: Synthesizing) -> list[str]:
         "These branches were worked out apart, and the best comes first. Write one answer to the task, in the form and "
         "at the length that it asks for. Take the best of each, weigh them against each other where they disagree, and "
         "correct what the judge faulted. The reader has seen only the task, so do not speak of branches or marks.",
-    ]
-
-
-def _attempt(question: Attempting) -> list[str]:
-    judged = section("It will be judged by", join(question.criteria or "", dashed(question.rubric)))
-    return [
-        judged,
-        *_aim(question),
-        *(_revision(question, question.draft) if question.draft else _fresh_start(question)),
-    ]
-
-
-def _aim(question: Attempting) -> list[str]:
-    if not question.goal:
-        return []
-    better = "Higher" if question.goal == "maximize" else "Lower"
-    best = question.record if question.baseline is None or _has_gained(question) else question.baseline
-    record = "" if best is None else f" The best so far, which is to be beaten: {best:.12g}."
-    record += f" At the start it was {question.baseline:.12g}." if _has_gained(question) else ""
-    return [
-        f"A program gives each answer a value. {better} is better.{record}",
-        section("Answers that were already tried, oldest first", formatting.history(question.history)),
-    ]
-
-
-def _has_gained(question: Attempting) -> bool:
-    record, start = question.record, question.baseline
-    return not (record is None or start is None) and (record > start if question.goal == "maximize" else record < start)
-
-
-def _fresh_start(question: Attempting) -> list[str]:
-    if question.files:
-        ask = "Do the task, in another way than the earlier attempts." if question.tried else "Do the task."
-        return [
-            section("Earlier attempts, whose edits are not in your files", formatting.revisions(None, question.tried)),
-            ask,
-        ]
-    listed = {version.content for version in question.history if version.objective is not None}
-    others = [version for version in question.tried if version.content not in listed]
-    ask = "Answer the task, in the form and at the length that it asks for."
-    if question.record is not None:
-        ask = "Start afresh, with another approach, and find an answer with a better value than any so far."
-    elif question.tried:
-        ask = "Take a different approach from the most obvious one, and answer the whole task."
-    return [section("How earlier answers fared", formatting.outcomes(others)), ask]
-
-
-def _revision(question: Attempting, draft: Tried) -> list[str]:
-    content = verbatim(cut_in_the_middle(draft.content, formatting.MAX_DRAFT_CHARS))
-    feedback, revisions = formatting.feedback(draft), formatting.revisions(draft, question.tried)
-    last = "The last attempt" if question.repeats == 1 else f"The last {question.repeats} attempts"
-    aim = "fix what is wrong, and keep what works"
-    if draft.objective is not None:
-        aim = "find a change that gives a better value than any so far"
-        if question.files and _has_gained(question):
-            aim += ", or, if you see no large gain left, finish at once with no edit"
-    if question.files:
-        return [
-            section(formatting.SUMMARY, content),
-            section(
-                "The edits so far, which are already in your files", draft.total_diff and verbatim(draft.total_diff)
-            ),
-            f"{last} changed no file. A summary changes nothing: only a tool call does." if question.repeats else "",
-            section("Feedback", feedback),
-            section("Revisions that were already tried, whose edits are not in your files", revisions),
-            f"Go on from the files as they are: {aim}.",
-        ]
-    return [
-        section(formatting.TO_REVISE, content),
-        section("Feedback on it", feedback),
-        f"{last} gave this same version back. Write a different one." if question.repeats else "",
-        section("Revisions of it that were already tried", revisions),
-        f"Improve this version: {aim}. Give the whole new answer, not a list of changes.",
     ]
 
 

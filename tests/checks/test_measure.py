@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks import noise
 from swarms_tot import Budget, TreeOfThoughts, Workdir, checks
-from swarms_tot.engine.objective import _tail
+from swarms_tot.engine.significance import t_tail
 from swarms_tot.errors import SettingsError
 from swarms_tot.workdir import Snapshots
 from tests.support.folders import edited, put
@@ -139,7 +139,7 @@ def test_noise_is_no_gain_and_a_halving_is_one(tmp_path, kind):
 
 
 def test_the_tail_of_t_is_that_of_the_tables():
-    assert [_tail(2.776, 4), _tail(3.169, 10), _tail(0, 38)] == pytest.approx([0.025, 0.005, 0.5], rel=0.002)
+    assert [t_tail(2.776, 4), t_tail(3.169, 10), t_tail(0, 38)] == pytest.approx([0.025, 0.005, 0.5], rel=0.002)
 
 
 def test_the_flags_make_an_objective_for_a_draft(tmp_path):

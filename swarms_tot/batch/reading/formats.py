@@ -12,8 +12,9 @@ from typing import BinaryIO, TextIO, cast
 
 from swarms_tot.batch.reading import records, tables, workbooks
 from swarms_tot.batch.reading.lines import check_size, damaged_as, filled_lines
-from swarms_tot.batch.reading.rows import Fields, Row, rows_of
+from swarms_tot.batch.reading.rows import Fields, Row
 from swarms_tot.batch.reading.shapes import folded
+from swarms_tot.batch.reading.tasks import rows_of
 from swarms_tot.errors import FormatError
 from swarms_tot.files import decoded
 

@@ -7,8 +7,9 @@ from contextlib import suppress
 from typing import Any, BinaryIO, TextIO
 
 from swarms_tot.batch.reading.lines import MAX_LINE_CHARS, check_size, damaged_as, filled_lines, without_marks
-from swarms_tot.batch.reading.rows import Fields, Row, listed, rows_of, too_deep
+from swarms_tot.batch.reading.rows import Fields, Row, listed
 from swarms_tot.batch.reading.shapes import turns_in
+from swarms_tot.batch.reading.tasks import rows_of, too_deep
 from swarms_tot.errors import FormatError, needs_extra
 
 MAX_DOCUMENT_CHARS = 100_000_000

@@ -64,6 +64,11 @@ def first_tier(names: Collection[str], tiers: Iterable[Iterable[str]]) -> list[s
     return next(filter(None, (among(names, tier) for tier in tiers)), [])
 
 
+@lru_cache(1024)
+def is_a_task_name(name: str) -> bool:
+    return bool(first_tier([name], TASK))
+
+
 def is_an_answer(name: str) -> bool:
     return bool(_AN_ANSWER.search(folded(name)))
 

@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 from swarms_tot.batch.reading.lines import MAX_LINE_CHARS, lines_of
-from swarms_tot.batch.reading.rows import Fields, Row, TableHeader, advice, listed, rows_of
+from swarms_tot.batch.reading.rows import Fields, Row, TableHeader, listed
 from swarms_tot.batch.reading.shapes import folded
+from swarms_tot.batch.reading.tasks import advice, rows_of
 from swarms_tot.errors import FormatError
 
 MAX_TITLE_LINES = 100
@@ -30,7 +31,7 @@ def text_rows(text: TextIO, fields: Fields, tabs: bool = False) -> Iterator[Row]
             names = max((cells_in(first, delimiter) for delimiter in _DELIMITERS), key=len)
             raise no_header(names, fields, "If each line is a task, give --format text. ")
         return
-    header = chosen(found)
+    header = choose_header(found)
     check_above(header, [cells_in(line, header.delimiter) for line in top[: header.line - 1]], fields, "line")
     below = itertools.chain(top[header.line :], lines)
     with _long_fields():
@@ -56,7 +57,7 @@ def no_header(names: Sequence[str], fields: Fields, otherwise: str = "") -> Form
     )
 
 
-def chosen(found: Sequence[TableHeader]) -> TableHeader:
+def choose_header(found: Sequence[TableHeader]) -> TableHeader:
     """The first, unless it is a title such as "Problem" above a plainer header."""
     first = found[0]
     if "task" in map(folded, first.names):

@@ -52,7 +52,7 @@ def workbook_rows(file: BinaryIO, fields: Fields) -> Iterator[Row]:
         if not found:
             raise tables.no_header(next(filter(any, itertools.chain(*tops.values())), []), fields)
         ((name, headers),) = found.items()
-        header = tables.chosen(headers)
+        header = tables.choose_header(headers)
         tables.check_above(header, tops[name][: header.line - 1], fields, "row")
         below = _records(sheets[name], opened(False)[name] if has_formulas else None, header)
         yield from tables.table_rows(header, below, fields, "row")
