@@ -10,8 +10,6 @@ from functools import lru_cache
 from statistics import fmean, median_low
 from typing import Any, NamedTuple
 
-from pydantic.alias_generators import to_snake
-
 from swarms_tot.answers import plain_form
 from swarms_tot.tree import ThoughtNode
 
@@ -184,6 +182,8 @@ def _free_in_items(values: Sequence[Any]) -> set[str]:
 
 @lru_cache(maxsize=1024)
 def _in_words(name: str) -> str:
+    from pydantic.alias_generators import to_snake  # The command's help imports this module, and must not wait.
+
     return to_snake(name).replace("_", " ")
 
 
