@@ -102,3 +102,12 @@ def test_all_that_is_public_has_a_docstring():
     members += [inner for one in members if one.is_class for inner in generate.public(one)]
     assert len(members) > 300
     assert [one.path for one in members if not one.docstring] == []
+
+
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(r"`(\w[\w/]*(?:/|\.py))`", text_of(ROOT / "docs/architecture.md"))
+    paths = [
+        path.as_posix() + "/" * path.is_dir() for top in ("swarms_tot", "tests") for path in (ROOT / top).rglob("*")
+    ]
+    assert len(named) > 40
+    assert [name for name in named if not ((ROOT / name).exists() or any(p.endswith(f"/{name}") for p in paths))] == []
