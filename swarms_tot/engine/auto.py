@@ -4,6 +4,7 @@ from swarms_tot.engine import routing
 from swarms_tot.settings import Declared
 from swarms_tot.strategies import AStar, BestFirst, Chain, Refine, Strategy
 from swarms_tot.strategies.auto import CallByPrice, FewVotes, FirstAnswer
+from swarms_tot.workdir.workspace import is_command
 
 _OF_STEPS = ("stages", "synthesize", "thought_description")
 _OF_A_JUDGE = ("rubric", "evaluation_criteria", "evaluator", "evaluator_model", "review", "good_enough")
@@ -18,7 +19,7 @@ def choose(settings: Declared) -> Strategy:
         return BestFirst()
     tiers = range(max(1, len(routing.writer_choices(settings))))
     first, *dearer = map(CallByPrice, tiers)
-    if settings.verifier is not None and not hasattr(settings.verifier, "for_folder"):
+    if settings.verifier is not None and not is_command(settings.verifier):
         return Chain(first, *dearer, BestFirst()) if routing.model_writes(settings) else BestFirst()
     checks = settings.check_answer is not None or settings.verifier is not None
     judged = any(getattr(settings, name) is not None for name in _OF_A_JUDGE) or settings.num_solutions > 1

@@ -6,6 +6,7 @@ from swarms_tot.calls.retry import most_requests
 from swarms_tot.engine.settings import Settings
 from swarms_tot.roles.confirming import MAX_RATINGS
 from swarms_tot.strategies import Context
+from swarms_tot.workdir.workspace import is_command
 
 
 def max_calls(settings: Settings, *, retries: bool = True) -> int:
@@ -33,7 +34,7 @@ def calls_by_role(settings: Settings, context: Context) -> dict[str, int]:
     restated = settings.answer_schema is not None and settings.verifier is not None
     finals = asks * (1 if strategy.whole_answers else settings.num_thoughts) + drafts
     looks = finals * MAX_RATINGS if context.confirms and settings.n_evaluate_samples != "auto" else 0
-    judged = sum(hasattr(one, "baseline") for one in (settings.verifier, settings.check_answer) if settings.workdir)
+    judged = sum(is_command(one) for one in (settings.verifier, settings.check_answer) if settings.workdir)
     checked = asks * settings.num_thoughts + 1 if settings.check_answer else 0
     return {
         "planner": 1,

@@ -9,10 +9,12 @@ from swarms_tot.engine.objective import Measured, Measurer, as_float
 from swarms_tot.engine.settings import Settings
 from swarms_tot.errors import CallbackError
 from swarms_tot.roles.base import Session
+from swarms_tot.roles.formatting import join
 from swarms_tot.strategies import Context
 from swarms_tot.text import brief, one_line
 from swarms_tot.tree import ComparedTests, Evidence, Rating, Steps, Thought, ThoughtNode, Verdict
 from swarms_tot.tree.growth import Tree
+from swarms_tot.tree.values import is_yes_or_no
 from swarms_tot.workers import OverrunError
 
 ACCEPTED = 0.7
@@ -31,7 +33,6 @@ class Checks:
     def __post_init__(self) -> None:
         self.filters_answers = self.settings.strategy.whole_answers
         """Whether the verifier is written for whole answers, and so sees them even beside `check_answer`."""
-
         self._refused: dict[str | None, Rating] = {}
         """The changes that a judge has turned down. Asking until it gives way would prove nothing."""
         name = self.context.objective
@@ -70,9 +71,8 @@ class Checks:
         fault = await self.session.workspace.give_files(node, thought)
         if fault and getattr(thought, "fault", None):  # It has no files of its own to judge.
             self.tree.evidence[node] = Evidence(ComparedTests(), one_line(fault, 500))
-            self._refuse(
-                node, Verdict.invalid("\n\n".join(dict.fromkeys([fault, *(parent.feedback or fault).split("\n\n")])))
-            )
+            paragraphs = dict.fromkeys([fault, *(parent.feedback or fault).split("\n\n")])
+            self._refuse(node, Verdict.invalid("\n\n".join(paragraphs)))
             return node
         await self._judge_answer(node, before, thought)
         if fault:  # It fails whatever was found, but its revision must know how the files that are left fare.
@@ -82,7 +82,7 @@ class Checks:
             if evidence := self.tree.evidence.get(node):
                 why = f"{fault.partition('. ')[0]}, and only --allow-edit or Workdir(allow=) frees such a file."
                 self.tree.evidence[node] = replace(evidence, reason=why, proves=False)
-            self._refuse(node, Verdict.invalid("\n\n".join(filter(None, [fault, found])), score=1 if passed else None))
+            self._refuse(node, Verdict.invalid(join(fault, found), score=1 if passed else None))
         return node
 
     async def _judge_answer(self, node: ThoughtNode, before: Steps, thought: Thought) -> None:
@@ -95,10 +95,8 @@ class Checks:
         if node.status == "open" and settings.check_answer is not None:
             await self._check(node)
         elif node.status == "open" and node.checked and not context.objective:
-            node.status, node.reason = (
-                "pruned",
-                "It is valid, but no solution." if self.filters_answers else _NO_SOLUTION,
-            )
+            node.status = "pruned"
+            node.reason = "It is valid, but no solution." if self.filters_answers else _NO_SOLUTION
         if self.measurer and not node.pruned:
             node.status = "open"  # Passing a check is where an objective's search begins.
             try:
@@ -119,8 +117,7 @@ class Checks:
             return Verdict.invalid(str(overrun))
         if isinstance(verdict, Verdict) and verdict.evidence:
             verdict = await self._weighed(node, verdict, verdict.evidence)
-        # Anything but a plain yes or no is a slip, such as a message that would pass for true.
-        if not isinstance(verdict, Verdict | bool) and type(verdict).__name__ not in ("bool", "bool_"):
+        if not is_yes_or_no(verdict):
             raise CallbackError(f"check_answer must return True, False or a Verdict, not {brief(verdict)}.")
         if verdict:
             return Verdict.solved()

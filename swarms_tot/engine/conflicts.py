@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from swarms_tot.engine.routing import program_writes
 from swarms_tot.settings import Declared
 from swarms_tot.strategies import STRATEGIES, Context, Strategy
+from swarms_tot.workdir.workspace import is_command
 
 
 def conflicts(settings: Declared, strategy: Strategy, context: Context) -> Iterator[tuple[object, str]]:
@@ -72,8 +73,8 @@ def conflicts(settings: Declared, strategy: Strategy, context: Context) -> Itera
         "A budget of dollars cannot be kept, since what a CommandAgent spends is not known. Limit its runs with a "
         "budget of calls, and their cost with the agent's own flags.",
     )
-    commands = [one for one in (settings.verifier, settings.check_answer) if hasattr(one, "for_folder")]
-    commands += [one.program for one in (settings.maximize, settings.minimize) if hasattr(one, "for_folder")]  # type: ignore[union-attr]
+    commands = [one for one in (settings.verifier, settings.check_answer) if is_command(one)]
+    commands += [one.program for one in (settings.maximize, settings.minimize) if is_command(one)]  # type: ignore[union-attr]
     yield (
         settings.workdir and any(getattr(one, "file", None) for one in commands),
         "With a workdir the command checks the attempt's files, and the answer is only a summary. "

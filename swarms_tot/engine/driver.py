@@ -14,7 +14,7 @@ from typing import Any
 
 from swarms_tot.engine.actions import begin
 from swarms_tot.engine.work import SearchState, Work
-from swarms_tot.errors import CallbackError, TreeOfThoughtsError
+from swarms_tot.errors import CallbackError, TreeOfThoughtsError, raised
 from swarms_tot.strategies import Action, Compute, Finish, Rounds, Strategy
 from swarms_tot.strategies.actions import Adopt, Fork, Join
 from swarms_tot.text import brief
@@ -49,10 +49,7 @@ class _Round:
 
 
 class Driver:
-    """
-    Args:
-        after_round: May raise, to end the search.
-    """
+    """`after_round` may raise, to end the search."""
 
     def __init__(self, strategy: Strategy, state: SearchState, after_round: Callable[[], None]) -> None:
         self._strategy, self._state, self._after_round = strategy, state, after_round
@@ -135,7 +132,7 @@ class Driver:
         except TreeOfThoughtsError:
             raise
         except Exception as error:
-            raise CallbackError(f"search_algorithm raised {type(error).__name__}: {error}") from error
+            raise raised("search_algorithm", error) from error
         if not isinstance(actions, list | tuple):
             raise CallbackError(f"A strategy must yield lists of actions, not {brief(actions)}.")
         # With the budget spent, what costs nothing or has a call kept for it can still be done.

@@ -18,7 +18,7 @@ from swarms_tot.errors import CallbackError, SettingsError
 from swarms_tot.roles.base import Session
 from swarms_tot.text import brief, cut_in_the_middle
 from swarms_tot.tree import ThoughtNode, Verdict
-from swarms_tot.workdir.workspace import keyed, reads_answer
+from swarms_tot.workdir.workspace import is_command, keyed, reads_answer
 
 FALSE_GAINS = 0.005
 """Noise is seldom as the test assumes. In simulation the true chance is about twice this."""
@@ -50,7 +50,7 @@ class Measurer:
     def __init__(self, name: str, function: Any, session: Session) -> None:
         self._name, self._function, self._session = name, function, session
         self._sign = 1 if name == "maximize" else -1
-        self._is_command, self._has_folder = hasattr(function, "for_folder"), session.workspace.lends_to(function)
+        self._is_command, self._has_folder = is_command(function), session.workspace.lends_to(function)
         self._by_files = self._has_folder and (self._is_command or not reads_answer(function))
         self._is_repeated = self._is_command or self._has_folder
         self._turn = asyncio.Lock()

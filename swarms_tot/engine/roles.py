@@ -12,29 +12,30 @@ from swarms_tot.calls.stored import Cached, Journaled
 from swarms_tot.engine.bounds import calls_by_role
 from swarms_tot.engine.routing import judge_of_changes, writer_choices
 from swarms_tot.engine.settings import Settings
-from swarms_tot.errors import RateLimitError, TransientError, UnreachableError
 from swarms_tot.models import Model
 from swarms_tot.models.functions import function_for
 from swarms_tot.models.resolve import Route
 from swarms_tot.models.runner import is_agent
 from swarms_tot.roles import schemas
 from swarms_tot.roles.answerer import Answerer
-from swarms_tot.roles.base import Ask, Evaluator, Generator, Proposal, Session
+from swarms_tot.roles.base import Evaluator, Generator, Session
 from swarms_tot.roles.code import CodeEvaluator, CodeGenerator
 from swarms_tot.roles.confirming import Stakes
 from swarms_tot.roles.conversation import Conversation
 from swarms_tot.roles.editing import EditingGenerator
 from swarms_tot.roles.evaluators import BatchValuer, Valuer, Voter
+from swarms_tot.roles.formatting import join
 from swarms_tot.roles.generators import ModelGenerator
+from swarms_tot.roles.pool import WriterPool
 from swarms_tot.roles.prompts import BY_THE_DIFF
 from swarms_tot.roles.questions import Attempting, Judging, Planning, Proposing, Trail
 from swarms_tot.roles.review import Reviewed
-from swarms_tot.roles.subagent import MAX_FAILED_CALLS, SubAgent
+from swarms_tot.roles.subagent import SubAgent
 from swarms_tot.roles.tool import Tool
 from swarms_tot.roles.toolbox import Toolbox
 from swarms_tot.storage.cache import Cache
 from swarms_tot.strategies import BestOf, Chain, Consensus, Context
-from swarms_tot.tree import Rating, Thought, ThoughtNode
+from swarms_tot.tree import Rating, ThoughtNode
 from swarms_tot.tree.growth import Tree
 
 
@@ -56,10 +57,7 @@ class Roles:
         self._agents = {name: self._agent(name.split()[0], route) for name, route in routes.items()}
         self._toolbox = Toolbox(session, tools, settings.tool_rounds)
         self._writers = [self._writer(name, choice) for name, (choice, _) in writer_choices(settings).items()]
-        self._down: set[int] = set()
-        """The writers whose latest ask met an outage."""
-        self._unusable = [0] * len(self._writers)
-        """How many asks each has failed in another way. These end a search in which no call has succeeded."""
+        self.writers = WriterPool(self._writers, session.meter)
         self.evaluator = self._rater()
         self.judge = self.evaluator if isinstance(self.evaluator, Valuer) else None
         """The evaluator, if it is a model."""
@@ -73,36 +71,6 @@ class Roles:
         calls = calls_by_role(settings, context)
         if sum(calls[agent.persona.role] for agent in self._agents.values()) > 1:
             session.results = list({one.name: one for one in map(function_for, self._results())}.values())
-
-    async def propose(self, ask: Ask, chosen: int | None, turn: int) -> tuple[int, Proposal]:
-        """Unless one is chosen, the writers take turns, and stand in for one that is down.
-
-        An outage ends the search only when it has met every writer. A fault such as a wrong key ends it at once.
-        """
-        everyone = range(len(self._writers))
-        working = [one for one in everyone if one not in self._down] or everyone if chosen is None else [chosen]
-        for step in range(len(working)):
-            writer = working[(turn + step) % len(working)]
-            try:
-                proposal = await self._writers[writer].propose(ask)
-            except (TransientError, UnreachableError) as error:
-                self._down.add(writer)
-                if len(self._down) == len(self._writers):
-                    raise
-                proposal = Proposal([], failure=TransientError(str(error)))
-            if not proposal.failure:
-                self._down.discard(writer)
-                break
-            if isinstance(proposal.failure, TransientError) and not isinstance(proposal.failure, RateLimitError):
-                self._down.add(writer)
-            self._unusable[writer] += not isinstance(proposal.failure, TransientError)
-            if min(self._unusable) >= MAX_FAILED_CALLS and not self._session.meter.any_succeeded:
-                raise proposal.failure
-        return writer, proposal
-
-    async def guess(self, root: ThoughtNode) -> list[Thought]:
-        assert self.answerer
-        return await self.answerer.guess(root)
 
     async def plan(self, root: ThoughtNode) -> list[str]:
         """No stages, if the budget refuses the call. A search cannot go on without its plan, so a failure is raised."""
@@ -122,7 +90,7 @@ class Roles:
         if settings.evaluator is not None and not is_agent(settings.evaluator):
             rater = CodeEvaluator(settings.evaluator, self._session)
         elif route := judge_of_changes(settings):
-            criteria = "\n\n".join(filter(None, [settings.evaluation_criteria, f"{doubt} {BY_THE_DIFF}"]))
+            criteria = join(settings.evaluation_criteria, f"{doubt} {BY_THE_DIFF}")
             question = Judging(task=self._task, way="value", trails=(), criteria=criteria)
             rater = Valuer(self._agent("evaluator", route), self._tree, question, reviews_guess=True)
         else:
@@ -137,7 +105,7 @@ class Roles:
             model = Cached(model, cache, route.models, meter, legacy.in_cache(cache, route.models))
         if journal.is_open:
             model = Journaled(model, journal, legacy.in_checkpoint(journal, model.name))
-        system_prompt = "\n\n".join(filter(None, [route.system_prompt or self._settings.system_prompt, route.rules]))
+        system_prompt = join(route.system_prompt or self._settings.system_prompt, route.rules)
         return SubAgent(role, model, self._session, system_prompt, self._settings.temperature)
 
     def _writer(self, name: str, function: Any) -> Generator:

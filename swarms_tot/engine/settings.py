@@ -27,6 +27,7 @@ from swarms_tot.text import brief
 from swarms_tot.tree import Budget
 from swarms_tot.tree.growth import MAX_DEPTH
 from swarms_tot.workdir import Workdir
+from swarms_tot.workdir.workspace import is_command
 
 MAX_PLANNED_STAGES = 8
 
@@ -154,7 +155,7 @@ class Settings(Declared, BaseModel):
         return len(self.stages) if self.stages else self.max_depth
 
     def _patience(self, is_costly: bool) -> int | None:
-        if not (self.workdir or hasattr(self.maximize or self.minimize, "for_folder")):
+        if not (self.workdir or is_command(self.maximize or self.minimize)):
             return None
         if self.max_expansions:  # The user has said how many to try, beside any draft.
             return self.max_expansions + 1

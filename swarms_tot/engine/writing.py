@@ -36,7 +36,7 @@ class _WritingWork(Work):
         raise NotImplementedError
 
     async def run(self) -> None:
-        self._writer, self._proposal = await self.state.roles.propose(self._ask, self._writer, self._turn)
+        self._writer, self._proposal = await self.state.roles.writers.propose(self._ask, self._writer, self._turn)
         thoughts = self._wanted(self._proposal.thoughts)
         self._children = [None] * len(thoughts)
         await self.state.session.workers.each(self._examine, list(enumerate(thoughts)))
@@ -147,7 +147,12 @@ class DraftWork(Work):
 
     async def run(self) -> None:
         state, action, root = self.state, self._action, self.state.tree.root
-        for thought in [Thought(action.draft, True)] if isinstance(action, Adopt) else await state.roles.guess(root):
+        if isinstance(action, Adopt):
+            thoughts = [Thought(action.draft, True)]
+        else:
+            assert state.roles.answerer
+            thoughts = await state.roles.answerer.guess(root)
+        for thought in thoughts:
             self._nodes.append(await state.checks.examine_answer(root, Steps(), thought))
 
     def apply(self) -> Sequence[ThoughtNode]:

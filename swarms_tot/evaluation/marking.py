@@ -15,7 +15,7 @@ from swarms_tot.evaluation.expected import Expected, expected_of, missing
 from swarms_tot.evaluation.matching import says
 from swarms_tot.text import brief
 from swarms_tot.threads import run_sync
-from swarms_tot.tree import Verdict
+from swarms_tot.tree.values import is_yes_or_no
 
 _PARAMETERS = {"task", "answer", "expected", "row"}
 
@@ -90,7 +90,7 @@ class FunctionMarker:
             raise CallbackError(
                 f"mark raised {type(error).__name__} on task {brief(row.id)}, whose answer was {brief(answer)}: {error}"
             ) from error
-        if not isinstance(said, Verdict | bool) and type(said).__name__ not in ("bool", "bool_"):
+        if not is_yes_or_no(said):
             raise CallbackError(f"mark must return True, False or a Verdict, not {brief(said)}.")
         return bool(said)
 

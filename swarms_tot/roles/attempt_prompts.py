@@ -7,7 +7,7 @@ from swarms_tot.text import cut_in_the_middle
 
 
 def attempt(question: Attempting) -> list[str]:
-    judged = section("It will be judged by", join(question.criteria or "", dashed(question.rubric)))
+    judged = section("It will be judged by", join(question.criteria, dashed(question.rubric)))
     return [
         judged,
         *aim_of(question),

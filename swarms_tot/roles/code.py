@@ -1,7 +1,7 @@
 """The user's functions in the generator's and the evaluator's slots."""
 
 import inspect
-from collections.abc import AsyncIterable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterable, Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -22,22 +22,24 @@ _THOUGHTS = TypeAdapter(tuple[list[Thought], bool])
 _RATING = TypeAdapter(Rating)
 
 
-class _Page:
+class Page:
     """Takes a generator's first `size` new steps, and looks one further to see whether it has more."""
 
-    def __init__(self, size: int, tried: Sequence[str]) -> None:
+    def __init__(self, size: int, tried: Sequence[Hashable]) -> None:
         self.thoughts: list[Thought] = []
         self.more = False
         self._size, self._seen, self._repeats_left = size, set(tried), len(tried) + MAX_REPEATS
 
-    def is_full_after(self, step: Any) -> bool:
+    def is_full_after(self, step: Any, files: str | None = None) -> bool:
+        """The same words with other `files` are another step."""
         thought = as_thought(step)
-        if thought.content in self._seen or not thought.content.strip():
+        key = thought.content if files is None else (thought.content, files)
+        if key in self._seen or not thought.content.strip():
             self._repeats_left -= 1
         elif len(self.thoughts) == self._size:
             self.more = True
         else:
-            self._seen.add(thought.content)
+            self._seen.add(key)
             self.thoughts.append(thought)
         return self.more or not self._repeats_left
 
@@ -62,13 +64,13 @@ class _Page:
         return self
 
 
-class _First(_Page):
+class _First(Page):
     """Takes a generator's first item as a whole answer, new or not, and reads no further."""
 
     def __init__(self) -> None:
         super().__init__(1, ())
 
-    def is_full_after(self, step: Any) -> bool:
+    def is_full_after(self, step: Any, files: str | None = None) -> bool:
         super().is_full_after(step)
         return True
 
@@ -105,7 +107,7 @@ class CodeGenerator:
         if ask.whole:
             return _First().fill(self.function(self.session.task.text, path))
         known = (*path.tried, *path) if self.prune_repeats else path.tried
-        return _Page(self.count, known).fill(self.function(self.session.task.text, path))
+        return Page(self.count, known).fill(self.function(self.session.task.text, path))
 
     async def _draw_async(self, ask: Ask) -> Any:
         return await self._draw(ask)

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from swarms_tot.roles.base import Ask, Proposal, Session
-from swarms_tot.roles.code import MAX_REPEATS, as_thought
+from swarms_tot.roles.code import Page, as_thought
 from swarms_tot.threads import in_thread
 from swarms_tot.tree import Thought
 from swarms_tot.workdir.branch import Edit, FolderBranch
@@ -50,26 +50,18 @@ class EditingGenerator:
 
     async def _draw(self, ask: Ask, branch: FolderBranch, folder: Path) -> tuple[list[Thought], bool]:
         """The first new steps, and whether there are more."""
-        whole, edits = ask.whole, list[Thought]()
         steps = await in_thread(partial(self.function, self.session.task.text, ask.path, workdir=folder))
         steps = await steps if inspect.isawaitable(steps) else steps
         await branch.keep()  # What it wrote before it returned a list is common to all in the list.
         common, fault = branch.snapshot, branch.fault
-        seen = {(step.content, step.snapshot) for step in ask.tried}
-        repeats_left = len(seen) + MAX_REPEATS
-        async for step in _each([steps] if whole and isinstance(steps, str | Thought) else steps):
+        page = Page(self.count, [] if ask.whole else [(step.content, step.snapshot) for step in ask.tried])
+        async for step in _each([steps] if ask.whole and isinstance(steps, str | Thought) else steps):
             thought = as_thought(step)
             await branch.keep(() if isinstance(steps, list | tuple | str) else None)
-            is_new = thought.content.strip() and (whole or (thought.content, branch.snapshot) not in seen)
-            if is_new and len(edits) == self.count:
-                return edits, True
-            if is_new:
-                seen.add((thought.content, branch.snapshot))
-                edits.append(branch.edit(thought))
-            if whole or not (repeats_left := repeats_left - (not is_new)):
+            if page.is_full_after(branch.edit(thought), branch.snapshot) or ask.whole:
                 break
             await branch.move_to(common, fault)
-        return edits, False
+        return page.thoughts, page.more
 
 
 async def _each(steps: Any) -> AsyncIterator[Any]:

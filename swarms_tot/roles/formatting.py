@@ -37,7 +37,7 @@ def section(title: str, body: str | None) -> str:
     return f"{title}:\n{body}" if body else ""
 
 
-def join(*parts: str) -> str:
+def join(*parts: str | None) -> str:
     return "\n\n".join(filter(None, parts))
 
 
@@ -140,7 +140,7 @@ def failed_answer(failed: Tried) -> str:
 def feedback(version: Tried) -> str:
     """All that was said of a whole answer."""
     refusal = version.reason if version.status != "merged" else None
-    said = join(refusal or "", version.evaluation or "")
+    said = join(refusal, version.evaluation)
     return join(_standing(version), cut_in_the_middle(said, MAX_FEEDBACK_CHARS)) or "Nothing was said."
 
 

@@ -249,7 +249,7 @@ def _synthesize(question: Synthesizing) -> list[str]:
             section("What the judge said of it", formatting.critiques(branch)),
         ]
     return [
-        section("The answer will be judged by", join(question.criteria or "", formatting.weighted(question.rubric))),
+        section("The answer will be judged by", join(question.criteria, formatting.weighted(question.rubric))),
         *branches,
         "These branches were worked out apart, and the best comes first. Write one answer to the task, in the form and "
         "at the length that it asks for. Take the best of each, weigh them against each other where they disagree, and "

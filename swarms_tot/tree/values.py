@@ -117,6 +117,11 @@ class Verdict:
         return self.kind != "invalid"
 
 
+def is_yes_or_no(value: object) -> bool:
+    """numpy's count too. Anything else is a slip, such as a message that would pass for true."""
+    return isinstance(value, Verdict | bool) or type(value).__name__ in ("bool", "bool_")
+
+
 @dataclass(frozen=True, slots=True)
 class ToolCall:
     """One call of a tool, made while a step was written."""

@@ -115,6 +115,11 @@ def keyed(key: tuple[Any, ...], snapshot: str | None) -> tuple[Any, ...]:
     return key if snapshot is None else (*key, snapshot)
 
 
+def is_command(function: object) -> bool:
+    """Whether it is from `checks.command` or `checks.measure`."""
+    return hasattr(function, "for_folder")
+
+
 def reads_answer(function: Callable[..., Any]) -> bool:
     """Whether a checker or an objective may go by its second argument, and so by more than the files."""
     if not inspect.isfunction(function):
