@@ -16,7 +16,17 @@ from swarms_tot.checks.baseline import Baseline, Run
 from swarms_tot.checks.judging import CheckRun
 from swarms_tot.checks.listening import KEPT_BYTES, RunnerListener
 from swarms_tot.errors import SettingsError
-from swarms_tot.sandbox import Ending, Sandbox, Scratch, relocated, run, sandbox_from, seconds_from, stoppable
+from swarms_tot.sandbox import (
+    Ending,
+    Sandbox,
+    Scratch,
+    relocated,
+    relocated_in_line,
+    run,
+    sandbox_from,
+    seconds_from,
+    stoppable,
+)
 from swarms_tot.secrets import HIDDEN, secrets_in
 from swarms_tot.text import brief
 from swarms_tot.tree import Verdict
@@ -274,15 +284,13 @@ class CommandCheck(Cancellable):
         return root, origin, b""
 
     def _words_from(self, root: Path, probe: Path | None = None) -> list[str]:
-        words = self._words
-        moved = [relocated(word, self.folder, root) for word in words]
         if not self._needs_shell:
-            return moved
-        line = str(self.command)
-        for old, new in zip(words, moved, strict=True):
-            if old != new:
-                literal = shlex.quote(new).replace("\\", r"\\")
-                line = re.sub(rf"""(?<!\S)(["']?){re.escape(old)}\1(?!\S)""", literal, line)
+            is_shell = os.path.basename(self._words[0]) in ("sh", "bash", "dash", "zsh")
+            return [
+                (relocated_in_line if is_shell and before == "-c" else relocated)(word, self.folder, root)
+                for before, word in itertools.pairwise(["", *self._words])
+            ]
+        line = relocated_in_line(str(self.command), self.folder, root)
         if probe:
             line = re.sub(r"(^|[\s;&(])PYTHONPATH=", lambda set_: f"{set_[0]}{shlex.quote(str(probe))}:", line)
         return ["/bin/sh", "-c", line]

@@ -15,10 +15,11 @@ def reason_for(
     """`evidence` is that for the best node, and `limit` the one that was met, if any."""
     if result.error:
         return f"The search failed: {one_line(result.error, 500).removesuffix('.')}."
-    found = _found(result, evidence, context)
     if result.solved and result.best_node and (gain := result.best_node.estimate) and (old := result.baseline):
         share = f"{abs(gain[0] / old - 1):.1%} ± {gain[1] / abs(old):.1%}"
-        return f"{found}; by runs in turn, which cancel any drift, the gain is {share}, with 95% confidence."
+        values = f"Allowing for the machine's drift, the value went from {old:.3g} to {gain[0]:.3g}"
+        return f"{values}{', and the check passes' * result.verified}; the gain is {share}, with 95% confidence."
+    found = _found(result, evidence, context)
     if not result.solved and tree.gave_up:
         return f"{found}, and the search ended as {tree.gave_up}."
     if result.solved or result.stop_reason not in ("budget", "cancelled"):

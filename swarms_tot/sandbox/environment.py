@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,10 @@ _PASSED = re.compile(
 # Under a hook of git's, these would lead from the copy to the user's own repository.
 _REPOSITORY = re.compile(r"GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|PREFIX)")
 _PATH_LITERAL = re.compile(r"""(['"])(/[^'"\\\n]*)\1""")
+_PATH_IN_A_LINE = re.compile(
+    r"""(?<![^\s=;|&<>('"])"""
+    r"""(?:(["'])(?P<quoted>(?:/|\.\./)[^"'$`]*)\1|(?:/|\.\./)[^\s;|&<>()"'`$*?\[{\\]*+(?![$\\]))"""
+)
 
 
 def variables(
@@ -129,3 +134,16 @@ def relocated(word: str, folder: Path | None, root: Path) -> str:
     if real.is_relative_to(folder) and os.path.exists((moved := root / real.relative_to(folder)).parent):
         return f"{moved}{colons}{test}" if moved.exists() or not real.exists() else word
     return f"{path}{colons}{test}" if word.startswith("../") and os.path.exists(path) else word
+
+
+def relocated_in_line(line: str, folder: Path | None, root: Path) -> str:
+    """The same for each path in a line for the shell. Nothing but the path is touched, or a `;` might be quoted."""
+
+    def moved(match: re.Match[str]) -> str:
+        quote, path = match[1], match["quoted"] or match[0]
+        if (new := relocated(path, folder, root)) == path:
+            return match[0]
+        new += "/" * path.endswith("/")  # A glob may follow.
+        return f"{quote}{new}{quote}" if quote else shlex.quote(new)
+
+    return _PATH_IN_A_LINE.sub(moved, line)

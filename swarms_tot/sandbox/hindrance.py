@@ -60,7 +60,9 @@ def _needs(output: str, rules: Rules, folder: Path) -> Iterator[tuple[str, Path,
     lines = [line[:1000] for line in output.split("\n") if any(sign.search(line[:1000]) for sign in signs)]
     for line in lines[:_MAX_LINES]:
         was_write = bool(_UNWRITABLE.search(line))
-        for path in (Path(os.path.realpath(folder / name)) for name in _PATH.findall(line)):
+        names = _PATH.findall(line)
+        for name in names[bool(names[1:]) and line.startswith(f"{names[0]}: ") :]:  # Not the program that complains.
+            path = Path(os.path.realpath(folder / name))
             permit = permit_at(path, rules)
             # One such as /home is more often a page's address.
             if len(path.parts) < 3 or path.parts[1] in ("dev", "proc") or permit is Permit.WRITE:

@@ -162,7 +162,8 @@ class LiveTree:
             words, style = verdict(result, limit)
             totals = self._totals(result.seconds)
             chosen = f"Method: {result.method}" * self._chooses
-            by_votes = result.votes is not None and not result.changes  # Summaries of changes read much alike.
+            # Summaries of changes, and objects, all begin alike.
+            by_votes = result.votes is not None and not (result.changes or result.field_agreement)
             more = filter(None, [chosen, details(result), standing(result.votes or {}) * by_votes])
             rest = plain(self.console, "".join(f". {part.removesuffix('.')}" for part in more))
             self.console.print(Text.assemble((words, style), f" ({totals})", rest), soft_wrap=True)

@@ -324,3 +324,19 @@ def test_long_output_is_cut_between_lines_or_words(project, blank):
     script = f"print({blank!r}.join(['unbroken-word'] * 2000)); raise SystemExit(1)"
     before, after = checks.command(["python", "-c", script])("task", "").reason.split("[... output cut here ...]")
     assert {*before.partition("\n")[2].split(), *after.split()} == {"unbroken-word"}
+
+
+@pytest.mark.parametrize(
+    ("line", "passes"),
+    [
+        ("grep -q new a.txt 2> {0}/log; false", False),
+        ("grep -q new a.txt 2>{0}/log||false", True),
+        ("grep -q old {0}/a.txt&&true", False),
+        ("sh -c 'cd {0} && grep -q new a.txt'", True),
+        ('(cd "{0}"; grep -q new {0}/*.txt)', True),
+        ("python -c \"assert open('{0}/a.txt').read() == 'new'\" && true", True),
+    ],
+)
+def test_a_full_path_means_the_copy_and_the_shell_reads_the_rest_as_written(project, line, passes):
+    folder = project({"a.txt": "old"})
+    assert bool(checks.command(line.format(folder), folder=folder, file="a.txt")("Write it.", "new")) == passes

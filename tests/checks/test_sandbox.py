@@ -193,6 +193,7 @@ def test_a_failure_that_the_sandbox_caused_names_the_flag_that_helps(project, tm
     assert f"--allow-read {data}/rows," in hint(f"python -c \"open('{data}/rows')\"")
     assert f"--allow-read {data}/rows," in hint("cat ../data/rows")
     assert f"--allow-write {data}," in hint(f"echo > {data}/new")
+    assert "/bin/" not in hint(f"/bin/sh -c 'echo > {data}/new'")
     assert f"--allow-read {folder}/.env," in hint("cat .env", is_sure=False)
     with socket.create_server(("127.0.0.1", 0)) as server:
         line = "python client.py {0} {0}".format(server.getsockname()[1])
