@@ -249,5 +249,5 @@ def test_a_synthesis_opens_on_its_answer_and_its_branches(show):
     expect(page.locator("#panel-result .lead").get_by_text("Sell the car.")).to_be_in_viewport()
     assert texts(page, "#panel-result .lead pre") == ["leave = 8\n  arrive = 9"]
     assert [text.split(" … ")[0] for text in texts(page, "#panel-result .steps .prose")] == ["Go by train", "Go by bus"]
-    page.click("#panel-node .copy")
+    page.click("header .copy")
     assert pasted(page) == searches.REPORT
