@@ -25,12 +25,13 @@ _BEFORE = re.compile(
     r"(?:(?:(?:\bnot|n't|\bnever|\bcannot)(?: (?!is\b|are\b|was\b|were\b)[a-z]+){0,2}"
     rf"|\b(?:{DOUBT})(?: [a-z']+){{0,4}}"
     r"|\b(?:than(?: or equal to)?|at least|at most|up to|over|under|above|below|beyond|between|except|exceeds?|almost"
-    r"|(?:anything|all) but|before"
+    r"|(?:anything|all) but|before|(?:also|equally) (?:possible|plausible|right|correct),? but(?: [a-z']+){0,3}"
     r"|nearly|no|nor|twice|half of|root of))\s|[<>≤≥≠±]=? ?|\\(?:[lgn]eq?|pm) ?)[\s$*(\\]*$",
     re.IGNORECASE,
 )
 _AFTER = re.compile(
     r"[\s$*)%]*(?:[a-z]+ )?(?:,? ?\(?(?:or|nor)\b(?! in other)|and (?:more|up|above|over)\b|at (?:least|most)\b"
+    r"|,? ?(?:plus|minus) [a-z]"
     r"|(?:is|would be) (?:wrong|incorrect|not\b|out\b))|\+(?! ?[0-9])|[\s$*]*(?:squared|cubed|factorial|pi|BCE?)\b"
     r"|.{0,20}\b(?:only if|unless|but only|sometimes|it depends|not sure|also possible)\b"
 )

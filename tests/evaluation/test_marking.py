@@ -338,3 +338,15 @@ texts = st.text(max_size=30) | st.lists(
 @given(texts, texts | st.sampled_from([row[0] for row in MARKS]))
 def test_any_text_gets_a_mark(answer, expected):
     assert marked(answer, row_of(answer=[expected, "x"], options=["5", "yes"])) in (True, False, None)
+
+
+@pytest.mark.parametrize(
+    ("answer", "right"),
+    [
+        ("18 plus tax", False),
+        ("20 is also possible, but 18", False),
+        ("She adds the price plus tax, and pays $18.", True),
+    ],
+)
+def test_a_number_that_is_added_to_or_rivalled_is_not_the_answer(answer, right):
+    assert bool(marked(answer, row_of(answer="18"))) == right
