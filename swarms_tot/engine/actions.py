@@ -31,7 +31,7 @@ def begin(action: Action, state: SearchState) -> Work | None:
         case Attempt(node=ThoughtNode()) | Sample():
             return AnswerWork(state, action) if tree.can_grow else None
         case Finish(node=ThoughtNode() as node):
-            if tree.is_closed(node):
+            if tree.is_closed(node) or node in state.confirming:
                 return None
             unconfirmed = state.context.confirms and _is_open(node) and node.scored_by == "model"
             return (_ConfirmWork if unconfirmed and not node.dead_end else _FinishWork)(state, node)
@@ -93,6 +93,7 @@ class _ConfirmWork(_RateWork):
     def __init__(self, state: SearchState, node: ThoughtNode) -> None:
         super().__init__(state, [node])
         self._node, self._confirmed = node, False
+        state.confirming.add(node)
 
     async def _rate(self, place: int) -> None:
         assert self.state.roles.judge
@@ -101,6 +102,7 @@ class _ConfirmWork(_RateWork):
 
     def apply(self) -> Sequence[ThoughtNode]:
         super().apply()
+        self.state.confirming.discard(self._node)
         return _FinishWork(self.state, self._node).apply() if self._confirmed else ()
 
 

@@ -29,6 +29,8 @@ class SearchState:
     """Nodes that have no children because asking for them failed."""
     asking: dict[ThoughtNode, int] = field(default_factory=dict)
     """How many asks for each node's steps are under way."""
+    confirming: set[ThoughtNode] = field(default_factory=set)
+    """Those whose second look is under way. Out of lockstep, two rounds may come to finish one node."""
     attempts: Counter[str] = field(default_factory=Counter)
     """How often each text has been asked to be revised. Two alike would otherwise make one request."""
 

@@ -112,6 +112,13 @@ def test_the_budget_holds_and_a_checkpoint_gives_the_same_tree_for_nothing(
     assert (shapes[0], again.answer, model.requests) == (shapes[1], first.answer, [])
 
 
+def test_a_node_that_two_rounds_come_to_finish_gets_one_second_look():
+    model = LOCK.model(respond=uneven(-28))
+    assert search(model=model, search_algorithm="best_first", evaluation_strategy="vote", **LOOSE).solved
+    asked = [key(request) for request in model.requests if paths_in(request) == [tuple("cbca")] and request.sample]
+    assert len(asked) == len(set(asked)) > 0
+
+
 KILLED = """
 import os, sys
 from concurrent.futures import Future

@@ -45,8 +45,11 @@ class Lock:
         mean = 0.8 if self.code.startswith("".join(steps)) else 0.2
         return min(1, max(0, random.Random(f"{self.seed}{tuple(steps)}").gauss(mean, self.noise)))
 
+    def answer(self, steps):
+        return "".join(steps) or "No code."
+
     def verify(self, task, steps):
         return Verdict.solved(answer=self.code) if "".join(steps) == self.code else Verdict.valid()
 
     def model(self, **script):
-        return ScriptedModel(**{"propose": self.propose, "rate": self.rate, "answer": "".join, **script})
+        return ScriptedModel(**{"propose": self.propose, "rate": self.rate, "answer": self.answer, **script})
