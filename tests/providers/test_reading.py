@@ -289,7 +289,10 @@ def test_any_text_gives_a_valid_object_or_the_typed_error(texts):
                 assert len(str(error)) <= 400 and str(error).isprintable()
 
 
-@given(st.text(min_size=1).filter(str.strip), st.sampled_from(["{}", "Here: {} Done.", "```json\n{}\n```"]))
+STEPS = st.text(st.characters(codec="utf-8", exclude_characters="\b\f"), min_size=1)  # Those two begin LaTeX.
+
+
+@given(STEPS.filter(str.strip), st.sampled_from(["{}", "Here: {} Done.", "```json\n{}\n```"]))
 def test_any_step_survives_any_wrapping(content, wrapping):
     assert steps(wrapping.format(json.dumps({"thoughts": [{"content": content}]}))) == [content]
 

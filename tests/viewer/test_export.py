@@ -23,7 +23,8 @@ def test_any_text_stays_inside_the_pages_data(text):
     assert page.isascii()
     assert (page.count("<script"), page.count("</script"), page.count("<!--")) == (2, 2, 0)
     data = json.loads(re.search(r'type="application/json">([^<]*)</script>', page)[1])
-    assert data["task"] == data["nodes"][1]["content"] == "\r\n".join(map(printable, text.split("\r\n")))
+    shown = "".join(part if part in ("\r\n", "\f") else printable(part) for part in re.split("(\r\n|\f)", text))
+    assert data["task"] == data["nodes"][1]["content"] == shown
 
 
 @given(texts)
