@@ -141,10 +141,17 @@ def test_a_cache_that_fills_gets_one_warning_and_the_search_goes_on(cache, monke
 
 def test_searches_in_one_process_share_a_connection(cache, monkeypatch):
     opened, connect = [], sqlite3.connect
-    monkeypatch.setattr(sqlite3, "connect", lambda *given, **options: opened.append(1) or connect(*given, **options))
-    settings = Settings(model=ScriptedModel(latency=0.1), cache=cache, max_depth=1)
+    monkeypatch.setattr(sqlite3, "connect", lambda path, **options: opened.append(path) or connect(path, **options))
+    all_have_begun = asyncio.Barrier(20)
+
+    async def respond(request):
+        if request.role == "generator":
+            await all_have_begun.wait()
+
+    settings = Settings(model=ScriptedModel(respond=respond), cache=cache, max_depth=1)
 
     async def together():
         return await asyncio.gather(*(Search(settings, f"Task {number}").run() for number in range(20)))
 
-    assert all(result.solved for result in asyncio.run(together())) and len(opened) == 1
+    assert all(result.solved for result in asyncio.run(together()))
+    assert sum(cache.parent.name in str(path) for path in opened) == 1  # An earlier test's cache may still be writing.
