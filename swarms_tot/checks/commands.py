@@ -258,8 +258,17 @@ class CommandCheck(Cancellable):
     def output(self, answer: str, workdir: Path | None, scratch: Scratch, under: Sequence[str]) -> Ending:
         """For a search: run it as the arguments of another program, with nothing that listens for tests."""
         root, origin, stdin = self._place(answer, workdir, scratch)
-        program = partial(run, [*under, *self._words_from(root)], root, origin, scratch, sandbox=self.sandbox)
-        ending = program(timeout=self.timeout, env=dict(self.env), stdin=stdin, named=self._words)
+        ending = run(
+            [*under, *self._words_from(root)],
+            root,
+            origin,
+            scratch,
+            sandbox=self.sandbox,
+            timeout=self.timeout,
+            env=dict(self.env),
+            stdin=stdin,
+            named=self._words,
+        )
         if workdir is None and ending.status and (line := judging.what_is_missing(ending.output, self._words, True)):
             raise SettingsError(judging.cannot_run(line))
         return replace(ending, output=ending.output.replace(f"{root}/", ""))

@@ -50,8 +50,10 @@ def is_hollow(source: Sequence[Change], tests: Sequence[Change]) -> bool:
 
 
 def _gains(pattern: re.Pattern[bytes], change: Change) -> bool:
+    if not _is_code(change):
+        return False
     old, new = (len(pattern.findall(content.data)) if content else 0 for content in change[1:])
-    return new > old and _is_code(change)
+    return new > old
 
 
 def _is_code(change: Change) -> bool:
