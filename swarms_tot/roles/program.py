@@ -10,7 +10,7 @@ from threading import Event
 
 from swarms_tot.errors import SettingsError
 from swarms_tot.roles import prompts
-from swarms_tot.sandbox import Scratch, ending_of, relocated, run, seconds_from, stoppable
+from swarms_tot.sandbox import Scratch, ending_of, relocated, relocated_in_line, run, seconds_from, stoppable
 from swarms_tot.text import cut_in_the_middle, one_line
 from swarms_tot.tree import Steps, Thought, ToolCall
 from swarms_tot.workdir import Origin, put_settings_above
@@ -63,8 +63,7 @@ class CommandAgent:
     def _run(self, told: str, root: Path, cancelled: Event) -> Thought:
         origin = Origin.of(root)
         if isinstance(line := self.command, str):
-            for word in {word for word in self._words if word.startswith("../")}:
-                line = f" {line} ".replace(f" {word} ", f" {shlex.quote(relocated(word, origin.folder, root))} ")
+            line = relocated_in_line(line, origin.folder, root, full_paths=False)
         else:
             line = shlex.join(relocated(w, origin.folder, root) if w.startswith("../") else w for w in self._words)
         with Scratch(cancelled) as scratch:

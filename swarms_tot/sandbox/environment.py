@@ -136,12 +136,12 @@ def relocated(word: str, folder: Path | None, root: Path) -> str:
     return f"{path}{colons}{test}" if word.startswith("../") and os.path.exists(path) else word
 
 
-def relocated_in_line(line: str, folder: Path | None, root: Path) -> str:
+def relocated_in_line(line: str, folder: Path | None, root: Path, full_paths: bool = True) -> str:
     """The same for each path in a line for the shell. Nothing but the path is touched, or a `;` might be quoted."""
 
     def moved(match: re.Match[str]) -> str:
         quote, path = match[1], match["quoted"] or match[0]
-        if (new := relocated(path, folder, root)) == path:
+        if (path.startswith("/") and not full_paths) or (new := relocated(path, folder, root)) == path:
             return match[0]
         new += "/" * path.endswith("/")  # A glob may follow.
         return f"{quote}{new}{quote}" if quote else shlex.quote(new)

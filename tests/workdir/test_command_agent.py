@@ -61,3 +61,9 @@ def test_a_missing_program_is_an_error_at_once(attempt):
 def test_what_cannot_work_is_refused(attempt, settings, said):
     with pytest.raises(SettingsError, match=said):
         attempt("true", **settings)
+
+
+def test_a_path_beside_the_project_may_stand_next_to_the_shells_own_signs(attempt, tmp_path):
+    put(tmp_path, {"agent": Script(b"#!/bin/sh\necho right > n.txt")})
+    result = attempt("../agent; echo Done.")
+    assert (result.verified, result.answer) == (True, "Done.")
